@@ -1,0 +1,15 @@
+//! Time accounting for nested initializations. This crate knows nothing of classes or files, and reads no
+//! clock: callers pass in times.
+//!
+//! [`Timing`] splits one initialization into its parts, [`Totals`] and [`Histograms`] summarize many, and
+//! [`Stats`] keeps those summaries per thread while a program runs.
+
+mod histogram;
+mod live;
+mod timing;
+mod totals;
+
+pub use histogram::{Histogram, Histograms};
+pub use live::{Recorder, Snapshot, Stats, Summary};
+pub use timing::{Ending, Timing};
+pub use totals::Totals;
