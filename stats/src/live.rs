@@ -94,6 +94,11 @@ impl Recorder {
     pub fn record_blocked(&self, ns: u64) {
         self.shard.lock().totals.add_blocked(ns);
     }
+
+    /// Records loading or linking, inside an initializer or not.
+    pub fn record_loading(&self, ns: u64) {
+        self.shard.lock().totals.add_loading(ns);
+    }
 }
 
 /// The stats at one moment.

@@ -28,6 +28,8 @@ pub struct Totals {
     pub self_ns: u128,
     /// Summed [`Timing::loading_ns`].
     pub loading_ns: u128,
+    /// Loading, as passed to [`Totals::add_loading`]. For a thread, that is inside initializers or not.
+    pub all_loading_ns: u128,
     /// Exclusive time of the successful initializations only. This is ART's `class_init_time_ns`.
     pub art_init_time_ns: u128,
 }
@@ -57,6 +59,12 @@ impl Totals {
         self.blocked_ns += u128::from(ns);
     }
 
+    /// Adds time spent loading or linking.
+    #[inline]
+    pub fn add_loading(&mut self, ns: u64) {
+        self.all_loading_ns += u128::from(ns);
+    }
+
     /// All initializations, however they ended.
     pub fn claimed(&self) -> u64 {
         self.initialized + self.failed + self.unfinished
@@ -79,6 +87,7 @@ impl AddAssign for Totals {
         self.blocked_ns += other.blocked_ns;
         self.self_ns += other.self_ns;
         self.loading_ns += other.loading_ns;
+        self.all_loading_ns += other.all_loading_ns;
         self.art_init_time_ns += other.art_init_time_ns;
     }
 }
