@@ -6,10 +6,12 @@
 
 mod histogram;
 mod live;
+mod spread;
 mod timing;
 mod totals;
 
 pub use histogram::{Histogram, Histograms};
 pub use live::{Recorder, Snapshot, Stats, Summary};
+pub use spread::Spread;
 pub use timing::{Ending, Timing};
 pub use totals::Totals;

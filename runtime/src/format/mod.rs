@@ -1,0 +1,116 @@
+//! Scenario files: TOML for people, JSON of the same shape for programs.
+
+mod locate;
+mod read;
+mod shapes;
+mod step_text;
+mod write;
+
+use std::{fs::File, io::Read, path::Path};
+
+use serde::de::DeserializeSeed;
+
+use crate::{Mistake, Scenario};
+
+/// The newest version of the format, and the one that is written.
+const VERSION: u64 = 1;
+
+/// The syntax of a scenario file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Format {
+    /// A `.toml` file.
+    Toml,
+    /// A `.json` file.
+    Json,
+}
+
+impl Format {
+    /// The format that a file's extension stands for.
+    ///
+    /// # Errors
+    /// If the extension is neither.
+    pub fn of(path: &Path) -> Result<Self, Mistake> {
+        match path.extension().unwrap_or_default() {
+            extension if extension.eq_ignore_ascii_case("toml") => Ok(Self::Toml),
+            extension if extension.eq_ignore_ascii_case("json") => Ok(Self::Json),
+            _ => Err(Mistake::new("cannot tell the format from the file's name")
+                .with_help("a scenario's name ends in .toml or .json")
+                .in_file(path)),
+        }
+    }
+
+    fn largest_file_mib(self) -> u64 {
+        match self {
+            Self::Toml => 256,
+            Self::Json => 4096,
+        }
+    }
+
+    /// Feeds `text` to `seed`. An error comes back with the place at which the parser stood.
+    fn feed<'a, S: DeserializeSeed<'a>>(self, text: &'a str, seed: S) -> Result<S::Value, Mistake> {
+        match self {
+            Self::Toml => {
+                toml::Deserializer::parse(text).and_then(|parser| seed.deserialize(parser)).map_err(|error| {
+                    let mistake = Mistake::new(error.message());
+                    match error.span() {
+                        Some(span) => mistake.at(text, span.start),
+                        None => mistake,
+                    }
+                })
+            }
+            Self::Json => {
+                let mut parser = serde_json::Deserializer::from_str(text);
+                seed.deserialize(&mut parser).and_then(|value| parser.end().map(|()| value)).map_err(
+                    |error| {
+                        let (full, line, column) = (error.to_string(), error.line(), error.column());
+                        let message =
+                            full.strip_suffix(&format!(" at line {line} column {column}")).unwrap_or(&full);
+                        let lines_before = text.split_inclusive('\n').take(line.saturating_sub(1));
+                        Mistake::new(message)
+                            .at(text, lines_before.map(str::len).sum::<usize>() + column.saturating_sub(1))
+                    },
+                )
+            }
+        }
+    }
+}
+
+impl Scenario {
+    /// Reads a scenario file. It is UTF-8, or whatever its byte-order mark says.
+    ///
+    /// # Errors
+    /// If the file cannot be read, is too large, or holds a mistake.
+    pub fn load(path: &Path) -> Result<Self, Mistake> {
+        let unreadable =
+            |error: std::io::Error| Mistake::new(format!("cannot read it: {error}")).in_file(path);
+        let file = File::open(path).map_err(unreadable)?;
+        let format = Format::of(path)?;
+        let limit = format.largest_file_mib() << 20;
+        let size = file.metadata().map_err(unreadable)?.len();
+        let mut bytes = Vec::new();
+        if size <= limit {
+            bytes.reserve_exact(size as usize + 1);
+            file.take(limit + 1).read_to_end(&mut bytes).map_err(unreadable)?;
+        }
+        if size.max(bytes.len() as u64) > limit {
+            let [toml, json] = [Format::Toml, Format::Json].map(Format::largest_file_mib);
+            let help = format!("the limit is {toml} MiB for TOML and {json} MiB for JSON");
+            return Err(Mistake::new("the file is too large").with_help(help).in_file(path));
+        }
+        let (text, _, malformed) = encoding_rs::UTF_8.decode(&bytes);
+        if let Some(offset) = malformed.then(|| text.find(char::REPLACEMENT_CHARACTER)).flatten() {
+            let mistake = Mistake::new("the text is not valid UTF-8").with_help("save the file as UTF-8");
+            return Err(mistake.at(&text, offset).in_file(path));
+        }
+        Self::parse(&text, format).map_err(|mistake| mistake.in_file(path))
+    }
+
+    /// Reads a scenario from text.
+    ///
+    /// # Errors
+    /// If it holds a mistake, or is of a newer version.
+    pub fn parse(text: &str, format: Format) -> Result<Self, Mistake> {
+        read::scenario(text, format)
+    }
+}

@@ -1,0 +1,143 @@
+//! One step as text, in both directions.
+
+use std::{borrow::Cow, fmt};
+
+use crate::{
+    Mistake, Scenario, ScenarioBuilder, Step,
+    mistake::quoted,
+    time::{ExactTime, parse_time, split_time},
+};
+
+const VERBS: [&str; 14] = [
+    "work", "load", "sleep", "use", "try", "throw", "start", "join", "signal", "await", "lock", "unlock",
+    "mark", "exit",
+];
+
+pub(super) fn parse_step(text: &str, builder: &mut ScenarioBuilder) -> Result<Step, Mistake> {
+    let text = text.trim();
+    let (verb, rest) = text.split_once(char::is_whitespace).unwrap_or((text, ""));
+    let rest = rest.trim_start();
+    let name = || whole_name(verb, rest);
+    Ok(match verb {
+        "work" => Step::Work(parse_time(rest)?),
+        "sleep" => Step::Sleep(parse_time(rest)?),
+        "load" => match split_time(rest)? {
+            (ns, "") => Step::Load(ns, None),
+            (ns, class) => Step::Load(ns, Some(builder.class(&whole_name(verb, class)?))),
+        },
+        "use" | "try" => {
+            let (class, site) = split_site(verb, rest)?;
+            let class = builder.class(&class);
+            let site = site.map(|site| whole_name("at", site)).transpose()?.map(|site| builder.site(&site));
+            if verb == "use" { Step::Use(class, site) } else { Step::Try(class, site) }
+        }
+        "start" => Step::Start(builder.thread(&name()?)),
+        "join" => Step::Join(builder.thread(&name()?)),
+        "signal" => Step::Signal(builder.event(&name()?)),
+        "await" => Step::Await(builder.event(&name()?)),
+        "lock" => Step::Lock(builder.lock(&name()?)),
+        "unlock" => Step::Unlock(builder.lock(&name()?)),
+        "mark" => Step::Mark(builder.mark(&name()?)),
+        "throw" | "exit" if !rest.is_empty() => return Err(unexpected(rest, verb)),
+        "throw" => Step::Throw,
+        "exit" => Step::Exit,
+        "" => return Err(Mistake::new("the step is empty").with_help("remove it")),
+        _ => return Err(Mistake::not_one_of("step", verb, &VERBS)),
+    })
+}
+
+fn unexpected(rest: &str, after: &str) -> Mistake {
+    Mistake::new(format!("unexpected {} after {}", quoted(rest), quoted(after))).with_help("remove it")
+}
+
+/// A name that runs to the end of the step.
+fn whole_name<'a>(after: &str, text: &'a str) -> Result<Cow<'a, str>, Mistake> {
+    let name = match split_quoted(text)? {
+        Some((name, "")) => name.into(),
+        Some((name, rest)) => return Err(unexpected(rest, &name)),
+        None => Cow::from(text),
+    };
+    if name.is_empty() { Err(Mistake::new(format!("`{after}` needs a name after it"))) } else { Ok(name) }
+}
+
+/// A class's name, and the text after ` at `.
+fn split_site<'a>(verb: &str, text: &'a str) -> Result<(Cow<'a, str>, Option<&'a str>), Mistake> {
+    let name_end = match split_quoted(text)? {
+        Some((_, rest)) => text.len() - rest.len(),
+        None => text.find(" at ").unwrap_or(text.len()),
+    };
+    let (name, rest) = text.split_at(name_end);
+    let name = whole_name(verb, name.trim_end())?;
+    match rest.trim_start() {
+        "" => Ok((name, None)),
+        rest => match rest.strip_prefix("at ") {
+            Some(site) => Ok((name, Some(site.trim_start()))),
+            None => Err(unexpected(rest, &name)),
+        },
+    }
+}
+
+/// The JSON string that `text` starts with, if it does, and what follows.
+fn split_quoted(text: &str) -> Result<Option<(String, &str)>, Mistake> {
+    if !text.starts_with('"') {
+        return Ok(None);
+    }
+    let mut strings = serde_json::Deserializer::from_str(text).into_iter::<String>();
+    match strings.next() {
+        Some(Ok(name)) => Ok(Some((name, text[strings.byte_offset()..].trim_start()))),
+        _ => Err(Mistake::new(format!("the quoted name in {} is not a JSON string", quoted(text)))
+            .with_help(r#"close the quote, and write \" for a quote and \\ for a backslash inside it"#)),
+    }
+}
+
+/// Shows a step so that [`parse_step`] reads it back.
+pub(super) struct StepText<'a>(pub &'a Scenario, pub Step);
+
+impl fmt::Display for StepText<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self(scenario, step) = *self;
+        let (verb, name) = match step {
+            Step::Work(ns) => return write!(f, "work {}", ExactTime(ns)),
+            Step::Sleep(ns) => return write!(f, "sleep {}", ExactTime(ns)),
+            Step::Load(ns, class) => {
+                write!(f, "load {}", ExactTime(ns))?;
+                return class
+                    .iter()
+                    .try_for_each(|&class| write!(f, " {}", Name(scenario.class_name(class))));
+            }
+            Step::Use(class, site) | Step::Try(class, site) => {
+                let verb = if matches!(step, Step::Use(..)) { "use" } else { "try" };
+                write!(f, "{verb} {}", Name(scenario.class_name(class)))?;
+                return site.iter().try_for_each(|&site| write!(f, " at {}", Name(scenario.site_name(site))));
+            }
+            Step::Throw => return f.write_str("throw"),
+            Step::Exit => return f.write_str("exit"),
+            Step::Start(thread) => ("start", scenario.thread_name(thread)),
+            Step::Join(thread) => ("join", scenario.thread_name(thread)),
+            Step::Signal(event) => ("signal", scenario.event_name(event)),
+            Step::Await(event) => ("await", scenario.event_name(event)),
+            Step::Lock(lock) => ("lock", scenario.lock_name(lock)),
+            Step::Unlock(lock) => ("unlock", scenario.lock_name(lock)),
+            Step::Mark(mark) => ("mark", scenario.mark_name(mark)),
+        };
+        write!(f, "{verb} {}", Name(name))
+    }
+}
+
+/// A name, quoted if it would not read back bare.
+struct Name<'a>(&'a str);
+
+impl fmt::Display for Name<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let name = self.0;
+        if name.starts_with('"')
+            || name.trim() != name
+            || name.contains(" at")
+            || name.contains(char::is_control)
+        {
+            serde_json::Value::from(name).fmt(f)
+        } else {
+            f.write_str(name)
+        }
+    }
+}

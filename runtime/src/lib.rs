@@ -1,0 +1,38 @@
+//! Startup scenarios, and the engines that run them.
+//!
+//! A [`Scenario`] is read from a file or made with a [`ScenarioBuilder`]. [`simulate`] runs it in exact virtual
+//! time and [`run_on_threads`] on real threads. Both give a [`Run`].
+//!
+//! ```
+//! use clinit_runtime::{Format, Options, Scenario, simulate};
+//!
+//! let text = r#"
+//!     version = 1
+//!     class = [{ name = "A", init = ["work 1ms", "use B"] }, { name = "B", init = ["work 2ms"] }]
+//!     thread = [{ name = "main", run = ["use A"] }]
+//! "#;
+//! let run = simulate(&Scenario::parse(text, Format::Toml)?, &Options::default())?;
+//! assert_eq!((run.total.inclusive_ns, run.total.self_ns), (5_000_000, 3_000_000));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod engine;
+mod format;
+mod mistake;
+mod repeat;
+mod run;
+mod scenario;
+mod time;
+
+pub use clinit_classlinker::{ClassGraph, ClassId, Kind, protocol::Reason};
+pub use clinit_stats::{Ending, Timing, Totals};
+pub use engine::{Engine, Options, run_on_threads, simulate};
+pub use format::Format;
+pub use mistake::{Location, Mistake, did_you_mean};
+pub use repeat::{Jitter, Repeats, repeat};
+pub use run::{Blocker, ClaimId, ClassRun, MarkTime, Run, Span, SpanKind, Startup, Stuck, ThreadRun};
+pub use scenario::{
+    Declaration, EventId, Info, LockId, MarkId, Origin, Recording, Scenario, ScenarioBuilder, SiteId, Step,
+    ThreadId,
+};
+pub use time::parse_time;

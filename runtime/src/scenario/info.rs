@@ -1,0 +1,69 @@
+//! What a scenario says about itself.
+
+use std::num::NonZeroU32;
+
+/// The top-level keys of a scenario.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Info {
+    /// A title for reports.
+    pub name: Option<String>,
+    /// How many threads can work at full speed at once. `None` is no limit.
+    pub cores: Option<NonZeroU32>,
+    /// The mark at which startup is over. `None` is the main thread's end.
+    pub until: Option<String>,
+    /// Where the times come from.
+    pub origin: Origin,
+    /// How it was recorded.
+    pub recording: Option<Recording>,
+}
+
+/// Where a scenario's times come from.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Origin {
+    /// A person or a script.
+    #[default]
+    Written,
+    /// The recorder, in a real JVM.
+    Recorded,
+    /// Another tool's trace.
+    Traced,
+    /// A model.
+    Estimated,
+}
+
+impl Origin {
+    pub(crate) const ALL: [Self; 4] = [Self::Written, Self::Recorded, Self::Traced, Self::Estimated];
+
+    /// Its word in a scenario file.
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Written => "written",
+            Self::Recorded => "recorded",
+            Self::Traced => "traced",
+            Self::Estimated => "estimated",
+        }
+    }
+}
+
+/// The circumstances of a recording.
+#[derive(Clone, Debug, Default, PartialEq, Eq, serde::Serialize)]
+#[non_exhaustive]
+pub struct Recording {
+    /// The program and its arguments.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub command: Vec<String>,
+    /// The JVM's name and version.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub jvm: Option<String>,
+    /// The recorder's back end.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub backend: Option<String>,
+    /// The cores that the program could use.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub host_cores: Option<NonZeroU32>,
+    /// From the start of the process to time zero.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub launch_ns: Option<u64>,
+}

@@ -1,0 +1,180 @@
+//! A validated scenario: classes, threads and their steps.
+
+mod builder;
+mod info;
+mod step;
+mod validate;
+
+use std::{ops::Range, sync::Arc};
+
+use clinit_classlinker::{ClassGraph, ClassId, NameId, NameTable};
+
+pub use builder::{Declaration, ScenarioBuilder};
+pub use info::{Info, Origin, Recording};
+pub use step::{EventId, LockId, MarkId, SiteId, Step, ThreadId};
+pub(crate) use validate::{Owner, Part};
+
+use crate::{Blocker, Mistake};
+
+/// Classes and threads with the steps that they run. Methods that take an id expect one from this scenario or
+/// its builder.
+#[derive(Clone, Debug)]
+pub struct Scenario {
+    info: Info,
+    /// Shared between variants of a scenario, which differ only in their steps.
+    graph: Arc<ClassGraph>,
+    labels: Arc<Labels>,
+    pub(crate) program: Program,
+}
+
+/// Every name that is not a class's.
+#[derive(Clone, Debug, Default)]
+struct Labels {
+    threads: NameTable,
+    events: NameTable,
+    locks: NameTable,
+    marks: NameTable,
+    sites: NameTable,
+    sources: NameTable,
+    by_class: Vec<ClassLabels>,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+struct ClassLabels {
+    source: Option<NameId>,
+    generated: bool,
+}
+
+/// What the engines execute.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Program {
+    /// Every list of steps, end to end.
+    pub steps: Vec<Step>,
+    /// By class.
+    pub initializers: Vec<Range<u32>>,
+    /// By thread.
+    pub threads: Vec<ThreadPlan>,
+    pub declared_threads: Vec<ThreadId>,
+    /// Classes that a step may use although no thread initializes them.
+    pub initialized_at_zero: Vec<ClassId>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct ThreadPlan {
+    pub run: Range<u32>,
+    pub daemon: bool,
+    /// Its position in declared order, once it is declared.
+    pub rank: Option<u32>,
+    pub started_by_a_step: bool,
+}
+
+impl Program {
+    fn list(&self, range: &Range<u32>) -> &[Step] {
+        &self.steps[range.start as usize..range.end as usize]
+    }
+}
+
+impl Scenario {
+    /// Its top-level keys.
+    pub fn info(&self) -> &Info {
+        &self.info
+    }
+
+    /// Its classes and interfaces.
+    #[inline]
+    pub fn graph(&self) -> &ClassGraph {
+        &self.graph
+    }
+
+    /// The steps of a class's initializer.
+    pub fn initializer(&self, class: ClassId) -> &[Step] {
+        self.program.list(&self.program.initializers[class.index()])
+    }
+
+    /// The jar or module that a class came from.
+    pub fn source(&self, class: ClassId) -> Option<&str> {
+        self.labels.by_class[class.index()].source.map(|source| self.labels.sources.name(source))
+    }
+
+    /// Whether a class is a lambda, proxy or other class with no stable name.
+    pub fn is_generated(&self, class: ClassId) -> bool {
+        self.labels.by_class[class.index()].generated
+    }
+
+    /// The threads in declared order. There is at least one, and the first is the main thread.
+    pub fn threads(&self) -> &[ThreadId] {
+        &self.program.declared_threads
+    }
+
+    /// The steps that a thread runs.
+    pub fn thread_steps(&self, thread: ThreadId) -> &[Step] {
+        self.program.list(&self.program.threads[thread.index()].run)
+    }
+
+    /// Whether the run can end without this thread.
+    pub fn is_daemon(&self, thread: ThreadId) -> bool {
+        self.program.threads[thread.index()].daemon
+    }
+
+    /// A class's binary name.
+    pub fn class_name(&self, class: ClassId) -> &str {
+        self.graph.name(class)
+    }
+
+    /// A thread's name.
+    pub fn thread_name(&self, thread: ThreadId) -> &str {
+        self.labels.threads.name(thread.0)
+    }
+
+    /// An event's name.
+    pub fn event_name(&self, event: EventId) -> &str {
+        self.labels.events.name(event.0)
+    }
+
+    /// A lock's name.
+    pub fn lock_name(&self, lock: LockId) -> &str {
+        self.labels.locks.name(lock.0)
+    }
+
+    /// A mark's name.
+    pub fn mark_name(&self, mark: MarkId) -> &str {
+        self.labels.marks.name(mark.0)
+    }
+
+    /// A call site's text.
+    pub fn site_name(&self, site: SiteId) -> &str {
+        self.labels.sites.name(site.0)
+    }
+
+    /// The name of the class, lock, thread or event that a thread waits for.
+    pub fn blocker_name(&self, blocker: Blocker) -> &str {
+        match blocker {
+            Blocker::Class(class) => self.class_name(class),
+            Blocker::Lock(lock) => self.lock_name(lock),
+            Blocker::Thread(thread) => self.thread_name(thread),
+            Blocker::Event(event) => self.event_name(event),
+        }
+    }
+
+    pub(crate) fn find_mark(&self, name: &str) -> Result<MarkId, Mistake> {
+        self.labels.find_mark(name)
+    }
+
+    /// How many events, locks and marks there are.
+    pub(crate) fn counts(&self) -> [usize; 3] {
+        [&self.labels.events, &self.labels.locks, &self.labels.marks].map(NameTable::len)
+    }
+}
+
+impl Labels {
+    fn find_mark(&self, name: &str) -> Result<MarkId, Mistake> {
+        self.marks.find(name).map(MarkId).ok_or_else(|| {
+            let known = self.marks.ids().map(|mark| self.marks.name(mark));
+            let otherwise = match known.clone().take(10).collect::<Vec<_>>().join(", ") {
+                none if none.is_empty() => "this scenario has no `mark` step".into(),
+                some => format!("its marks include: {some}"),
+            };
+            Mistake::unknown("mark", name, known, otherwise)
+        })
+    }
+}

@@ -1,0 +1,85 @@
+//! The steps that initializers and threads are made of.
+
+use clinit_classlinker::{ClassId, NameId};
+
+macro_rules! name_ids {
+    ($($(#[$doc:meta])* $name:ident;)*) => {$(
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        pub struct $name(pub(crate) NameId);
+
+        impl $name {
+            /// Its position among the scenario's ids of this kind, from zero, in order of first mention.
+            #[inline]
+            pub fn index(self) -> usize {
+                self.0.index()
+            }
+        }
+    )*};
+}
+
+name_ids! {
+    /// A thread of one scenario.
+    ThreadId;
+    /// A one-shot event of one scenario.
+    EventId;
+    /// A reentrant monitor of one scenario.
+    LockId;
+    /// A milestone of one scenario.
+    MarkId;
+    /// A call site of one scenario.
+    SiteId;
+}
+
+/// One thing that an initializer or a thread does. Times are in nanoseconds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Step {
+    /// Use a core.
+    Work(u64),
+    /// Work that is loading or linking, of this class if one is given. The class need not be declared.
+    Load(u64, Option<ClassId>),
+    /// Pass time without a core.
+    Sleep(u64),
+    /// Initialize a class. A failure goes up.
+    Use(ClassId, Option<SiteId>),
+    /// Initialize a class, and catch a failure.
+    Try(ClassId, Option<SiteId>),
+    /// Fail here.
+    Throw,
+    /// Start a thread, unless it has started.
+    Start(ThreadId),
+    /// Wait for a thread's end, if it has started.
+    Join(ThreadId),
+    /// Set an event for good.
+    Signal(EventId),
+    /// Wait until an event is set.
+    Await(EventId),
+    /// Enter a monitor.
+    Lock(LockId),
+    /// Leave a monitor that the same list of steps entered.
+    Unlock(LockId),
+    /// Reach a milestone. Its first time counts.
+    Mark(MarkId),
+    /// End the whole run.
+    Exit,
+}
+
+impl Step {
+    /// The time that it takes with a core to itself. Steps that only act or wait take none.
+    pub fn time_ns(self) -> u64 {
+        match self {
+            Self::Work(ns) | Self::Load(ns, _) | Self::Sleep(ns) => ns,
+            _ => 0,
+        }
+    }
+
+    /// The same step with its time multiplied, to the nearest nanosecond.
+    #[must_use]
+    pub fn scaled(mut self, factor: f64) -> Self {
+        if let Self::Work(ns) | Self::Load(ns, _) | Self::Sleep(ns) = &mut self {
+            *ns = (*ns as f64 * factor).round() as u64;
+        }
+        self
+    }
+}
