@@ -1,0 +1,48 @@
+//! The `clinit` command: arguments in, exit status out.
+
+mod args;
+mod console;
+mod output;
+mod run;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+/// What class initialization costs at startup on the JVM and Android.
+#[derive(Parser)]
+#[command(version, max_term_width = 110, after_help = AFTER_HELP)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+const AFTER_HELP: &str = "\
+Example:
+  clinit record -o javac.json -- javac Hello.java
+  clinit run javac.json
+
+Exit status: 0 when all is well, 1 on a finding such as a deadlock, 2 on bad input or usage.
+`record` passes on the status of the recorded program.";
+
+#[derive(Subcommand)]
+enum Command {
+    Run(run::Args),
+}
+
+/// A deadlock, a regression or a hazard.
+const FINDING: u8 = 1;
+const BAD_INPUT: u8 = 2;
+
+fn main() -> ExitCode {
+    let result = match Cli::parse().command {
+        Command::Run(args) => run::run(&args),
+    };
+    result.unwrap_or_else(|error| {
+        console::error(format_args!("{error:#}"));
+        BAD_INPUT.into()
+    })
+}

@@ -1,0 +1,100 @@
+//! Where a result goes: standard output, or a file that is written whole or not at all.
+
+use std::{
+    fs::{self, File},
+    io::{self, BufWriter, ErrorKind, Write},
+    path::{Path, PathBuf},
+};
+
+use anstream::{AutoStream, ColorChoice, adapter::strip_bytes};
+use anyhow::{Context, Result, bail};
+use tempfile::NamedTempFile;
+
+pub enum Output {
+    Stdout,
+    /// A device or a pipe, which cannot be replaced.
+    Stream(PathBuf),
+    File(PathBuf),
+}
+
+impl Output {
+    /// Checks that `path` can be written and is none of the `inputs`, before any work is done. `-` is standard output.
+    pub fn new(path: Option<&Path>, inputs: &[&Path]) -> Result<Self> {
+        let Some(path) = path.filter(|path| path.as_os_str() != "-") else { return Ok(Self::Stdout) };
+        Self::check(path, inputs).with_context(|| cannot_write(path))
+    }
+
+    fn check(path: &Path, inputs: &[&Path]) -> Result<Self> {
+        let target = match fs::metadata(path) {
+            Ok(found) if found.is_dir() => bail!("it is a folder"),
+            Ok(found) if !found.is_file() => return Ok(Self::Stream(path.into())),
+            Ok(_) => {
+                File::options().append(true).open(path)?;
+                // Through any link, so that the link stays one.
+                path.canonicalize()?
+            }
+            Err(error) if error.kind() != ErrorKind::NotFound => return Err(error.into()),
+            Err(_) if path.to_string_lossy().ends_with(std::path::is_separator) => bail!("it names a folder"),
+            Err(_) => std::path::absolute(path)?,
+        };
+        if inputs.iter().any(|input| input.canonicalize().is_ok_and(|input| input == target)) {
+            bail!("it is also the input, which would be lost");
+        }
+        if !target.parent().is_some_and(Path::is_dir) {
+            bail!("its folder does not exist");
+        }
+        draft_beside(&target)?;
+        Ok(Self::File(target))
+    }
+
+    /// Writes text that may carry styles. They are kept for a terminal only.
+    pub fn write_styled(&self, content: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
+        let mut styled = Vec::new();
+        content(&mut styled)?;
+        let terminal =
+            matches!(self, Self::Stdout) && AutoStream::choice(&io::stdout()) != ColorChoice::Never;
+        self.write(|out| match terminal {
+            true => anstream::stdout().write_all(&styled),
+            false => strip_bytes(&styled).try_for_each(|text| out.write_all(text)),
+        })
+    }
+
+    /// Writes the content. A reader that has closed the pipe has all that it wanted, so that is no error.
+    pub fn write(&self, content: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
+        let fill = |sink: &mut dyn Write| {
+            let mut out = BufWriter::with_capacity(1 << 16, sink);
+            content(&mut out).and_then(|()| out.flush())
+        };
+        let (result, path) = match self {
+            Self::Stdout => (fill(&mut io::stdout()), Path::new("standard output")),
+            Self::Stream(path) => {
+                (File::create(path).and_then(|mut stream| fill(&mut stream)), path.as_path())
+            }
+            Self::File(path) => {
+                let replaced = draft_beside(path).and_then(|mut draft| {
+                    fill(draft.as_file_mut())?;
+                    draft.persist(path).map(drop).map_err(|failure| failure.error)
+                });
+                (replaced, path.as_path())
+            }
+        };
+        match result {
+            Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
+            result => result.with_context(|| cannot_write(path)),
+        }
+    }
+}
+
+fn cannot_write(path: &Path) -> String {
+    format!("cannot write {}", path.display())
+}
+
+/// A file that vanishes unless it is renamed to `target`, with the permissions that `target` has or would get.
+fn draft_beside(target: &Path) -> io::Result<NamedTempFile> {
+    let folder = target.parent().unwrap_or(target);
+    let draft = tempfile::Builder::new().prefix(".clinit-").make_in(folder, |path| File::create_new(path))?;
+    if let Ok(existing) = fs::metadata(target) {
+        draft.as_file().set_permissions(existing.permissions())?;
+    }
+    Ok(draft)
+}

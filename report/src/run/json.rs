@@ -1,0 +1,364 @@
+//! The JSON report, version 1. These types are the wire format: keys may be added, and none may change.
+
+use std::io::{self, Write};
+
+use clinit_runtime::{ClaimId, Ending, Engine, Reason, Recording, Repeats, Stuck, ThreadRun, Totals};
+use clinit_stats::{Histogram, Histograms, Spread};
+use serde::Serialize;
+
+use super::{Column, RunReport, blocker_kind, rows::Row};
+use crate::json::{Lazy, VERSION, write_json};
+
+#[derive(Serialize)]
+struct Report<'a, Classes> {
+    version: u32,
+    name: Option<&'a str>,
+    origin: &'static str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    recording: Option<&'a Recording>,
+    engine: &'static str,
+    cores: Option<u32>,
+    until: Option<&'a str>,
+    outcome: &'static str,
+    startup_ns: Option<u64>,
+    wall_ns: u64,
+    total: Sums,
+    startup_total: Sums,
+    percentiles: Option<Distributions>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    deadlock: Vec<StuckThread<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    runs: Option<Runs<'a>>,
+    threads: Vec<Thread<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    group_by: Option<&'static str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    groups: Option<Vec<Group<'a>>>,
+    classes: Classes,
+    marks: Vec<Mark<'a>>,
+}
+
+#[derive(Serialize)]
+struct Sums {
+    initialized: u64,
+    failed: u64,
+    unfinished: u64,
+    inclusive_ns: u128,
+    supers_ns: u128,
+    exclusive_ns: u128,
+    triggered_ns: u128,
+    blocked_ns: u128,
+    self_ns: u128,
+    loading_ns: u128,
+    all_loading_ns: u128,
+    art: Art,
+}
+
+#[derive(Serialize)]
+struct Art {
+    class_init_count: u64,
+    class_init_time_ns: u128,
+}
+
+impl From<&Totals> for Sums {
+    fn from(totals: &Totals) -> Self {
+        Self {
+            initialized: totals.initialized,
+            failed: totals.failed,
+            unfinished: totals.unfinished,
+            inclusive_ns: totals.inclusive_ns,
+            supers_ns: totals.supers_ns(),
+            exclusive_ns: totals.exclusive_ns,
+            triggered_ns: totals.triggered_ns,
+            blocked_ns: totals.blocked_ns,
+            self_ns: totals.self_ns,
+            loading_ns: totals.loading_ns,
+            all_loading_ns: totals.all_loading_ns,
+            art: Art { class_init_count: totals.initialized, class_init_time_ns: totals.art_init_time_ns },
+        }
+    }
+}
+
+#[derive(Serialize)]
+struct Distributions {
+    inclusive_ns: Percentiles,
+    exclusive_ns: Percentiles,
+    self_ns: Percentiles,
+}
+
+#[derive(Serialize)]
+pub(crate) struct Percentiles {
+    min: u64,
+    p50: u64,
+    p90: u64,
+    p99: u64,
+    max: u64,
+}
+
+impl Percentiles {
+    fn of(histogram: &Histogram) -> Option<Self> {
+        let [min, p50, p90, p99, max] =
+            [0.0, 50.0, 90.0, 99.0, 100.0].map(|percent| histogram.percentile_ns(percent));
+        Some(Self { min: min?, p50: p50?, p90: p90?, p99: p99?, max: max? })
+    }
+}
+
+impl From<Spread> for Percentiles {
+    fn from(Spread { min, p50, p90, p99, max, .. }: Spread) -> Self {
+        Self { min, p50, p90, p99, max }
+    }
+}
+
+#[derive(Serialize)]
+struct Thread<'a> {
+    name: &'a str,
+    outcome: &'static str,
+    daemon: bool,
+    started_by: Option<&'a str>,
+    start_ns: u64,
+    end_ns: u64,
+    #[serde(flatten)]
+    sums: Sums,
+    load_cost_ns: u128,
+    percentiles: Option<Distributions>,
+}
+
+/// Also a row of the CSV report.
+#[derive(Default, Serialize)]
+pub(super) struct Class<Text> {
+    name: Text,
+    thread: Text,
+    state: &'static str,
+    parent: Option<Text>,
+    reason: &'static str,
+    start_ns: u64,
+    inclusive_ns: u64,
+    supers_ns: u64,
+    exclusive_ns: u64,
+    triggered_ns: u64,
+    blocked_ns: u64,
+    self_ns: u64,
+    loading_ns: u64,
+    load_cost_ns: u64,
+    in_startup: bool,
+    site: Option<Text>,
+    source: Option<Text>,
+    generated: bool,
+}
+
+/// Also a row of the CSV report.
+#[derive(Default, Serialize)]
+pub(super) struct GroupOf<Text> {
+    name: Text,
+    classes: u64,
+    start_ns: u64,
+    inclusive_ns: u128,
+    supers_ns: u128,
+    exclusive_ns: u128,
+    triggered_ns: u128,
+    blocked_ns: u128,
+    self_ns: u128,
+    loading_ns: u128,
+    load_cost_ns: u128,
+}
+
+type Group<'a> = GroupOf<&'a str>;
+
+impl<Text> GroupOf<Text> {
+    pub fn new<'a>(row: &Row<'a>, text: impl Fn(&'a str) -> Text) -> Self {
+        let totals = &row.totals;
+        Self {
+            name: text(row.name),
+            classes: totals.claimed(),
+            start_ns: row.start_ns,
+            inclusive_ns: totals.inclusive_ns,
+            supers_ns: totals.supers_ns(),
+            exclusive_ns: totals.exclusive_ns,
+            triggered_ns: totals.triggered_ns,
+            blocked_ns: totals.blocked_ns,
+            self_ns: totals.self_ns,
+            loading_ns: totals.loading_ns,
+            load_cost_ns: row.load_cost_ns,
+        }
+    }
+}
+
+#[derive(Serialize)]
+struct Mark<'a> {
+    name: &'a str,
+    at_ns: u64,
+    thread: &'a str,
+}
+
+#[derive(Serialize)]
+struct StuckThread<'a> {
+    thread: &'a str,
+    waits_for: &'a str,
+    held_by: Option<&'a str>,
+    kind: &'static str,
+    within: Option<&'a str>,
+    since_ns: u64,
+}
+
+#[derive(Serialize)]
+struct Runs<'a> {
+    count: usize,
+    jitter: f64,
+    seed: u64,
+    startup_ns: Option<Percentiles>,
+    deadlocks: usize,
+    deadlock_share: f64,
+    first_deadlock: Vec<StuckThread<'a>>,
+    samples_ns: &'a [Option<u64>],
+}
+
+fn ending_word(ending: Ending, completed: &'static str) -> &'static str {
+    match ending {
+        Ending::Completed => completed,
+        Ending::Failed => "failed",
+        Ending::Unfinished => "unfinished",
+    }
+}
+
+pub(crate) fn reason_word(reason: Reason) -> &'static str {
+    match reason {
+        Reason::Use => "use",
+        Reason::Superclass => "superclass",
+        Reason::Interface => "interface",
+    }
+}
+
+impl<'a> RunReport<'a> {
+    /// Writes the report as JSON. With a grouping, the view's order applies to the groups and not the classes.
+    ///
+    /// # Errors
+    /// If `out` fails.
+    pub fn write_json(&self, out: &mut dyn Write) -> io::Result<()> {
+        let Self { scenario, run, view, .. } = *self;
+        let info = scenario.info();
+        let claims = self.top_classes(if view.group_by.is_some() {
+            (Column::Start, usize::MAX)
+        } else {
+            self.order()
+        });
+        let groups = view.group_by.map(|by| self.top_groups(by, self.order()).0);
+        let mut by_thread: Vec<_> = run.claims().map(|(claim, class)| (class.thread, claim)).collect();
+        by_thread.sort_unstable();
+        let claims_of = |thread: &ThreadRun| {
+            let from_first = &by_thread[by_thread.partition_point(|&(other, _)| other < thread.thread)..];
+            &from_first[..thread.totals.claimed() as usize]
+        };
+        let report = Report {
+            version: VERSION,
+            name: info.name.as_deref(),
+            origin: info.origin.as_str(),
+            recording: info.recording.as_ref(),
+            engine: if self.engine == Engine::Threads { "threads" } else { "virtual" },
+            cores: run.cores.map(Into::into),
+            until: run.until.map(|mark| scenario.mark_name(mark)),
+            outcome: if run.deadlock.is_empty() { "completed" } else { "deadlock" },
+            startup_ns: run.startup.as_ref().map(|startup| startup.at_ns),
+            wall_ns: run.wall_ns,
+            total: (&run.total).into(),
+            startup_total: run.startup_total().into(),
+            percentiles: self.distributions(run.claims().map(|(claim, _)| claim)),
+            deadlock: self.stuck_threads(&run.deadlock),
+            runs: self.repeats.map(|repeats| self.runs(repeats)),
+            threads: (run.threads.iter())
+                .map(|thread| self.thread(thread, claims_of(thread).iter().map(|&(_, claim)| claim)))
+                .collect(),
+            group_by: view.group_by.map(|by| by.as_str()),
+            groups: groups.map(|groups| groups.iter().map(|row| Group::new(row, |text| text)).collect()),
+            classes: Lazy(|| claims.iter().map(|&claim| self.class(claim, |text| text))),
+            marks: (run.marks.iter())
+                .map(|mark| Mark {
+                    name: scenario.mark_name(mark.mark),
+                    at_ns: mark.at_ns,
+                    thread: scenario.thread_name(mark.thread),
+                })
+                .collect(),
+        };
+        write_json(out, &report)
+    }
+
+    pub(super) fn class<Text>(&self, claim: ClaimId, text: impl Fn(&'a str) -> Text) -> Class<Text> {
+        let Self { scenario, run, .. } = *self;
+        let (class, timing) = (&run[claim], &run[claim].timing);
+        Class {
+            name: text(scenario.class_name(class.class)),
+            thread: text(scenario.thread_name(class.thread)),
+            state: ending_word(class.ending, "initialized"),
+            parent: class.parent.map(|parent| text(scenario.class_name(run[parent].class))),
+            reason: reason_word(class.reason),
+            start_ns: timing.start_ns(),
+            inclusive_ns: timing.inclusive_ns(),
+            supers_ns: timing.supers_ns(),
+            exclusive_ns: timing.exclusive_ns(),
+            triggered_ns: timing.triggered_ns(),
+            blocked_ns: timing.blocked_ns(),
+            self_ns: timing.self_ns(),
+            loading_ns: timing.loading_ns(),
+            load_cost_ns: run.load_cost_ns(class.class),
+            in_startup: run.startup_timing(claim).is_some(),
+            site: class.site.map(|site| text(scenario.site_name(site))),
+            source: scenario.source(class.class).map(&text),
+            generated: scenario.is_generated(class.class),
+        }
+    }
+
+    fn thread(
+        &self,
+        thread: &ThreadRun,
+        claims: impl ExactSizeIterator<Item = ClaimId> + Clone,
+    ) -> Thread<'a> {
+        let Self { scenario, run, .. } = *self;
+        Thread {
+            name: scenario.thread_name(thread.thread),
+            outcome: ending_word(thread.ending, "completed"),
+            daemon: scenario.is_daemon(thread.thread),
+            started_by: thread.started_by.map(|starter| scenario.thread_name(starter)),
+            start_ns: thread.start_ns,
+            end_ns: thread.end_ns,
+            sums: (&thread.totals).into(),
+            load_cost_ns: claims.clone().map(|claim| u128::from(run.load_cost_ns(run[claim].class))).sum(),
+            percentiles: self.distributions(claims),
+        }
+    }
+
+    fn distributions(&self, claims: impl ExactSizeIterator<Item = ClaimId>) -> Option<Distributions> {
+        let mut histograms = (claims.len() > 0).then(Histograms::default)?;
+        claims.for_each(|claim| histograms.record(&self.run[claim].timing));
+        Some(Distributions {
+            inclusive_ns: Percentiles::of(&histograms.inclusive)?,
+            exclusive_ns: Percentiles::of(&histograms.exclusive)?,
+            self_ns: Percentiles::of(&histograms.self_time)?,
+        })
+    }
+
+    fn stuck_threads(&self, deadlock: &[Stuck]) -> Vec<StuckThread<'a>> {
+        let scenario = self.scenario;
+        let describe = |stuck: &Stuck| StuckThread {
+            thread: scenario.thread_name(stuck.thread),
+            waits_for: scenario.blocker_name(stuck.waits_for),
+            held_by: stuck.held_by.map(|holder| scenario.thread_name(holder)),
+            kind: blocker_kind(stuck.waits_for),
+            within: stuck.within.map(|class| scenario.class_name(class)),
+            since_ns: stuck.since_ns,
+        };
+        deadlock.iter().map(describe).collect()
+    }
+
+    fn runs(&self, repeats: &'a Repeats) -> Runs<'a> {
+        let count = repeats.startup_ns.len();
+        Runs {
+            count,
+            jitter: repeats.jitter.share(),
+            seed: repeats.jitter.seed(),
+            startup_ns: Spread::of(repeats.startup_ns.iter().flatten().copied()).map(Into::into),
+            deadlocks: repeats.deadlocks,
+            deadlock_share: repeats.deadlocks as f64 / count as f64,
+            first_deadlock: self.stuck_threads(&repeats.first_deadlock),
+            samples_ns: &repeats.startup_ns,
+        }
+    }
+}

@@ -1,0 +1,64 @@
+//! The report of one run.
+
+mod csv;
+mod json;
+mod rows;
+mod table;
+mod warnings;
+
+use clinit_runtime::{Blocker, Engine, Repeats, Run, Scenario};
+
+pub use rows::{Column, GroupBy};
+pub use warnings::Warning;
+
+/// Which rows to show, and what to warn of.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct View {
+    /// The order of the rows. Without it, a table or a top is by self time and the rest is in order of claim.
+    pub sort: Option<Column>,
+    /// How many rows. Without it, a table has ten and other formats have all.
+    pub top: Option<usize>,
+    /// Makes the rows sums over classes.
+    pub group_by: Option<GroupBy>,
+    /// An initializer with more self time than this is warned of.
+    pub slow_ns: u64,
+}
+
+impl Default for View {
+    fn default() -> Self {
+        Self { sort: None, top: None, group_by: None, slow_ns: 10_000_000 }
+    }
+}
+
+/// A run, ready to be written in any format.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct RunReport<'a> {
+    /// What was run.
+    pub scenario: &'a Scenario,
+    /// What happened.
+    pub run: &'a Run,
+    /// What it ran on.
+    pub engine: Engine,
+    /// Which rows to show.
+    pub view: View,
+    /// Further runs of the same scenario.
+    pub repeats: Option<&'a Repeats>,
+}
+
+impl<'a> RunReport<'a> {
+    /// The default view of a run on the virtual engine.
+    pub fn new(scenario: &'a Scenario, run: &'a Run) -> Self {
+        Self { scenario, run, engine: Engine::Virtual, view: View::default(), repeats: None }
+    }
+}
+
+fn blocker_kind(blocker: Blocker) -> &'static str {
+    match blocker {
+        Blocker::Class(_) => "class",
+        Blocker::Lock(_) => "lock",
+        Blocker::Thread(_) => "thread",
+        Blocker::Event(_) => "event",
+    }
+}

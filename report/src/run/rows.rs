@@ -1,0 +1,190 @@
+//! Choosing, grouping and ordering the rows that every format shows.
+
+use std::cmp::Reverse;
+
+use clinit_runtime::{ClaimId, ClassRun, Totals};
+use foldhash::HashMap;
+
+use super::RunReport;
+
+/// What rows can be sorted by. Times go from largest to smallest; `Start` and `Name` go up.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each is the column of that name")]
+pub enum Column {
+    SelfTime,
+    Exclusive,
+    Inclusive,
+    Supers,
+    Triggered,
+    Blocked,
+    Loading,
+    LoadCost,
+    Start,
+    Name,
+}
+
+impl Column {
+    /// Every column.
+    pub const ALL: &[Self] = &[
+        Self::SelfTime,
+        Self::Exclusive,
+        Self::Inclusive,
+        Self::Supers,
+        Self::Triggered,
+        Self::Blocked,
+        Self::Loading,
+        Self::LoadCost,
+        Self::Start,
+        Self::Name,
+    ];
+
+    /// Its heading.
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::SelfTime => "self",
+            Self::Exclusive => "exclusive",
+            Self::Inclusive => "inclusive",
+            Self::Supers => "supers",
+            Self::Triggered => "triggered",
+            Self::Blocked => "blocked",
+            Self::Loading => "loading",
+            Self::LoadCost => "load-cost",
+            Self::Start => "start",
+            Self::Name => "name",
+        }
+    }
+}
+
+/// What classes can be summed by.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum GroupBy {
+    /// The name up to its last dot.
+    Package,
+    /// The jar or module.
+    Source,
+    /// The thread that claimed it.
+    Thread,
+}
+
+impl GroupBy {
+    /// Every grouping.
+    pub const ALL: &[Self] = &[Self::Package, Self::Source, Self::Thread];
+
+    /// Its heading.
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Package => "package",
+            Self::Source => "source",
+            Self::Thread => "thread",
+        }
+    }
+}
+
+/// One class, or the sum of a group.
+#[derive(Clone, Copy)]
+pub(super) struct Row<'a> {
+    pub name: &'a str,
+    /// The first class in it.
+    pub claim: ClaimId,
+    pub start_ns: u64,
+    pub totals: Totals,
+    pub load_cost_ns: u128,
+    /// Self time before the milestone.
+    pub startup_self_ns: u128,
+}
+
+impl Row<'_> {
+    pub fn time_ns(&self, column: Column) -> u128 {
+        match column {
+            Column::SelfTime => self.totals.self_ns,
+            Column::Exclusive => self.totals.exclusive_ns,
+            Column::Inclusive => self.totals.inclusive_ns,
+            Column::Supers => self.totals.supers_ns(),
+            Column::Triggered => self.totals.triggered_ns,
+            Column::Blocked => self.totals.blocked_ns,
+            Column::Loading => self.totals.loading_ns,
+            Column::LoadCost => self.load_cost_ns,
+            Column::Start | Column::Name => self.start_ns.into(),
+        }
+    }
+}
+
+/// The positions of the first `top` of `count` rows by `column`. Ties stay in order of claim.
+fn ranking<'a>(count: usize, column: Column, top: usize, row: impl Fn(usize) -> Row<'a>) -> Vec<usize> {
+    fn first_by<K: Ord>(count: usize, top: usize, key: impl Fn(usize) -> K) -> Vec<usize> {
+        let mut keyed: Vec<_> = (0..count).map(|position| (key(position), position)).collect();
+        if top < count {
+            keyed.select_nth_unstable(top);
+            keyed.truncate(top);
+        }
+        keyed.sort_unstable();
+        keyed.into_iter().map(|(_, position)| position).collect()
+    }
+    match column {
+        Column::Start => (0..count.min(top)).collect(),
+        Column::Name => first_by(count, top, |position| row(position).name),
+        _ => first_by(count, top, |position| Reverse(row(position).time_ns(column))),
+    }
+}
+
+impl<'a> RunReport<'a> {
+    pub(super) fn class_row(&self, claim: ClaimId) -> Row<'a> {
+        let ClassRun { class, ref timing, ending, .. } = self.run[claim];
+        let mut totals = Totals::default();
+        totals.add(timing, ending);
+        totals.add_blocked(timing.blocked_ns());
+        Row {
+            name: self.scenario.class_name(class),
+            claim,
+            start_ns: timing.start_ns(),
+            totals,
+            load_cost_ns: self.run.load_cost_ns(class).into(),
+            startup_self_ns: self.run.startup_timing(claim).map_or(0, |timing| timing.self_ns().into()),
+        }
+    }
+
+    /// The sort column and the number of rows for a format that shows everything unless told otherwise.
+    pub(super) fn order(&self) -> (Column, usize) {
+        let ranked = self.view.top.is_some() || self.view.group_by.is_some();
+        let default = if ranked { Column::SelfTime } else { Column::Start };
+        (self.view.sort.unwrap_or(default), self.view.top.unwrap_or(usize::MAX))
+    }
+
+    pub(super) fn top_classes(&self, (column, top): (Column, usize)) -> Vec<ClaimId> {
+        let claims: Vec<_> = self.run.claims().map(|(claim, _)| claim).collect();
+        ranking(claims.len(), column, top, |at| self.class_row(claims[at]))
+            .into_iter()
+            .map(|at| claims[at])
+            .collect()
+    }
+
+    /// The top groups, and how many groups there are.
+    pub(super) fn top_groups(&self, by: GroupBy, (column, top): (Column, usize)) -> (Vec<Row<'a>>, usize) {
+        let (mut groups, mut positions) = (Vec::<Row<'a>>::new(), HashMap::default());
+        for (claim, class) in self.run.claims() {
+            let row = self.class_row(claim);
+            let name = match by {
+                GroupBy::Package => {
+                    row.name.rsplit_once('.').map_or("(default package)", |(package, _)| package)
+                }
+                GroupBy::Source => self.scenario.source(class.class).unwrap_or("(unknown source)"),
+                GroupBy::Thread => self.scenario.thread_name(class.thread),
+            };
+            let position = *positions.entry(name).or_insert(groups.len());
+            match groups.get_mut(position) {
+                None => groups.push(Row { name, ..row }),
+                Some(group) => {
+                    group.totals += row.totals;
+                    group.load_cost_ns += row.load_cost_ns;
+                    group.startup_self_ns += row.startup_self_ns;
+                }
+            }
+        }
+        (
+            ranking(groups.len(), column, top, |at| groups[at]).into_iter().map(|at| groups[at]).collect(),
+            groups.len(),
+        )
+    }
+}

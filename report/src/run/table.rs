@@ -1,0 +1,256 @@
+//! The report for a terminal: the answer first, on one screen.
+
+use std::{
+    cmp::Reverse,
+    io::{self, Write},
+};
+
+use clinit_runtime::{Blocker, Ending, Engine, Repeats, Stuck, ThreadRun, Totals};
+use clinit_stats::Spread;
+
+use super::{Column, RunReport, blocker_kind, rows::Row};
+use crate::{
+    grid::{ALARM, BOLD, DIM, write_grid},
+    text::{Unit, count, percent, printable, shortened, thousands, time},
+};
+
+const DEFAULT_TOP: usize = 10;
+const LONGEST_THREAD_NAME: usize = 24;
+
+impl RunReport<'_> {
+    /// Writes the report as styled text.
+    ///
+    /// # Errors
+    /// If `out` fails.
+    pub fn write_table(&self, out: &mut dyn Write) -> io::Result<()> {
+        self.write_headline(out)?;
+        self.write_stuck(out, &self.run.deadlock)?;
+        if let Some(repeats) = self.repeats {
+            self.write_repeats(out, repeats)?;
+        }
+        self.write_sums(out)?;
+        self.write_threads(out)?;
+        self.write_top(out)
+    }
+
+    fn write_headline(&self, out: &mut dyn Write) -> io::Result<()> {
+        let Self { scenario, run, .. } = *self;
+        let info = scenario.info();
+        let facts = [
+            info.name.as_deref().map(|name| shortened(name, 60)),
+            Some(info.origin.as_str().into()),
+            info.recording
+                .as_ref()
+                .and_then(|recording| recording.jvm.as_deref())
+                .map(|jvm| shortened(jvm, 60)),
+            (self.engine == Engine::Threads).then(|| "on real threads".into()),
+            run.cores.map(|cores| count(cores.get() as usize, "core")),
+        ];
+        writeln!(out, "{DIM}{}{DIM:#}", facts.into_iter().flatten().collect::<Vec<_>>().join(", "))?;
+
+        let main_ended =
+            |main: &ThreadRun| main.thread == scenario.threads()[0] && main.ending != Ending::Unfinished;
+        let milestone = match run.until {
+            Some(mark) => format!("the mark {}", printable(scenario.mark_name(mark))),
+            None if run.startup.is_some() && !run.threads.iter().any(main_ended) => {
+                "the end of the run".into()
+            }
+            None => "the end of the main thread".into(),
+        };
+        match &run.startup {
+            Some(startup) => {
+                write!(out, "{BOLD}Startup: {}{BOLD:#} to {milestone}", time(startup.at_ns))?;
+                if time(run.wall_ns) != time(startup.at_ns) {
+                    write!(out, "; the run ends at {}", time(run.wall_ns))?;
+                }
+                writeln!(out)?;
+            }
+            None => writeln!(out, "{BOLD}Startup never reaches {milestone}{BOLD:#}")?,
+        }
+        match run.deadlock.iter().map(|stuck| stuck.since_ns).max() {
+            Some(since_ns) => writeln!(out, "\n{ALARM}Deadlock{ALARM:#} at {}", time(since_ns)),
+            None => Ok(()),
+        }
+    }
+
+    fn write_stuck(&self, out: &mut dyn Write, deadlock: &[Stuck]) -> io::Result<()> {
+        let scenario = self.scenario;
+        for stuck in deadlock {
+            write!(out, "  {}", printable(scenario.thread_name(stuck.thread)))?;
+            if let Some(class) = stuck.within {
+                write!(out, ", initializing {},", printable(scenario.class_name(class)))?;
+            }
+            let name = printable(scenario.blocker_name(stuck.waits_for));
+            write!(out, " waits for the {} {name}", blocker_kind(stuck.waits_for))?;
+            match (stuck.waits_for, stuck.held_by) {
+                (Blocker::Thread(_), _) => writeln!(out, " to end")?,
+                (_, Some(holder)) => writeln!(out, ", held by {}", printable(scenario.thread_name(holder)))?,
+                (_, None) => writeln!(out, ", which nobody can signal")?,
+            }
+        }
+        Ok(())
+    }
+
+    fn write_repeats(&self, out: &mut dyn Write, repeats: &Repeats) -> io::Result<()> {
+        let (runs, jitter) = (repeats.startup_ns.len(), repeats.jitter);
+        write!(out, "\n{BOLD}{}{BOLD:#}", count(runs, "run"))?;
+        if jitter.share() > 0.0 {
+            write!(
+                out,
+                " with each time varied by up to {}%, seed {}",
+                (jitter.share() * 100.0) as f32,
+                jitter.seed()
+            )?;
+        }
+        writeln!(out)?;
+        if let Some(spread) = Spread::of(repeats.startup_ns.iter().flatten().copied()) {
+            let [min, p50, p90, p99, max] =
+                [spread.min, spread.p50, spread.p90, spread.p99, spread.max].map(time);
+            writeln!(out, "  startup: min {min}, p50 {p50}, p90 {p90}, p99 {p99}, max {max}")?;
+        }
+        let style = if repeats.deadlocks > 0 { ALARM } else { anstyle::Style::new() };
+        let share = percent(repeats.deadlocks as u128, runs as u128);
+        write!(
+            out,
+            "  {style}deadlocks: {} of {} ({share}){style:#}",
+            thousands(repeats.deadlocks),
+            thousands(runs)
+        )?;
+        if repeats.deadlocks == 0 || !self.run.deadlock.is_empty() {
+            return writeln!(out);
+        }
+        writeln!(out, ". In the first:")?;
+        self.write_stuck(out, &repeats.first_deadlock)
+    }
+
+    fn write_sums(&self, out: &mut dyn Write) -> io::Result<()> {
+        let sums = self.run.startup_total();
+        let later = self.run.total.claimed() - sums.claimed();
+        let notes: Vec<_> =
+            [(sums.failed, "failed"), (sums.unfinished, "unfinished"), (later, "more after it")]
+                .into_iter()
+                .filter(|&(number, _)| number > 0)
+                .map(|(number, what)| format!(", {} {what}", thousands(number as usize)))
+                .collect();
+        writeln!(
+            out,
+            "\n{BOLD}{} in startup{BOLD:#}{}",
+            count(sums.claimed() as usize, "class"),
+            notes.concat()
+        )?;
+
+        let overcount = |ns: u128, counted_again: &str| match ns - sums.self_ns {
+            0 => "no overcount".into(),
+            extra if sums.self_ns == 0 => format!("overcounts by {}: {counted_again}", time(extra)),
+            extra => format!(
+                "{:.2}× self, overcounts by {}: {counted_again}",
+                ns as f64 / sums.self_ns as f64,
+                time(extra)
+            ),
+        };
+        let loading = match sums.loading_ns {
+            0 => String::new(),
+            ns => format!("; {} of it is loading and linking", percent(ns, sums.self_ns)),
+        };
+        let lines = [
+            ("inclusive", sums.inclusive_ns, overcount(sums.inclusive_ns, "supers, triggers, waits")),
+            ("exclusive", sums.exclusive_ns, overcount(sums.exclusive_ns, "triggers, waits")),
+            ("self", sums.self_ns, format!("counts nothing twice{loading}")),
+        ];
+        let width = lines.iter().map(|(_, ns, _)| time(*ns).chars().count()).max().unwrap_or_default();
+        lines.iter().try_for_each(|(name, ns, note)| {
+            writeln!(out, "  {name:9}  {:>width$}  {DIM}{note}{DIM:#}", time(*ns))
+        })
+    }
+
+    fn write_threads(&self, out: &mut dyn Write) -> io::Result<()> {
+        let threads = &self.run.threads;
+        // Past a screenful, the main thread and the busiest keep their rows, in declared order.
+        let mut shown: Vec<_> = (0..threads.len()).collect();
+        shown[1..].sort_by_key(|&at| Reverse((threads[at].totals.self_ns, threads[at].totals.claimed())));
+        let most = self.view.top.unwrap_or(0).max(DEFAULT_TOP);
+        let rest = if threads.len() > most + 1 { shown.split_off(most) } else { Vec::new() };
+        shown.sort_unstable();
+
+        let unit = Unit::for_largest(self.run.wall_ns.into());
+        let cells = |name: String, sums: &Totals| {
+            let times = [sums.inclusive_ns, sums.exclusive_ns, sums.self_ns, sums.blocked_ns]
+                .map(|ns| unit.number(ns));
+            [name, thousands(sums.claimed() as usize)].into_iter().chain(times).collect::<Vec<_>>()
+        };
+        let rows = shown.iter().map(|&at| {
+            let thread = &threads[at];
+            let name = shortened(self.scenario.thread_name(thread.thread), LONGEST_THREAD_NAME);
+            let life =
+                [unit.number(thread.start_ns), unit.number(thread.end_ns), ending_note(thread.ending).into()];
+            [cells(name, &thread.totals), life.into()].concat()
+        });
+        let others = (!rest.is_empty()).then(|| {
+            cells(
+                format!("({} more)", thousands(rest.len())),
+                &rest.iter().map(|&at| threads[at].totals).sum(),
+            )
+        });
+        writeln!(out, "\n{BOLD}{}{BOLD:#} ({}, whole run)", count(threads.len(), "thread"), unit.name)?;
+        let headings =
+            ["<thread", "classes", "inclusive", "exclusive", "self", "blocked", "start", "end", "<"];
+        write_grid(out, &headings, rows.chain(others))
+    }
+
+    fn write_top(&self, out: &mut dyn Write) -> io::Result<()> {
+        let order @ (sort, _) =
+            (self.view.sort.unwrap_or(Column::SelfTime), self.view.top.unwrap_or(DEFAULT_TOP));
+        let (rows, all): (Vec<_>, _) = match self.view.group_by {
+            Some(by) => self.top_groups(by, order),
+            None => (
+                self.top_classes(order).into_iter().map(|claim| self.class_row(claim)).collect(),
+                self.run.classes.len(),
+            ),
+        };
+        if rows.is_empty() {
+            return Ok(());
+        }
+        let mut columns = vec![Column::Inclusive, Column::Exclusive, Column::SelfTime];
+        if !columns.contains(&sort) && sort != Column::Name {
+            columns.push(sort);
+        }
+        let unit = Unit::for_largest(self.run.wall_ns.into());
+        let noun = self.view.group_by.map_or("class", |by| by.as_str());
+        let which =
+            if rows.len() < all { format!("Top {} of ", thousands(rows.len())) } else { String::new() };
+        let (title, units) = (format!("{which}{} by {}", count(all, noun), sort.as_str()), unit.name);
+        writeln!(out, "\n{BOLD}{title}{BOLD:#} ({units}; share of self time in startup)")?;
+
+        let name_heading = format!("<{noun}");
+        let last = ["share", if self.view.group_by.is_some() { "classes" } else { "<thread" }, &name_heading];
+        let headings: Vec<_> = columns.iter().map(|column| column.as_str()).chain(last).collect();
+        let cells = |row: &Row<'_>| {
+            let times = columns.iter().map(|&column| unit.number(row.time_ns(column)));
+            let share = percent(row.startup_self_ns, self.run.startup_total().self_ns);
+            times.chain([share]).chain(self.describe(row)).collect()
+        };
+        write_grid(out, &headings, rows.iter().map(cells))
+    }
+
+    /// A group's size and name, or a class's thread and name.
+    fn describe(&self, row: &Row<'_>) -> [String; 2] {
+        let name = printable(row.name);
+        if self.view.group_by.is_some() {
+            return [thousands(row.totals.claimed() as usize), name.into()];
+        }
+        let class = &self.run[row.claim];
+        let late = if self.run.startup_timing(row.claim).is_none() { "after startup" } else { "" };
+        let notes: Vec<_> =
+            [ending_note(class.ending), late].into_iter().filter(|note| !note.is_empty()).collect();
+        let name = if notes.is_empty() { name.into() } else { format!("{name} ({})", notes.join(", ")) };
+        [shortened(self.scenario.thread_name(class.thread), LONGEST_THREAD_NAME), name]
+    }
+}
+
+fn ending_note(ending: Ending) -> &'static str {
+    match ending {
+        Ending::Completed => "",
+        Ending::Failed => "failed",
+        Ending::Unfinished => "unfinished",
+    }
+}

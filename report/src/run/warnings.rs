@@ -1,0 +1,69 @@
+//! What a reader of a run's report should not miss.
+
+use std::{cmp::Reverse, fmt};
+
+use clinit_runtime::Ending;
+
+use super::RunReport;
+use crate::text::{count, printable, time};
+
+/// Past this many, slow initializers are counted and not named.
+const MOST_SLOW_NAMED: usize = 50;
+
+/// Something to tell the user beside a report. It shows as one line that is safe for a terminal.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "the variants say what the fields are")]
+pub enum Warning<'a> {
+    /// An initializer's self time is over the limit.
+    Slow { class: &'a str, self_ns: u64, limit_ns: u64 },
+    /// So are this many more.
+    MoreSlow { classes: usize, limit_ns: u64 },
+    /// A failure that nothing caught ended a thread.
+    ThreadFailed { thread: &'a str, at_ns: u64 },
+}
+
+impl fmt::Display for Warning<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match *self {
+            Self::Slow { class, self_ns, limit_ns } => {
+                write!(
+                    f,
+                    "slow initializer: {} takes {} itself, over {}",
+                    printable(class),
+                    time(self_ns),
+                    time(limit_ns)
+                )
+            }
+            Self::MoreSlow { classes, limit_ns } => {
+                let more = count(classes, "more initializer");
+                write!(f, "{more} over {}: raise --slow, or list them with --top", time(limit_ns))
+            }
+            Self::ThreadFailed { thread, at_ns } => {
+                write!(f, "an uncaught failure ended the thread {} at {}", printable(thread), time(at_ns))
+            }
+        }
+    }
+}
+
+impl<'a> RunReport<'a> {
+    /// The warnings about this run.
+    pub fn warnings(&self) -> Vec<Warning<'a>> {
+        let (scenario, limit_ns) = (self.scenario, self.view.slow_ns);
+        let mut slow: Vec<_> =
+            self.run.classes.iter().filter(|class| class.timing.self_ns() > limit_ns).collect();
+        slow.sort_by_key(|class| Reverse(class.timing.self_ns()));
+        let named = slow.iter().take(MOST_SLOW_NAMED).map(|class| Warning::Slow {
+            class: scenario.class_name(class.class),
+            self_ns: class.timing.self_ns(),
+            limit_ns,
+        });
+        let more = (slow.len() > MOST_SLOW_NAMED)
+            .then(|| Warning::MoreSlow { classes: slow.len() - MOST_SLOW_NAMED, limit_ns });
+        let failed =
+            (self.run.threads.iter().filter(|thread| thread.ending == Ending::Failed)).map(|thread| {
+                Warning::ThreadFailed { thread: scenario.thread_name(thread.thread), at_ns: thread.end_ns }
+            });
+        named.chain(more).chain(failed).collect()
+    }
+}

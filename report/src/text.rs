@@ -1,0 +1,88 @@
+//! Numbers and users' text, made fit to show.
+
+use std::{borrow::Cow, fmt::Write};
+
+/// A time with its unit, to about four digits: `16.50 ms`.
+pub fn time(ns: impl Into<u128>) -> String {
+    let ns = ns.into();
+    let unit = Unit::for_largest(ns);
+    format!("{} {}", unit.number(ns), unit.name)
+}
+
+/// A unit that all the times of a table share, so that their digits line up.
+#[derive(Clone, Copy)]
+pub(crate) struct Unit {
+    pub name: &'static str,
+    ns: f64,
+    decimals: usize,
+}
+
+impl Unit {
+    pub fn for_largest(ns: u128) -> Self {
+        let (name, ns, decimals) = match ns {
+            1..1_000 => ("ns", 1.0, 0),
+            1_000..1_000_000 => ("µs", 1e3, 2),
+            0 | 1_000_000..10_000_000_000 => ("ms", 1e6, 2),
+            _ => ("s", 1e9, 3),
+        };
+        Self { name, ns, decimals }
+    }
+
+    pub fn number(self, ns: impl Into<u128>) -> String {
+        format!("{:.*}", self.decimals, ns.into() as f64 / self.ns)
+    }
+}
+
+/// A count with its noun: `1 class`, `1,200 classes`.
+pub fn count(number: usize, singular: &str) -> String {
+    let suffix = match number {
+        1 => "",
+        _ if singular.ends_with('s') => "es",
+        _ => "s",
+    };
+    format!("{} {singular}{suffix}", thousands(number))
+}
+
+pub(crate) fn thousands(number: usize) -> String {
+    match number {
+        ..1000 => number.to_string(),
+        _ => format!("{},{:03}", thousands(number / 1000), number % 1000),
+    }
+}
+
+/// `part` as a percentage of `whole`, or a dash if that is zero.
+pub(crate) fn percent(part: u128, whole: u128) -> String {
+    if whole == 0 { "-".into() } else { format!("{:.1}%", 100.0 * part as f64 / whole as f64) }
+}
+
+/// Text that a terminal shows on one line and does not obey: control characters become escapes such as `\n`.
+pub fn printable(text: &str) -> Cow<'_, str> {
+    escape(text, |c| c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}'))
+}
+
+/// A CSV field that a spreadsheet does not take for a formula, nor a terminal for a command.
+pub(crate) fn spreadsheet_text(text: &str) -> Cow<'_, str> {
+    let text = escape(text, |c| c.is_control() && c != '\n');
+    if text.trim_start().starts_with(['=', '+', '-', '@']) { format!("'{text}").into() } else { text }
+}
+
+fn escape(text: &str, is_unsafe: impl Fn(char) -> bool) -> Cow<'_, str> {
+    if !text.contains(&is_unsafe) {
+        return text.into();
+    }
+    let mut escaped = String::new();
+    for c in text.chars() {
+        _ = if is_unsafe(c) { write!(escaped, "{}", c.escape_default()) } else { escaped.write_char(c) };
+    }
+    escaped.into()
+}
+
+/// [`printable`] text of at most `most` characters, cut in the middle, since names tend to differ at their ends.
+pub(crate) fn shortened(text: &str, most: usize) -> String {
+    let chars: Vec<_> = printable(text).chars().collect();
+    if chars.len() <= most {
+        return chars.into_iter().collect();
+    }
+    let (head, tail) = ((most - 1) / 2, most / 2);
+    chars[..head].iter().chain(&['…']).chain(&chars[chars.len() - tail..]).collect()
+}

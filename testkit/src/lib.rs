@@ -1,0 +1,92 @@
+//! Finds the programs that clinit's tests run. A test that lacks one says so and skips, except when `CI=true`.
+
+use std::{
+    env, fs,
+    io::Write,
+    path::{Path, PathBuf},
+    process::Command,
+};
+
+/// An installed JDK.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Jdk {
+    /// Its feature release, such as 17.
+    pub version: u32,
+    /// Its `JAVA_HOME`.
+    pub home: PathBuf,
+}
+
+impl Jdk {
+    fn at(home: &Path) -> Option<Self> {
+        let release = fs::read_to_string(home.join("release")).ok()?;
+        let version = release.lines().find_map(|line| line.strip_prefix("JAVA_VERSION=\""))?;
+        let version =
+            version.trim_start_matches("1.").split(|c: char| !c.is_ascii_digit()).next()?.parse().ok()?;
+        let jdk = Self { version, home: home.canonicalize().ok()? };
+        jdk.tool("javac").exists().then_some(jdk)
+    }
+
+    /// The path of one of its programs, such as `java`.
+    pub fn tool(&self, name: &str) -> PathBuf {
+        self.home.join("bin").join(format!("{name}{}", env::consts::EXE_SUFFIX))
+    }
+}
+
+/// One JDK of each installed release from 17 on, oldest first. With none, the test is skipped.
+///
+/// They are those in `CLINIT_TEST_JDKS`, a list like `PATH`, or else `JAVA_HOME` and those in `/usr/lib/jvm`.
+pub fn jdks() -> Vec<Jdk> {
+    let homes: Vec<PathBuf> = match env::var_os("CLINIT_TEST_JDKS") {
+        Some(list) => env::split_paths(&list).collect(),
+        None => {
+            let installed =
+                fs::read_dir("/usr/lib/jvm").into_iter().flatten().flatten().map(|entry| entry.path());
+            env::var_os("JAVA_HOME").map(PathBuf::from).into_iter().chain(installed).collect()
+        }
+    };
+    let mut jdks: Vec<_> =
+        homes.iter().filter_map(|home| Jdk::at(home)).filter(|jdk| jdk.version >= 17).collect();
+    jdks.sort();
+    jdks.dedup_by_key(|jdk| jdk.version);
+    if jdks.is_empty() {
+        skip("a JDK, 17 or newer");
+    }
+    jdks
+}
+
+/// A program on `PATH`. Without it, the test is skipped.
+pub fn program(name: &str) -> Option<PathBuf> {
+    let path = env::var_os("PATH").unwrap_or_default();
+    let found = env::split_paths(&path).map(|folder| folder.join(name)).find(|program| program.is_file());
+    if found.is_none() {
+        skip(name);
+    }
+    found
+}
+
+/// Says that the running test is skipped for lack of `what`.
+///
+/// # Panics
+/// If `CI=true`.
+pub fn skip(what: &str) {
+    let thread = std::thread::current();
+    let test = thread.name().unwrap_or("a test");
+    assert!(env::var("CI").as_deref() != Ok("true"), "{test} needs {what}, and may not skip when CI=true");
+    // Not `eprintln!`, which the harness hides for a test that passes.
+    _ = writeln!(std::io::stderr(), "SKIPPED {test}: it needs {what}");
+}
+
+/// Runs a command and returns its standard output.
+///
+/// # Panics
+/// If it does not succeed.
+pub fn stdout_of(command: &mut Command) -> String {
+    let output = command.output().unwrap_or_else(|error| panic!("{command:?}: {error}"));
+    assert!(
+        output.status.success(),
+        "{command:?}: {}\n{}",
+        output.status,
+        String::from_utf8_lossy(&output.stderr)
+    );
+    String::from_utf8_lossy(&output.stdout).into_owned()
+}
