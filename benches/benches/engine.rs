@@ -1,4 +1,5 @@
 //! The virtual engine beside a bare depth-first walk, and beside itself on a tenth of the classes.
+//! Filling a list as long as the results with one value shows what their memory alone costs.
 
 use clinit_benches::{million, side_by_side, workloads};
 use clinit_runtime::{Options, Scenario, simulate};
@@ -16,6 +17,8 @@ fn compare(criterion: &mut Criterion, shape: &str, make: fn(usize) -> Scenario) 
     let walk = || Dfs::new(&graph, root).iter(&graph).count();
     assert!(walk() > run(&large).classes.len(), "the walk covers every class that is initialized");
     side_by_side(criterion, &format!("{shape} against a walk"), || run(&large), walk);
+    let results = run(&large).classes;
+    side_by_side(criterion, &format!("{shape}, filling its results against a walk"), || vec![results[0]; results.len()], walk);
     side_by_side(criterion, &format!("{shape} against a tenth"), || run(&large), || run(&small));
 }
 

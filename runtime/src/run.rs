@@ -34,7 +34,7 @@ pub struct Run {
 impl Run {
     /// The time of the `load` steps that name a class, wherever they were paid.
     pub fn load_cost_ns(&self, class: ClassId) -> u64 {
-        self.load_costs[class.index()]
+        self.load_costs.get(class.index()).copied().unwrap_or(0)
     }
 
     /// Every claim in order, with its id.

@@ -5,6 +5,7 @@ use crate::{ClaimId, ClassId, ClassRun, Ending, Reason, SiteId, Span, SpanKind, 
 /// The records of the whole run.
 pub(super) struct Ledger {
     pub classes: Vec<ClassRun>,
+    /// By class, as far as any has been loaded.
     pub load_costs: Vec<u64>,
     pub spans: Option<Vec<Span>>,
 }
@@ -35,11 +36,7 @@ fn charge(kind: SpanKind, ns: u64, totals: &mut Totals, innermost: Option<&mut T
 
 impl Ledger {
     pub fn new(classes: usize, timeline: bool) -> Self {
-        Self {
-            classes: Vec::with_capacity(classes),
-            load_costs: vec![0; classes],
-            spans: timeline.then(Vec::new),
-        }
+        Self { classes: Vec::with_capacity(classes), load_costs: Vec::new(), spans: timeline.then(Vec::new) }
     }
 
     #[inline]
@@ -87,6 +84,9 @@ impl Ledger {
         let (ns, innermost) = (end_ns - start_ns, self.innermost(account));
         charge(kind, ns, &mut account.totals, innermost);
         if let SpanKind::Load(Some(class)) = kind {
+            if self.load_costs.len() <= class.index() {
+                self.load_costs.resize((class.index() + 1).next_multiple_of(1024), 0);
+            }
             self.load_costs[class.index()] += ns;
         }
         if let Some(spans) = self.spans.as_mut().filter(|_| ns > 0) {

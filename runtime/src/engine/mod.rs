@@ -1,6 +1,7 @@
 //! Running a scenario. One [`machine::Machine`] executes the steps; an engine decides when each thread moves.
 
 mod cores;
+mod fiber;
 mod ledger;
 mod machine;
 mod outcome;

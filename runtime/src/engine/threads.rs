@@ -13,11 +13,7 @@ use crossbeam::{
 };
 use parking_lot::Mutex;
 
-use super::{
-    Options,
-    machine::{Machine, Pause},
-    world::Status,
-};
+use super::{Options, fiber::Pause, machine::Machine, world::Status};
 use crate::{Mistake, Run, Scenario, ThreadId};
 
 const MOST_THREADS: usize = 10_000;

@@ -2,12 +2,7 @@
 
 use std::{cmp::Reverse, collections::BinaryHeap};
 
-use super::{
-    Options,
-    cores::Cores,
-    machine::{Machine, Pause},
-    world::Rank,
-};
+use super::{Options, cores::Cores, fiber::Pause, machine::Machine, world::Rank};
 use crate::{Mistake, Run, Scenario};
 
 /// Runs a scenario in virtual time. The same input always gives the same run.
