@@ -18,7 +18,12 @@ fn compare(criterion: &mut Criterion, shape: &str, make: fn(usize) -> Scenario) 
     assert!(walk() > run(&large).classes.len(), "the walk covers every class that is initialized");
     side_by_side(criterion, &format!("{shape} against a walk"), || run(&large), walk);
     let results = run(&large).classes;
-    side_by_side(criterion, &format!("{shape}, filling its results against a walk"), || vec![results[0]; results.len()], walk);
+    side_by_side(
+        criterion,
+        &format!("{shape}, filling its results against a walk"),
+        || vec![results[0]; results.len()],
+        walk,
+    );
     side_by_side(criterion, &format!("{shape} against a tenth"), || run(&large), || run(&small));
 }
 
