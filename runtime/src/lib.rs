@@ -24,7 +24,7 @@ mod run;
 mod scenario;
 mod time;
 
-pub use clinit_classlinker::{ClassGraph, ClassId, Kind, protocol::Reason};
+pub use clinit_classlinker::{ClassGraph, ClassId, Kind, binary_name, protocol::Reason};
 pub use clinit_stats::{Ending, Timing, Totals};
 pub use engine::{Engine, Options, run_on_threads, simulate};
 pub use format::Format;
@@ -32,7 +32,7 @@ pub use mistake::{Location, Mistake, did_you_mean};
 pub use repeat::{Jitter, Repeats, repeat};
 pub use run::{Blocker, ClaimId, ClassRun, MarkTime, Run, Span, SpanKind, Startup, Stuck, ThreadRun};
 pub use scenario::{
-    Declaration, EventId, Info, LockId, MarkId, Origin, Recording, Scenario, ScenarioBuilder, SiteId, Step,
-    ThreadId,
+    Declaration, Editor, EventId, Info, LockId, MarkId, Origin, Recording, Scenario, ScenarioBuilder, SiteId,
+    Step, ThreadId,
 };
 pub use time::parse_time;

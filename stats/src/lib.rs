@@ -2,14 +2,16 @@
 //! clock: callers pass in times.
 //!
 //! [`Timing`] splits one initialization into its parts, [`Totals`] and [`Histograms`] summarize many, and
-//! [`Stats`] keeps those summaries per thread while a program runs.
+//! [`Stats`] keeps those summaries per thread while a program runs. [`Difference`] compares repeated measurements.
 
+mod difference;
 mod histogram;
 mod live;
 mod spread;
 mod timing;
 mod totals;
 
+pub use difference::{Difference, Sample, discoveries};
 pub use histogram::{Histogram, Histograms};
 pub use live::{Recorder, Snapshot, Stats, Summary};
 pub use spread::Spread;

@@ -45,7 +45,9 @@ impl<'s> World<'s> {
         let program = &scenario.program;
         let [events, locks, _] = scenario.counts();
         let mut classes = vec![UNTOUCHED; program.initializers.len()];
-        program.initialized_at_zero.iter().for_each(|class| classes[class.index()] = INITIALIZED);
+        for &(class, succeeded) in &program.settled_at_zero {
+            classes[class.index()] = if succeeded { INITIALIZED } else { ERRONEOUS };
+        }
         Self {
             plans: &program.threads,
             by_rank: &program.declared_threads,

@@ -79,9 +79,7 @@ impl ScenarioBuilder {
 
     /// The id for a thread.
     pub fn thread(&mut self, name: &str) -> ThreadId {
-        let thread = ThreadId(self.labels.threads.intern(name));
-        self.program.threads.resize_with(self.labels.threads.len(), ThreadPlan::default);
-        thread
+        self.program.thread(name)
     }
 
     /// The id for an event.
@@ -139,25 +137,7 @@ impl ScenarioBuilder {
     /// # Errors
     /// If the name is already declared, or the scenario has too many threads or steps.
     pub fn declare_thread(&mut self, thread: ThreadId, daemon: bool, run: &[Step]) -> Result<(), Mistake> {
-        if self.program.threads[thread.index()].rank.is_some() {
-            let name = quoted(self.labels.threads.name(thread.0));
-            return Err(Mistake::new(format!("the thread {name} is declared twice"))
-                .with_help("give each thread its own name, for example by adding `#2`"));
-        }
-        let rank = self.program.declared_threads.len();
-        if rank == MOST_THREADS {
-            return Err(Mistake::new(format!(
-                "there are more than {MOST_THREADS} threads, which is the limit"
-            )));
-        }
-        self.program.threads[thread.index()] = ThreadPlan {
-            run: self.program.append(run)?,
-            daemon,
-            rank: Some(rank as u32),
-            started_by_a_step: false,
-        };
-        self.program.declared_threads.push(thread);
-        Ok(())
+        self.program.declare_thread(thread, daemon, run)
     }
 
     /// Checks everything and returns the scenario.
@@ -178,6 +158,35 @@ impl ScenarioBuilder {
 }
 
 impl Program {
+    pub(super) fn thread(&mut self, name: &str) -> ThreadId {
+        let thread = ThreadId(self.thread_names.intern(name));
+        self.threads.resize_with(self.thread_names.len(), ThreadPlan::default);
+        thread
+    }
+
+    pub(super) fn declare_thread(
+        &mut self,
+        thread: ThreadId,
+        daemon: bool,
+        run: &[Step],
+    ) -> Result<(), Mistake> {
+        if self.threads[thread.index()].rank.is_some() {
+            let name = quoted(self.thread_names.name(thread.0));
+            return Err(Mistake::new(format!("the thread {name} is declared twice"))
+                .with_help("give each thread its own name, for example by adding `#2`"));
+        }
+        let rank = self.declared_threads.len();
+        if rank == MOST_THREADS {
+            return Err(Mistake::new(format!(
+                "there are more than {MOST_THREADS} threads, which is the limit"
+            )));
+        }
+        self.threads[thread.index()] =
+            ThreadPlan { run: self.append(run)?, daemon, rank: Some(rank as u32), started_by_a_step: false };
+        self.declared_threads.push(thread);
+        Ok(())
+    }
+
     pub(super) fn append(&mut self, steps: &[Step]) -> Result<Range<u32>, Mistake> {
         let start = self.steps.len();
         let end =

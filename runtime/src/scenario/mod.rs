@@ -1,6 +1,7 @@
 //! A validated scenario: classes, threads and their steps.
 
 mod builder;
+mod editor;
 mod info;
 mod step;
 mod validate;
@@ -10,6 +11,7 @@ use std::{ops::Range, sync::Arc};
 use clinit_classlinker::{ClassGraph, ClassId, NameId, NameTable};
 
 pub use builder::{Declaration, ScenarioBuilder};
+pub use editor::Editor;
 pub use info::{Info, Origin, Recording};
 pub use step::{EventId, LockId, MarkId, SiteId, Step, ThreadId};
 pub(crate) use validate::{Owner, Part};
@@ -27,10 +29,9 @@ pub struct Scenario {
     pub(crate) program: Program,
 }
 
-/// Every name that is not a class's.
+/// Every name that is not a class's or a thread's.
 #[derive(Clone, Debug, Default)]
 struct Labels {
-    threads: NameTable,
     events: NameTable,
     locks: NameTable,
     marks: NameTable,
@@ -55,8 +56,9 @@ pub(crate) struct Program {
     /// By thread.
     pub threads: Vec<ThreadPlan>,
     pub declared_threads: Vec<ThreadId>,
-    /// Classes that a step may use although no thread initializes them.
-    pub initialized_at_zero: Vec<ClassId>,
+    thread_names: NameTable,
+    /// Classes that no thread initializes, and whether they count as initialized or as failed.
+    pub settled_at_zero: Vec<(ClassId, bool)>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -91,6 +93,11 @@ impl Scenario {
         self.program.list(&self.program.initializers[class.index()])
     }
 
+    /// Every step, of all initializers and threads, in no particular order.
+    pub fn all_steps(&self) -> &[Step] {
+        &self.program.steps
+    }
+
     /// The jar or module that a class came from.
     pub fn source(&self, class: ClassId) -> Option<&str> {
         self.labels.by_class[class.index()].source.map(|source| self.labels.sources.name(source))
@@ -123,7 +130,7 @@ impl Scenario {
 
     /// A thread's name.
     pub fn thread_name(&self, thread: ThreadId) -> &str {
-        self.labels.threads.name(thread.0)
+        self.program.thread_names.name(thread.0)
     }
 
     /// An event's name.

@@ -37,15 +37,8 @@ impl ScenarioBuilder {
         let Self { labels, mut program, .. } = self;
         let is_undeclared_object =
             |&id: &ClassId| graph.kind(id) == Kind::Undeclared && graph.name(id) == OBJECT;
-        program.initialized_at_zero.extend(graph.ids().find(is_undeclared_object));
-        for step in &program.steps {
-            if let Step::Start(thread) = step {
-                program.threads[thread.index()].started_by_a_step = true;
-            }
-        }
-        let scenario = Scenario { info, graph: Arc::new(graph), labels: Arc::new(labels), program };
-        scenario.check()?;
-        Ok(scenario)
+        program.settled_at_zero.extend(graph.ids().find(is_undeclared_object).map(|object| (object, true)));
+        Scenario { info, graph: Arc::new(graph), labels: Arc::new(labels), program }.checked()
     }
 
     fn explain(&mut self, error: &GraphError) -> Fault {
@@ -74,7 +67,16 @@ impl ScenarioBuilder {
 }
 
 impl Scenario {
-    pub(super) fn check(&self) -> Result<(), Fault> {
+    pub(super) fn checked(mut self) -> Result<Self, Fault> {
+        for step in &self.program.steps {
+            if let Step::Start(thread) = step {
+                self.program.threads[thread.index()].started_by_a_step = true;
+            }
+        }
+        self.check().map(|()| self)
+    }
+
+    fn check(&self) -> Result<(), Fault> {
         let classes = self.graph.declared().map(|class| (Owner::Class(class), self.initializer(class)));
         let threads = self.threads().iter().map(|&thread| (Owner::Thread(thread), self.thread_steps(thread)));
         let mut total_ns = 0;
@@ -98,6 +100,7 @@ impl Scenario {
         until.map(drop).map_err(|mistake| Fault { mistake, part: Part::Until })
     }
 
+    #[inline]
     fn check_step(
         &self,
         step: Step,

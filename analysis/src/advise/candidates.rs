@@ -1,0 +1,76 @@
+//! Which classes are worth a simulation.
+
+use std::cmp::Reverse;
+
+use clinit_runtime::{ClaimId, ClassId, Reason, Run, Scenario, SpanKind};
+
+use crate::{Action, CriticalPath, is_platform};
+
+#[derive(Clone, Copy)]
+pub(super) struct Candidate {
+    pub class: ClassId,
+    /// In the original run.
+    pub claim: ClaimId,
+    /// An enum's constants cannot move to a holder.
+    is_enum: bool,
+    /// About the midpoint of what it could save.
+    promise_ns: u64,
+}
+
+impl Candidate {
+    /// The changes that can be made to a program on any runtime.
+    pub fn source_changes(&self) -> impl Iterator<Item = Action> + use<> {
+        (!self.is_enum).then_some(Action::Lazy).into_iter().chain([Action::Background])
+    }
+}
+
+/// The classes of the `original` run's startup that could still save time in the `current` one, most promising
+/// first: the program's own, and those of the platform that it may name.
+pub(super) fn candidates(
+    scenario: &Scenario,
+    original: &Run,
+    current: &Run,
+) -> (Vec<Candidate>, Vec<Candidate>) {
+    let (graph, path) = (scenario.graph(), CriticalPath::of(current));
+    let mut promise = vec![0; graph.ids().len()];
+    for span in &current.spans {
+        if let SpanKind::Load(Some(class)) = span.kind {
+            promise[class.index()] += path.overlap_ns(span.thread, span.start_ns, span.end_ns);
+        }
+    }
+    for (claim, claimed) in current.claims() {
+        let Some(timing) = current.startup_timing(claim) else { break };
+        let on_path = path.overlap_ns(claimed.thread, timing.start_ns(), timing.end_ns());
+        // Work off the path still takes cores from it.
+        let competing = if current.cores.is_some() { timing.self_ns() / 8 } else { 0 };
+        promise[claimed.class.index()] +=
+            on_path.midpoint(path.self_ns(claim)) + competing + u64::from(on_path > 0);
+    }
+
+    let java_enum = graph.find("java.lang.Enum");
+    let (mut editable, mut platform) = (Vec::new(), Vec::new());
+    for (claim, claimed) in
+        original.claims().take_while(|&(claim, _)| original.startup_timing(claim).is_some())
+    {
+        let (class, promise_ns) = (claimed.class, promise[claimed.class.index()]);
+        if promise_ns == 0 || scenario.is_generated(class) {
+            continue;
+        }
+        let is_enum = java_enum.is_some() && graph.superclass(class) == java_enum;
+        let candidate = Candidate { class, claim, is_enum, promise_ns };
+        if !is_platform(scenario, class) {
+            editable.push(candidate);
+        } else if claimed.reason == Reason::Use && is_public_api(scenario.class_name(class)) {
+            platform.push(candidate);
+        }
+    }
+    for list in [&mut editable, &mut platform] {
+        list.sort_by_key(|candidate| Reverse(candidate.promise_ns));
+    }
+    (editable, platform)
+}
+
+/// Whether a program may name the platform class: the rest can change in any release.
+fn is_public_api(name: &str) -> bool {
+    ["java.", "javax.", "android."].iter().any(|package| name.starts_with(package)) && !name.contains('$')
+}

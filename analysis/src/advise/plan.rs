@@ -1,0 +1,93 @@
+//! The best few changes together, by beam search.
+//!
+//! Savings do not add up. Two changes may remove the same time, and with two threads equally late neither saves
+//! anything alone. So each set is simulated whole, its successors come from its own critical path, and a step
+//! that gains nothing is kept until the end.
+
+use std::cmp::Reverse;
+
+use clinit_runtime::{ClaimId, ClassId};
+use foldhash::HashSet;
+
+use super::{Lab, Plan, Suggestion, candidates::candidates};
+use crate::{Action, Saving};
+
+const MOST_CHANGES: usize = 5;
+const WIDEST_BEAM: usize = 12;
+/// The beam widens only once each of its sets can try this many classes.
+const CLASSES_PER_SET: usize = 24;
+
+#[derive(Clone, Default)]
+struct Set {
+    members: Vec<(ClaimId, Action)>,
+    saving: Saving,
+}
+
+impl Lab<'_> {
+    fn moves(&self, members: &[(ClaimId, Action)]) -> Vec<(ClassId, Action)> {
+        members.iter().map(|&(claim, action)| (self.before[claim].class, action)).collect()
+    }
+
+    fn set_of(&self, members: Vec<(ClaimId, Action)>) -> Option<Set> {
+        Some(Set { saving: self.together(&self.moves(&members)).ok()?, members })
+    }
+
+    /// Changes that might help once those of `set` are made.
+    fn next_moves(&self, set: &Set, classes: usize) -> Vec<(ClaimId, Action)> {
+        let mut options = self.options.clone();
+        options.timeline = true;
+        let Some(current) = self.what_if(&self.moves(&set.members), &options) else { return Vec::new() };
+        let (editable, _) = candidates(self.scenario, self.before, &current.run);
+        let untouched = editable
+            .iter()
+            .filter(|candidate| set.members.iter().all(|&(claim, _)| claim != candidate.claim));
+        untouched
+            .take(classes)
+            .flat_map(|next| next.source_changes().map(|action| (next.claim, action)))
+            .collect()
+    }
+}
+
+/// `alone` holds what each change saves by itself, and `trials` is about how many sets may be simulated.
+pub(super) fn best(lab: &Lab<'_>, alone: &[Suggestion], trials: usize) -> Plan {
+    let classes_per_round = trials / MOST_CHANGES / 2;
+    let width = (classes_per_round / CLASSES_PER_SET).clamp(1, WIDEST_BEAM);
+    let source_changes = alone.iter().filter(|suggestion| suggestion.action != Action::Preinit);
+    let mut next: Vec<_> =
+        source_changes.map(|s| Set { members: vec![(s.claim, s.action)], saving: s.saving }).collect();
+    let mut seen: HashSet<_> = next.iter().map(|set| key(&set.members)).collect();
+    let (mut best, mut beam) = (Set::default(), vec![Set::default()]);
+    for _ in 0..MOST_CHANGES {
+        for set in &beam {
+            for extra in lab.next_moves(set, classes_per_round / width) {
+                let members = [&set.members[..], &[extra]].concat();
+                next.extend(seen.insert(key(&members)).then(|| lab.set_of(members)).flatten());
+            }
+        }
+        next.sort_by_key(|set| Reverse(set.saving.midpoint_ns()));
+        next.truncate(width);
+        beam = std::mem::take(&mut next);
+        if let Some(leader) = beam.first().filter(|set| set.saving.midpoint_ns() > best.saving.midpoint_ns())
+        {
+            best = leader.clone();
+        }
+    }
+
+    for position in (0..best.members.len()).rev() {
+        let mut fewer = best.members.clone();
+        fewer.remove(position);
+        let as_good = |set: &Set| set.saving.midpoint_ns() + lab.negligible_ns >= best.saving.midpoint_ns();
+        best = lab.set_of(fewer).filter(as_good).unwrap_or(best);
+    }
+    let steps = best.members.iter().enumerate().map(|(position, &(claim, action))| {
+        let so_far = lab.set_of(best.members[..=position].into());
+        Suggestion { claim, action, saving: so_far.map(|set| set.saving).unwrap_or_default() }
+    });
+    Plan { steps: steps.collect(), saving: best.saving }
+}
+
+fn key(members: &[(ClaimId, Action)]) -> Vec<(ClaimId, &'static str)> {
+    let mut key: Vec<_> = members.iter().map(|&(claim, action)| (claim, action.as_str())).collect();
+    key.sort_unstable();
+    key
+}

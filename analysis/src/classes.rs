@@ -1,0 +1,75 @@
+//! Finding classes by what a user typed, and telling what kind of code they are.
+
+use clinit_runtime::{ClassId, Mistake, Scenario, binary_name, did_you_mean};
+use wildmatch::WildMatch;
+
+/// The classes that a pattern names: a whole name, a suffix that only one class has, or a glob in which `*` is
+/// any text and `?` any character.
+///
+/// # Errors
+/// If nothing matches, or a suffix is ambiguous.
+pub fn select(scenario: &Scenario, pattern: &str) -> Result<Vec<ClassId>, Mistake> {
+    let (graph, pattern) = (scenario.graph(), binary_name(pattern));
+    if let Some(class) = graph.find(&pattern) {
+        return Ok(vec![class]);
+    }
+    let matching =
+        |test: &dyn Fn(&str) -> bool| graph.declared().filter(|&id| test(graph.name(id))).collect::<Vec<_>>();
+    let is_glob = pattern.contains(['*', '?']);
+    let found = if is_glob {
+        let glob = WildMatch::new(&pattern);
+        matching(&|name| glob.matches(name))
+    } else {
+        // `Config` means `a.Config` rather than `a.AppConfig`.
+        let whole =
+            matching(&|name| name.strip_suffix(&*pattern).is_some_and(|rest| rest.ends_with(['.', '$'])));
+        if whole.is_empty() { matching(&|name| name.ends_with(&*pattern)) } else { whole }
+    };
+    match found.len() {
+        0 => {
+            let names = graph.declared().map(|id| graph.name(id));
+            let help = did_you_mean(&pattern, names)
+                .unwrap_or("a glob must match a whole name, as `*.json.*` does".into());
+            Err(Mistake::new(format!("no class matches `{pattern}`")).with_help(help))
+        }
+        2.. if !is_glob => Err(ambiguous(scenario, &pattern, &found)),
+        _ => Ok(found),
+    }
+}
+
+pub(crate) fn ambiguous(scenario: &Scenario, pattern: &str, found: &[ClassId]) -> Mistake {
+    const LISTED: usize = 20;
+    let mut names: Vec<_> = found.iter().map(|&class| scenario.class_name(class)).collect();
+    names.sort_unstable();
+    let mut list: String =
+        names.iter().take(LISTED).map(|name| format!("\n    {}", name.escape_debug())).collect();
+    list.extend((names.len() > LISTED).then(|| format!("\n    and {} more", names.len() - LISTED)));
+    Mistake::new(format!("`{pattern}` is ambiguous: it matches {} classes", found.len()))
+        .with_help(format!("name one of:{list}"))
+}
+
+/// Whether a class belongs to the JDK or to Android, and so is not the user's to edit.
+pub fn is_platform(scenario: &Scenario, class: ClassId) -> bool {
+    const RESERVED: &[&str] = &["java.", "jdk.", "sun.", "android.", "dalvik.", "libcore."];
+    /// Libraries use these too, so a source outweighs them.
+    const USUAL: &[&str] =
+        &["javax.", "com.sun.", "com.android.", "org.w3c.dom.", "org.xml.sax.", "org.ietf.jgss."];
+    let name = scenario.class_name(class);
+    let is_in = |packages: &[&str]| packages.iter().any(|package| name.starts_with(package));
+    let is_jdk_module = |source: &str| {
+        (source.starts_with("java.") || source.starts_with("jdk.")) && !source.ends_with(".jar")
+    };
+    is_in(RESERVED) && !name.starts_with("android.support.")
+        || scenario.source(class).map_or(is_in(USUAL), is_jdk_module)
+}
+
+/// The name that a class is compared under: its own, or for a generated class that of the class it was made for.
+pub(crate) fn stable_name(scenario: &Scenario, class: ClassId) -> &str {
+    let name = scenario.class_name(class);
+    if !scenario.is_generated(class) {
+        return name;
+    }
+    let unnumbered = name.trim_end_matches(|c: char| c.is_ascii_digit() || "@#".contains(c));
+    let host = unnumbered.split_once("$$").or_else(|| unnumbered.rsplit_once('$')).map(|(host, _)| host);
+    host.filter(|host| !host.is_empty() && !host.ends_with('.')).unwrap_or(unnumbered)
+}

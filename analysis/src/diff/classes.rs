@@ -1,0 +1,121 @@
+//! Which classes changed. Each is charged its own work and its load cost, never what it triggered.
+
+use std::{cmp::Reverse, collections::BTreeSet};
+
+use clinit_stats::{Difference, discoveries};
+
+use super::{Profile, Trigger, profile::Cost, sample};
+
+/// How a class changed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ChangeKind {
+    /// Every head run initializes it during startup, and no base run does.
+    Added,
+    /// The reverse.
+    Removed,
+    /// Its own work and load cost grew.
+    Slower,
+    /// They shrank.
+    Faster,
+    /// It costs the same, but has another trigger or thread in every run.
+    Moved,
+}
+
+impl ChangeKind {
+    /// Every kind.
+    pub const ALL: &[Self] = &[Self::Added, Self::Removed, Self::Slower, Self::Faster, Self::Moved];
+
+    /// Its word in reports.
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Added => "added",
+            Self::Removed => "removed",
+            Self::Slower => "slower",
+            Self::Faster => "faster",
+            Self::Moved => "moved",
+        }
+    }
+}
+
+/// One class that changed, with its generated classes.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct ClassChange {
+    /// Its name.
+    pub name: String,
+    /// How it changed.
+    pub kind: ChangeKind,
+    /// The change in its own work and load cost together, in nanoseconds.
+    pub cost: Difference,
+    /// The change in its load cost alone.
+    pub load_delta_ns: f64,
+    /// Its commonest trigger in the base runs, if any initialized it.
+    pub base_trigger: Option<Trigger>,
+    /// The same in the head runs.
+    pub head_trigger: Option<Trigger>,
+}
+
+const FALSE_DISCOVERY_RATE: f64 = 0.05;
+/// Measured changes below this are real at times, but nobody can act on them.
+const SMALLEST_MEASURED_NS: f64 = 100_000.0;
+/// With one run of a side there is no test, and only changes beyond the usual noise are listed.
+const SMALLEST_UNTESTED_NS: f64 = 1_000_000.0;
+
+pub(super) fn changes(base: &[Profile], head: &[Profile], is_exact: bool) -> Vec<ClassChange> {
+    let names: BTreeSet<_> = base.iter().chain(head).flat_map(|run| run.classes.keys()).collect();
+    let difference = |name: &str, time: fn(&Cost) -> u64| {
+        let [before, after] =
+            [base, head].map(|runs| sample(runs, |run| run.classes.get(name).map_or(0, time) as f64));
+        Difference::between(before, after)
+    };
+    let costs: Vec<_> =
+        names.iter().map(|name| difference(name, |cost| cost.work_ns + cost.load_ns)).collect();
+    let p_values: Vec<_> = costs.iter().map(|cost| cost.p_value().unwrap_or(1.0)).collect();
+    let believed = discoveries(&p_values, FALSE_DISCOVERY_RATE);
+
+    let mut changes = Vec::new();
+    for ((name, cost), believed) in names.into_iter().zip(costs).zip(believed) {
+        let [before, after] = [base, head].map(|runs| triggers(runs, name));
+        let is_real = match cost.interval() {
+            Some(_) => believed && (is_exact || cost.delta().abs() >= SMALLEST_MEASURED_NS),
+            None => cost.delta().abs() >= SMALLEST_UNTESTED_NS,
+        };
+        let everywhere = [before.len() == base.len(), after.len() == head.len()];
+        let kind = match everywhere {
+            [_, true] if before.is_empty() => ChangeKind::Added,
+            [true, _] if after.is_empty() => ChangeKind::Removed,
+            _ if is_real && cost.delta() > 0.0 => ChangeKind::Slower,
+            _ if is_real => ChangeKind::Faster,
+            [true, true] if before.iter().all(|old| after.iter().all(|new| cause(old) != cause(new))) => {
+                ChangeKind::Moved
+            }
+            _ => continue,
+        };
+        let [base_trigger, head_trigger] = [before, after].map(commonest);
+        let load_delta_ns = difference(name, |cost| cost.load_ns).delta();
+        changes.push(ClassChange {
+            name: name.clone(),
+            kind,
+            cost,
+            load_delta_ns,
+            base_trigger,
+            head_trigger,
+        });
+    }
+    changes.sort_by_key(|change| Reverse(change.cost.delta().abs() as u64));
+    changes
+}
+
+fn triggers<'a>(runs: &'a [Profile], name: &str) -> Vec<&'a Trigger> {
+    runs.iter().filter_map(|run| run.classes.get(name)?.trigger.as_ref()).collect()
+}
+
+fn cause(trigger: &Trigger) -> (&str, Option<&str>) {
+    (&trigger.thread, trigger.parent.as_deref())
+}
+
+fn commonest(mut triggers: Vec<&Trigger>) -> Option<Trigger> {
+    triggers.sort_unstable();
+    triggers.chunk_by(|a, b| a == b).max_by_key(|same| same.len()).map(|same| same[0].clone())
+}

@@ -1,0 +1,158 @@
+//! Compares two sets of runs, and says whether startup got worse.
+
+mod classes;
+mod profile;
+
+use clinit_runtime::Mistake;
+use clinit_stats::{Difference, Sample};
+
+pub use classes::{ChangeKind, ClassChange};
+pub use profile::{Profile, Trigger};
+
+/// How much worse a time may get.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Threshold {
+    /// This share of its base value.
+    Share(f64),
+    /// This many nanoseconds.
+    Time(u64),
+}
+
+/// What counts as a regression.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Gate {
+    /// Without it, nothing is allowed between exact scenarios and 5% between measured ones.
+    pub fail_over: Option<Threshold>,
+    /// Whether a class that every head run initializes, and no base run does, is one.
+    pub fail_on_new: bool,
+}
+
+/// The answer, for one time or for the whole comparison.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Verdict {
+    /// No worse than the threshold allows, and not clearly better.
+    Unchanged,
+    /// Surely better, and by the best estimate by more than the threshold.
+    Improved,
+    /// The noise leaves open whether it is worse than the threshold allows.
+    Inconclusive,
+    /// Worse by more than the threshold, with 95% confidence.
+    Regressed,
+}
+
+impl Verdict {
+    /// Its word in reports.
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Unchanged => "unchanged",
+            Self::Improved => "improved",
+            Self::Inconclusive => "inconclusive",
+            Self::Regressed => "regressed",
+        }
+    }
+}
+
+/// One gated time.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Metric {
+    /// The change, in nanoseconds.
+    pub difference: Difference,
+    /// The threshold for this time.
+    pub allowed_ns: f64,
+    /// The answer for this time.
+    pub verdict: Verdict,
+    /// Its value in each base run.
+    pub base_ns: Vec<u128>,
+    /// Its value in each head run.
+    pub head_ns: Vec<u128>,
+}
+
+/// A finished comparison.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Diff {
+    /// The gravest of the two times' verdicts, or `Regressed` for a new class if the gate says so.
+    pub verdict: Verdict,
+    /// The threshold that was applied.
+    pub fail_over: Threshold,
+    /// Whether new classes made it fail.
+    pub failed_on_new: bool,
+    /// Whether both sides are single scenarios with no noise.
+    pub is_exact: bool,
+    /// The time of the milestone.
+    pub startup: Metric,
+    /// Summed self time up to the milestone.
+    pub self_time: Metric,
+    /// If the verdict is `Inconclusive`, about how many runs of each side would settle it.
+    pub runs_needed: Option<usize>,
+    /// The classes that changed, largest change first.
+    pub classes: Vec<ClassChange>,
+}
+
+/// The advice when the noise is unknown.
+const USUAL_RUNS: usize = 10;
+const MOST_RUNS_ADVISED: usize = 1000;
+
+fn is_exact(runs: &[Profile]) -> bool {
+    matches!(runs, [only] if only.is_exact)
+}
+
+fn sample(runs: &[Profile], value: impl Fn(&Profile) -> f64) -> Sample {
+    if is_exact(runs) { Sample::exact(value(&runs[0])) } else { Sample::measured(runs.iter().map(value)) }
+}
+
+impl Diff {
+    /// Compares the runs.
+    ///
+    /// # Errors
+    /// If a side has none.
+    pub fn between(base: &[Profile], head: &[Profile], gate: Gate) -> Result<Self, Mistake> {
+        if base.is_empty() || head.is_empty() {
+            return Err(Mistake::new("each side of a comparison needs a run"));
+        }
+        let is_exact = is_exact(base) && is_exact(head);
+        let fail_over =
+            gate.fail_over.unwrap_or(if is_exact { Threshold::Time(0) } else { Threshold::Share(0.05) });
+        let startup = Metric::of(base, head, fail_over, |run| run.startup_ns.into());
+        let self_time = Metric::of(base, head, fail_over, |run| run.self_ns);
+        let classes = classes::changes(base, head, is_exact);
+        let failed_on_new = gate.fail_on_new && classes.iter().any(|class| class.kind == ChangeKind::Added);
+        let verdict = if failed_on_new { Verdict::Regressed } else { startup.verdict.max(self_time.verdict) };
+        let runs_needed =
+            startup.runs_needed().max(self_time.runs_needed()).filter(|_| verdict == Verdict::Inconclusive);
+        Ok(Self { verdict, fail_over, failed_on_new, is_exact, startup, self_time, runs_needed, classes })
+    }
+}
+
+impl Metric {
+    fn of(base: &[Profile], head: &[Profile], threshold: Threshold, time: fn(&Profile) -> u128) -> Self {
+        let [before, after] = [base, head].map(|runs| sample(runs, |run| time(run) as f64));
+        let difference = Difference::between(before, after);
+        let allowed_ns = match threshold {
+            // Whole nanoseconds, so that a change of exactly the share is not over it by a rounding error.
+            Threshold::Share(share) => (share * difference.base()).round(),
+            Threshold::Time(ns) => ns as f64,
+        };
+        let verdict = match difference.interval() {
+            Some((low, _)) if low > allowed_ns => Verdict::Regressed,
+            Some((_, high)) if high < 0.0 && difference.delta() < -allowed_ns => Verdict::Improved,
+            Some((_, high)) if high <= allowed_ns => Verdict::Unchanged,
+            _ => Verdict::Inconclusive,
+        };
+        let [base_ns, head_ns] = [base, head].map(|runs| runs.iter().map(time).collect());
+        Self { difference, allowed_ns, verdict, base_ns, head_ns }
+    }
+
+    /// The interval narrows with the square root of the runs, and has to stop short of the threshold.
+    fn runs_needed(&self) -> Option<usize> {
+        (self.verdict == Verdict::Inconclusive).then(|| {
+            let Some((_, high)) = self.difference.interval() else { return USUAL_RUNS };
+            let (runs, delta) = (self.base_ns.len().min(self.head_ns.len()), self.difference.delta());
+            let factor = ((high - delta) / (self.allowed_ns - delta)).powi(2);
+            ((runs as f64 * factor).ceil() as usize).min(MOST_RUNS_ADVISED).max(runs + 1)
+        })
+    }
+}

@@ -1,0 +1,23 @@
+//! Questions asked of scenarios and their runs. Nothing here reads a file or prints.
+//!
+//! | Question | Start at |
+//! |---|---|
+//! | What does the milestone wait for? | [`CriticalPath`] |
+//! | Who triggered this class? | [`Why`] |
+//! | What would this change save? | [`WhatIf`] |
+//! | Which change saves most? | [`advise`] |
+//! | Did startup get worse? | [`Diff`] |
+
+mod advise;
+mod classes;
+mod critical_path;
+mod diff;
+mod what_if;
+mod why;
+
+pub use advise::{Advice, Plan, Suggestion, advise};
+pub use classes::{is_platform, select};
+pub use critical_path::{CriticalPath, Leg};
+pub use diff::{ChangeKind, ClassChange, Diff, Gate, Metric, Profile, Threshold, Trigger, Verdict};
+pub use what_if::{Action, Change, Saving, WhatIf, prediction_options};
+pub use why::Why;

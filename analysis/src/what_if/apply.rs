@@ -1,0 +1,138 @@
+//! Rewrites a scenario's steps as the changes say.
+
+use std::collections::BTreeMap;
+
+use clinit_runtime::{ClassId, Editor, Kind, Mistake, Run, Scenario, Step};
+
+use super::{Action, Change, reach::reach};
+
+/// Where a class's initializer has gone, and so the `load` steps that name it.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Fate {
+    Unmoved,
+    /// Past startup.
+    Lazy,
+    /// Before time zero.
+    Image,
+    /// To whichever thread gets there first. Its loads go to the head of its initializer, so that thread pays.
+    Raced,
+}
+
+struct Rewrite<'a> {
+    original: &'a Scenario,
+    program: Editor,
+    fates: Vec<Fate>,
+    /// Load time that has been taken out, to be paid by whoever claims the class.
+    owed: BTreeMap<ClassId, u64>,
+}
+
+/// The changed scenario, and each class's fate. A background thread sleeps for `delay_ns` of its first class before it begins.
+pub(super) fn apply(
+    scenario: &Scenario,
+    before: &Run,
+    changes: &[Change],
+    delay_ns: impl Fn(ClassId) -> u64,
+) -> Result<(Scenario, Vec<Fate>), Mistake> {
+    let fates = vec![Fate::Unmoved; scenario.graph().ids().len()];
+    let mut rewrite = Rewrite { original: scenario, program: scenario.edit(), fates, owed: BTreeMap::new() };
+    let of =
+        |action| changes.iter().filter(move |change| change.action == action).map(|change| &change.classes);
+    for change in changes {
+        if let Action::Scale(factor) = change.action {
+            change.classes.iter().try_for_each(|&class| rewrite.scale(class, factor))?;
+        }
+    }
+    of(Action::Lazy).flatten().try_for_each(|&class| rewrite.defer(class))?;
+    rewrite.preinitialize(&of(Action::Preinit).flatten().copied().collect::<Vec<_>>())?;
+    for classes in of(Action::Background) {
+        let classes = in_order_of_claim(classes, before);
+        rewrite.start_in_background(&classes, classes.first().map_or(0, |&first| delay_ns(first)))?;
+    }
+    rewrite.finish()
+}
+
+/// Of a glob's classes, those that the run needs.
+fn in_order_of_claim(classes: &[ClassId], run: &Run) -> Vec<ClassId> {
+    if classes.len() == 1 {
+        return classes.into();
+    }
+    let wanted: foldhash::HashSet<_> = classes.iter().collect();
+    run.classes.iter().map(|claimed| claimed.class).filter(|class| wanted.contains(class)).collect()
+}
+
+impl Rewrite<'_> {
+    fn scale(&mut self, class: ClassId, factor: f64) -> Result<(), Mistake> {
+        let steps: Vec<_> = self.program.initializer(class).iter().map(|step| step.scaled(factor)).collect();
+        self.program.set_initializer(class, &steps)
+    }
+
+    fn defer(&mut self, class: ClassId) -> Result<(), Mistake> {
+        self.check_movable(class, Action::Lazy)?;
+        for step in self.program.initializer(class) {
+            if let Step::Load(ns, Some(other)) = *step {
+                let owed = self.owed.entry(other).or_default();
+                *owed = owed.saturating_add(ns);
+            }
+        }
+        self.fates[class.index()] = Fate::Lazy;
+        self.program.set_initializer(class, &[])
+    }
+
+    fn preinitialize(&mut self, classes: &[ClassId]) -> Result<(), Mistake> {
+        for (class, succeeded) in reach(self.original.graph(), &self.program, classes) {
+            self.check_movable(class, Action::Preinit)?;
+            self.fates[class.index()] = Fate::Image;
+            self.program.settle(class, succeeded)?;
+        }
+        Ok(())
+    }
+
+    fn start_in_background(&mut self, classes: &[ClassId], delay_ns: u64) -> Result<(), Mistake> {
+        for (class, _) in reach(self.original.graph(), &self.program, classes) {
+            if self.fates[class.index()] == Fate::Unmoved {
+                self.fates[class.index()] = Fate::Raced;
+            }
+        }
+        let uses = classes.iter().map(|&class| Step::Try(class, None));
+        let run: Vec<_> = [Step::Sleep(delay_ns)].into_iter().chain(uses).collect();
+        self.program.add_daemon("background", &run).map(drop)
+    }
+
+    fn finish(self) -> Result<(Scenario, Vec<Fate>), Mistake> {
+        let Self { original, mut program, fates, mut owed } = self;
+        program.take_loads(|class, ns| {
+            if fates[class.index()] == Fate::Raced {
+                let owed = owed.entry(class).or_default();
+                *owed = owed.saturating_add(ns);
+            }
+            fates[class.index()] != Fate::Unmoved
+        });
+        for (class, ns) in owed {
+            if matches!(fates[class.index()], Fate::Unmoved | Fate::Raced)
+                && original.graph().kind(class) != Kind::Undeclared
+            {
+                let steps = [&[Step::Load(ns, Some(class))], program.initializer(class)].concat();
+                program.set_initializer(class, &steps)?;
+            }
+        }
+        Ok((program.finish()?, fates))
+    }
+
+    /// Steps that other threads or the milestone depend on cannot simply vanish.
+    fn check_movable(&self, class: ClassId, action: Action) -> Result<(), Mistake> {
+        let names = self.original;
+        let effect = self.program.initializer(class).iter().find_map(|step| match *step {
+            Step::Start(thread) => Some(format!("start {}", names.thread_name(thread))),
+            Step::Join(thread) => Some(format!("join {}", names.thread_name(thread))),
+            Step::Signal(event) => Some(format!("signal {}", names.event_name(event))),
+            Step::Await(event) => Some(format!("await {}", names.event_name(event))),
+            Step::Mark(mark) => Some(format!("mark {}", names.mark_name(mark))),
+            Step::Exit => Some("exit".into()),
+            _ => None,
+        });
+        let Some(step) = effect else { return Ok(()) };
+        let (action, class) = (action.as_str(), names.class_name(class));
+        Err(Mistake::new(format!("{action} is refused: it would take the initializer of `{class}` out of the run, with its step `{step}`"))
+            .with_help("other threads or the milestone depend on that step; background and scale keep it"))
+    }
+}

@@ -1,0 +1,134 @@
+//! What a change would save, found by running the changed scenario.
+
+mod apply;
+mod reach;
+mod unseen;
+
+use clinit_runtime::{ClassId, Engine, Mistake, Options, Origin, Run, Scenario};
+
+/// What to do to a class.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Action {
+    /// Move its initializer's own steps past startup, as a holder class does.
+    Lazy,
+    /// Have a new thread initialize it from time zero.
+    Background,
+    /// Initialize it, its supers and what its initializer uses before time zero.
+    Preinit,
+    /// Multiply its self time.
+    Scale(f64),
+}
+
+impl Action {
+    /// Its flag, without the dashes.
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Lazy => "lazy",
+            Self::Background => "background",
+            Self::Preinit => "preinit",
+            Self::Scale(_) => "scale",
+        }
+    }
+}
+
+/// An action on some classes. Those of one [`Action::Background`] change share a thread.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Change {
+    /// What to do.
+    pub action: Action,
+    /// To which classes.
+    pub classes: Vec<ClassId>,
+}
+
+impl Change {
+    /// A change of these classes.
+    pub fn new(action: Action, classes: Vec<ClassId>) -> Self {
+        Self { action, classes }
+    }
+}
+
+/// How much sooner the milestone comes. A negative saving is a loss.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Saving {
+    /// If the uses that a recording cannot show are the worst possible.
+    pub certain_ns: i64,
+    /// If there are none. For a written scenario the two are equal.
+    pub possible_ns: i64,
+}
+
+impl Saving {
+    /// What savings are ranked by.
+    pub fn midpoint_ns(self) -> i64 {
+        self.certain_ns.midpoint(self.possible_ns)
+    }
+}
+
+/// `options` as a prediction needs them: with a timeline, and on a recording with the host's cores unless a
+/// number is given, since a new thread has to share them.
+pub fn prediction_options(scenario: &Scenario, options: &Options) -> Options {
+    let info = scenario.info();
+    let mut options = options.clone();
+    options.cores =
+        options.cores.or(info.cores).or(info.recording.as_ref().and_then(|recording| recording.host_cores));
+    options.timeline = true;
+    options
+}
+
+/// A changed scenario and its run.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct WhatIf {
+    /// The scenario with the changes made.
+    pub scenario: Scenario,
+    /// Its run.
+    pub run: Run,
+    /// `None` if a deadlock keeps either run from the milestone.
+    pub saving: Option<Saving>,
+}
+
+impl WhatIf {
+    /// Makes the changes and runs the result. `before` is the original's run, with the same engine and
+    /// [options](prediction_options).
+    ///
+    /// Changes apply in the order scale, lazy, preinit, background.
+    ///
+    /// # Errors
+    /// If steps that would leave the run affect other threads or the milestone, or the changed run never
+    /// reaches its mark.
+    pub fn new(
+        scenario: &Scenario,
+        before: &Run,
+        changes: &[Change],
+        engine: Engine,
+        options: &Options,
+    ) -> Result<Self, Mistake> {
+        let (changed, fates) = apply::apply(scenario, before, changes, |_| 0)?;
+        let after_the_change =
+            |mistake: Mistake| Mistake::new(format!("after the change, {}", mistake.message));
+        let run = engine.run(&changed, options).map_err(after_the_change)?;
+        let sooner =
+            |run: &Run| Some(before.startup.as_ref()?.at_ns as i64 - run.startup.as_ref()?.at_ns as i64);
+        let Some(possible_ns) = sooner(&run) else {
+            return Ok(Self { scenario: changed, run, saving: None });
+        };
+
+        let mut certain_ns = possible_ns;
+        if scenario.info().origin != Origin::Written {
+            let has = |action| changes.iter().any(|change| change.action == action);
+            if has(Action::Background) {
+                let (held_up, _) = apply::apply(scenario, before, changes, |class| {
+                    unseen::latest_start_ns(scenario, before, class)
+                })?;
+                let late = engine.run(&held_up, options).ok();
+                certain_ns = certain_ns.min(late.as_ref().and_then(sooner).unwrap_or(0));
+            }
+            if has(Action::Lazy) {
+                certain_ns -= unseen::may_return_ns(scenario, before, &run, &fates) as i64;
+            }
+        }
+        Ok(Self { scenario: changed, run, saving: Some(Saving { certain_ns, possible_ns }) })
+    }
+}

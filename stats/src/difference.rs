@@ -1,0 +1,107 @@
+//! Whether two sets of measurements differ.
+//!
+//! Startup times have long tails: one run that the system interrupts would swamp a mean. So this is Welch's test
+//! on means with a fifth trimmed from each end (Yuen, 1974).
+
+use statrs::distribution::{ContinuousCDF, StudentsT};
+
+/// Repeated measurements of one thing.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Sample {
+    centre: f64,
+    /// The squared standard error of the centre, and its degrees of freedom.
+    error: Option<(f64, f64)>,
+}
+
+impl Sample {
+    /// A value that is known exactly.
+    pub fn exact(value: f64) -> Self {
+        Self { centre: value, error: Some((0.0, 1.0)) }
+    }
+
+    /// Noisy measurements. With fewer than two, the noise is unknown.
+    pub fn measured(values: impl IntoIterator<Item = f64>) -> Self {
+        let mut sorted: Vec<_> = values.into_iter().collect();
+        sorted.sort_by(f64::total_cmp);
+        let trimmed = sorted.len() / 5;
+        let kept = &sorted[trimmed..sorted.len() - trimmed];
+        let count = kept.len() as f64;
+        let error = (kept.len() > 1).then(|| {
+            let winsorized = sorted.iter().map(|value| value.clamp(kept[0], kept[kept.len() - 1]));
+            let mean = winsorized.clone().sum::<f64>() / sorted.len() as f64;
+            (
+                winsorized.map(|value| (value - mean).powi(2)).sum::<f64>() / (count * (count - 1.0)),
+                count - 1.0,
+            )
+        });
+        Self { centre: kept.iter().sum::<f64>() / count.max(1.0), error }
+    }
+
+    /// The trimmed mean.
+    pub fn centre(&self) -> f64 {
+        self.centre
+    }
+}
+
+/// How much larger one sample is than another.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Difference {
+    base: Sample,
+    head: Sample,
+}
+
+impl Difference {
+    /// `head` less `base`.
+    pub fn between(base: Sample, head: Sample) -> Self {
+        Self { base, head }
+    }
+
+    /// The centre of the first sample.
+    pub fn base(&self) -> f64 {
+        self.base.centre
+    }
+
+    /// The centre of the second.
+    pub fn head(&self) -> f64 {
+        self.head.centre
+    }
+
+    /// The best estimate.
+    pub fn delta(&self) -> f64 {
+        self.head.centre - self.base.centre
+    }
+
+    /// The two-sided 95% confidence interval, or `None` if a sample's noise is unknown.
+    pub fn interval(&self) -> Option<(f64, f64)> {
+        let (error, distribution) = self.noise()?;
+        let margin = distribution.map_or(0.0, |distribution| error * distribution.inverse_cdf(0.975));
+        Some((self.delta() - margin, self.delta() + margin))
+    }
+
+    /// The chance of so large a difference, either way, if there were none.
+    pub fn p_value(&self) -> Option<f64> {
+        Some(match self.noise()? {
+            (error, Some(distribution)) => 2.0 * distribution.sf(self.delta().abs() / error),
+            (_, None) => f64::from(self.delta() == 0.0),
+        })
+    }
+
+    /// The standard error and, unless that is zero, the distribution of the difference in units of it.
+    fn noise(&self) -> Option<(f64, Option<StudentsT>)> {
+        let ((base, base_freedom), (head, head_freedom)) = (self.base.error?, self.head.error?);
+        let freedom = (base + head).powi(2) / (base.powi(2) / base_freedom + head.powi(2) / head_freedom);
+        Some((
+            (base + head).sqrt(),
+            (base + head > 0.0).then(|| StudentsT::new(0.0, 1.0, freedom).ok()).flatten(),
+        ))
+    }
+}
+
+/// Which of many tests to believe, so that about `rate` of those believed are false (Benjamini and Hochberg, 1995).
+pub fn discoveries(p_values: &[f64], rate: f64) -> Vec<bool> {
+    let mut sorted = p_values.to_vec();
+    sorted.sort_by(f64::total_cmp);
+    let passes = |&(rank, &p): &(usize, &f64)| p <= rate * (rank + 1) as f64 / sorted.len() as f64;
+    let cutoff = sorted.iter().enumerate().rfind(passes).map_or(-1.0, |(_, &p)| p);
+    p_values.iter().map(|&p| p <= cutoff).collect()
+}
