@@ -30,7 +30,7 @@ fn main() -> Result<(), Box<dyn Error>> {
 
     let stats = linker.stats().snapshot();
     println!("thread    classes  inclusive  exclusive  blocked     self (ms)");
-    let threads = stats.threads.iter().map(|(name, summary)| (name.as_str(), summary.totals));
+    let threads = stats.threads.iter().map(|(label, summary)| (label.name.as_str(), summary.totals));
     for (name, sums) in threads.chain([("all", stats.global.totals)]) {
         let [inclusive, exclusive, blocked, own] =
             [sums.inclusive_ns, sums.exclusive_ns, sums.blocked_ns, sums.self_ns].map(|ns| ns as f64 / 1e6);

@@ -29,7 +29,7 @@ impl ClassId {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Kind {
-    /// Nothing was declared under this name. It counts as initialized.
+    /// The name was only mentioned.
     #[default]
     Undeclared,
     /// A class.

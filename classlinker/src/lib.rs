@@ -29,5 +29,5 @@ pub mod protocol;
 
 pub use builder::{GraphBuilder, GraphError, Relation};
 pub use graph::{ClassGraph, ClassId, Kind, OBJECT, binary_name};
-pub use linker::{BodyError, ClassLinker, InitError, LinkerThread};
+pub use linker::{BodyError, ClassLinker, Finished, InitError, LinkerThread, Wait};
 pub use names::{NameId, NameTable};

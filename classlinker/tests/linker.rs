@@ -36,7 +36,11 @@ fn a_panic_fails_the_class_and_its_subclass_and_wakes_the_waiter() {
         while linker.waits().is_empty() {
             thread::yield_now();
         }
-        assert_eq!(linker.waits(), [("waiter".into(), ids[0], "holder".into())]);
+        let wait = &linker.waits()[0];
+        assert_eq!(
+            (&*wait.thread.name, wait.thread.number, wait.class, &*wait.holder.name),
+            ("waiter", 1, ids[0], "holder")
+        );
         gate.wait();
         assert_eq!(holder.join().unwrap_err().downcast_ref(), Some(&"boom"));
         assert!(matches!(waiter.join().unwrap(), Err(InitError::Erroneous { class, .. }) if class == ids[0]));
@@ -102,14 +106,18 @@ fn nested_time_is_subtracted() {
     let linker = ClassLinker::new(graph.build().unwrap(), move |thread, class| {
         NOW.fetch_add(100, SeqCst);
         if class == main {
-            thread.initialize(used)?;
-            thread.blocked(|| NOW.fetch_add(20, SeqCst));
-            thread.loading(|| NOW.fetch_add(3, SeqCst));
+            thread.loading(|thread| {
+                NOW.fetch_add(3, SeqCst);
+                thread.blocked(|_| NOW.fetch_add(20, SeqCst));
+                thread.initialize(used)
+            })?;
         }
         Ok(())
     })
     .with_clock(|| NOW.load(SeqCst))
-    .with_observer(move |class, t, _| {
+    .with_observer(move |finished| {
+        let (class, t) = (finished.class, finished.timing);
+        assert_eq!(finished.parent, (class != main).then_some(main));
         let numbers =
             [t.inclusive_ns(), t.supers_ns(), t.triggered_ns(), t.blocked_ns(), t.self_ns(), t.loading_ns()];
         *MAIN.lock().unwrap() = (class == main).then_some(numbers);
@@ -124,7 +132,7 @@ fn nested_time_is_subtracted() {
 fn stats_that_are_off_read_no_clock() {
     let (graph, ids) = classes(3, false);
     static READS: AtomicU64 = AtomicU64::new(0);
-    let linker = ClassLinker::new(graph, |thread, _| thread.loading(|| Ok(())))
+    let linker = ClassLinker::new(graph, |thread, _| thread.loading(|_| Ok(())))
         .with_clock(|| READS.fetch_add(1, SeqCst));
     let mut thread = linker.attach("main");
     linker.stats().set_enabled(false);
@@ -150,4 +158,14 @@ fn racing_threads_count_each_class_once() {
     });
     let stats = linker.stats().snapshot().global;
     assert_eq!((stats.totals.initialized, stats.histograms.inclusive.count()), (20_000, 20_000));
+}
+
+#[test]
+fn a_name_that_was_never_declared_is_an_error() {
+    let mut graph = GraphBuilder::default();
+    let [typo, object] = ["Tpyo", "java.lang.Object"].map(|name| graph.intern(name));
+    let linker = ClassLinker::new(graph.build().unwrap(), |_, _| Err("no body runs".into()));
+    let mut thread = linker.attach("main");
+    assert_eq!(thread.initialize(typo).unwrap_err().to_string(), "Tpyo is not declared");
+    thread.initialize(object).unwrap();
 }

@@ -10,6 +10,8 @@ use anstream::{AutoStream, ColorChoice, adapter::strip_bytes};
 use anyhow::{Context, Result, bail};
 use tempfile::NamedTempFile;
 
+const DESCRIPTORS: [&str; 3] = ["/dev", "/dev/fd", "/proc/self/fd"];
+
 pub enum Output {
     Stdout,
     /// A device or a pipe, which cannot be replaced.
@@ -27,7 +29,13 @@ impl Output {
     fn check(path: &Path, inputs: &[&Path]) -> Result<Self> {
         let target = match fs::metadata(path) {
             Ok(found) if found.is_dir() => bail!("it is a folder"),
-            Ok(found) if !found.is_file() => return Ok(Self::Stream(path.into())),
+            // `/dev/stdout` may lead to a file that the shell is appending to.
+            Ok(found)
+                if !found.is_file()
+                    || path.parent().is_some_and(|dir| DESCRIPTORS.iter().any(|d| dir == Path::new(d))) =>
+            {
+                return Ok(Self::Stream(path.into()));
+            }
             Ok(_) => {
                 File::options().append(true).open(path)?;
                 // Through any link, so that the link stays one.
@@ -35,6 +43,9 @@ impl Output {
             }
             Err(error) if error.kind() != ErrorKind::NotFound => return Err(error.into()),
             Err(_) if path.to_string_lossy().ends_with(std::path::is_separator) => bail!("it names a folder"),
+            Err(_) if path.is_symlink() => {
+                return Self::check(&path.with_file_name("").join(path.read_link()?), inputs);
+            }
             Err(_) => std::path::absolute(path)?,
         };
         if inputs.iter().any(|input| input.canonicalize().is_ok_and(|input| input == target)) {
@@ -67,9 +78,10 @@ impl Output {
         };
         let (result, path) = match self {
             Self::Stdout => (fill(&mut io::stdout()), Path::new("standard output")),
-            Self::Stream(path) => {
-                (File::create(path).and_then(|mut stream| fill(&mut stream)), path.as_path())
-            }
+            Self::Stream(path) => (
+                File::options().append(true).open(path).and_then(|mut stream| fill(&mut stream)),
+                path.as_path(),
+            ),
             Self::File(path) => {
                 let replaced = draft_beside(path).and_then(|mut draft| {
                     fill(draft.as_file_mut())?;

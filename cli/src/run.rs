@@ -36,7 +36,7 @@ pub struct Args {
     #[arg(long, value_name = "S", default_value_t = 0, requires = "runs", help_heading = "Repeats")]
     seed: u64,
 
-    /// The order of the classes [default: self in a table, start otherwise]
+    /// The order of the classes [default: self; start for whole JSON and CSV reports]
     #[arg(long, value_name = "COLUMN", value_parser = args::one_of(Column::ALL, Column::as_str), help_heading = "Output")]
     sort: Option<Column>,
     /// How many classes to list [default: 10 in a table, all otherwise]

@@ -5,7 +5,7 @@ use std::{borrow::Cow, fmt::Write};
 /// A time with its unit, to about four digits: `16.50 ms`.
 pub fn time(ns: impl Into<u128>) -> String {
     let ns = ns.into();
-    let unit = Unit::for_largest(ns);
+    let unit = Unit::for_time(ns);
     format!("{} {}", unit.number(ns), unit.name)
 }
 
@@ -18,7 +18,12 @@ pub(crate) struct Unit {
 }
 
 impl Unit {
-    pub fn for_largest(ns: u128) -> Self {
+    /// Milliseconds wherever they show the largest time well: seconds would turn the small ones into zeros.
+    pub fn for_table(times: impl IntoIterator<Item = u128>) -> Self {
+        Self::for_time(times.into_iter().max().unwrap_or(0).min(1_000_000))
+    }
+
+    fn for_time(ns: u128) -> Self {
         let (name, ns, decimals) = match ns {
             1..1_000 => ("ns", 1.0, 0),
             1_000..1_000_000 => ("µs", 1e3, 2),

@@ -33,10 +33,12 @@ impl Jitter {
 pub struct Repeats {
     /// How the times were varied.
     pub jitter: Jitter,
-    /// Each run's startup time, or `None` where a deadlock came first.
+    /// Each run's startup time, or `None` where it never got there.
     pub startup_ns: Vec<Option<u64>>,
     /// How many runs deadlocked, before or after startup.
     pub deadlocks: usize,
+    /// How many runs ended before the mark, with no deadlock.
+    pub unreached: usize,
     /// The stuck threads of the first run that deadlocked.
     pub first_deadlock: Vec<Stuck>,
 }
@@ -44,7 +46,7 @@ pub struct Repeats {
 /// Runs a scenario `runs` times. On the virtual engine the same seed gives the same result.
 ///
 /// # Errors
-/// If a run does, which a race can cause by ending the run before its milestone.
+/// If the mark is unknown, or the engine cannot run the scenario.
 pub fn repeat(
     scenario: &Scenario,
     engine: Engine,
@@ -55,17 +57,16 @@ pub fn repeat(
     let options = Options { timeline: false, ..options.clone() };
     let mut random = fastrand::Rng::with_seed(jitter.seed);
     let mut shaken = scenario.clone();
-    let mut repeats = Repeats { jitter, startup_ns: Vec::new(), deadlocks: 0, first_deadlock: Vec::new() };
-    for number in 1..=runs {
+    let mut repeats =
+        Repeats { jitter, startup_ns: Vec::new(), deadlocks: 0, unreached: 0, first_deadlock: Vec::new() };
+    for _ in 0..runs {
         for (step, written) in shaken.program.steps.iter_mut().zip(&scenario.program.steps) {
             if jitter.share > 0.0 && written.time_ns() > 0 {
                 *step = written.scaled(1.0 + jitter.share * (2.0 * random.f64() - 1.0));
             }
         }
-        let run = engine.run(&shaken, &options).map_err(|mistake| Mistake {
-            message: format!("{}, in run {number} of {runs}", mistake.message),
-            ..mistake
-        })?;
+        let run = engine.play(&shaken, &options)?;
+        repeats.unreached += usize::from(run.startup.is_none() && run.deadlock.is_empty());
         repeats.startup_ns.push(run.startup.map(|startup| startup.at_ns));
         repeats.deadlocks += usize::from(!run.deadlock.is_empty());
         if repeats.first_deadlock.is_empty() {

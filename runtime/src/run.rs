@@ -153,6 +153,7 @@ pub struct MarkTime {
 
 /// What a thread can wait for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum Blocker {
     /// A class that another thread is initializing.
     Class(ClassId),
@@ -162,6 +163,18 @@ pub enum Blocker {
     Thread(ThreadId),
     /// A signal.
     Event(EventId),
+}
+
+impl Blocker {
+    /// `class`, `lock`, `thread` or `event`.
+    pub fn kind(self) -> &'static str {
+        match self {
+            Self::Class(_) => "class",
+            Self::Lock(_) => "lock",
+            Self::Thread(_) => "thread",
+            Self::Event(_) => "event",
+        }
+    }
 }
 
 /// A thread that can never go on.
@@ -198,6 +211,7 @@ pub struct Span {
 
 /// What a thread does during a [`Span`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum SpanKind {
     /// A `load` step, and the class that it names.
     Load(Option<ClassId>),

@@ -3,51 +3,53 @@
 use crate::Timing;
 
 /// A distribution of times. Percentiles are good to three significant digits; the extremes are exact.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Histogram {
-    buckets: hdrhistogram::Histogram<u64>,
+    /// Made with the first time, since it takes tens of kilobytes.
+    buckets: Option<Box<hdrhistogram::Histogram<u64>>>,
     min: u64,
     max: u64,
-}
-
-impl Default for Histogram {
-    fn default() -> Self {
-        let buckets = hdrhistogram::Histogram::new(3).expect("three digits are within the supported range");
-        Self { buckets, min: u64::MAX, max: 0 }
-    }
 }
 
 impl Histogram {
     /// Adds a time.
     pub fn record(&mut self, ns: u64) {
+        let buckets = self.widened(ns, ns);
         // The histogram grows to fit; only a time of centuries is clamped.
-        if self.buckets.record(ns).is_err() {
-            self.buckets.saturating_record(ns);
+        if buckets.record(ns).is_err() {
+            buckets.saturating_record(ns);
         }
-        self.min = self.min.min(ns);
-        self.max = self.max.max(ns);
     }
 
     /// Adds all of another histogram's times.
     pub fn merge(&mut self, other: &Self) {
-        self.buckets.add(&other.buckets).expect("a growing histogram accepts any other");
-        self.min = self.min.min(other.min);
-        self.max = self.max.max(other.max);
+        if let Some(buckets) = &other.buckets {
+            self.widened(other.min, other.max)
+                .add(&**buckets)
+                .expect("a growing histogram accepts any other");
+        }
+    }
+
+    fn widened(&mut self, min: u64, max: u64) -> &mut hdrhistogram::Histogram<u64> {
+        self.min = if self.buckets.is_some() { self.min.min(min) } else { min };
+        self.max = self.max.max(max);
+        self.buckets.get_or_insert_with(|| {
+            Box::new(hdrhistogram::Histogram::new(3).expect("three digits are supported"))
+        })
     }
 
     /// How many times were recorded.
     pub fn count(&self) -> u64 {
-        self.buckets.len()
+        self.buckets.as_ref().map_or(0, |buckets| buckets.len())
     }
 
     /// The time that `percent` of the recorded ones do not exceed, or `None` if there are none.
     pub fn percentile_ns(&self, percent: f64) -> Option<u64> {
-        (self.count() > 0).then(|| {
-            if percent <= 0.0 {
-                self.min
-            } else {
-                self.buckets.value_at_percentile(percent).clamp(self.min, self.max)
-            }
+        let buckets = self.buckets.as_ref()?;
+        Some(if percent <= 0.0 {
+            self.min
+        } else {
+            buckets.value_at_percentile(percent).clamp(self.min, self.max)
         })
     }
 }

@@ -13,7 +13,7 @@ mod totals;
 
 pub use difference::{Difference, Sample, discoveries};
 pub use histogram::{Histogram, Histograms};
-pub use live::{Recorder, Snapshot, Stats, Summary};
+pub use live::{Recorder, Snapshot, Stats, Summary, ThreadLabel};
 pub use spread::Spread;
 pub use timing::{Ending, Timing};
 pub use totals::Totals;

@@ -52,7 +52,7 @@ fn arts_counters_skip_failures_and_the_sums_do_not() {
     let all = snapshot.global.totals;
     assert_eq!((all.initialized, all.failed, all.art_init_time_ns), (1, 1, 50));
     assert_eq!((all.inclusive_ns, all.exclusive_ns, all.self_ns, all.blocked_ns), (66, 55, 33, 7));
-    assert_eq!((snapshot.threads[1].0.as_str(), snapshot.threads[1].1.totals.self_ns), ("second", 3));
+    assert_eq!((snapshot.threads[1].0.name.as_str(), snapshot.threads[1].1.totals.self_ns), ("second", 3));
 }
 
 #[test]

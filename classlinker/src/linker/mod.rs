@@ -9,9 +9,9 @@ mod thread;
 
 use std::{error::Error, fmt, sync::LazyLock};
 
-use clinit_stats::{Ending, Stats, Timing};
+use clinit_stats::{Ending, Stats, ThreadLabel, Timing};
 
-use crate::{ClassGraph, ClassId};
+use crate::{ClassGraph, ClassId, protocol::Reason};
 use states::SharedStates;
 pub use thread::LinkerThread;
 
@@ -40,11 +40,47 @@ pub enum InitError {
         /// Its name.
         name: String,
     },
+    /// The name was interned but never declared.
+    #[error("{name} is not declared")]
+    Undeclared {
+        /// The name.
+        name: String,
+    },
+}
+
+/// One class's initialization, as an observer sees it.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Finished<'a> {
+    /// The class.
+    pub class: ClassId,
+    /// The thread that claimed it.
+    pub thread: &'a ThreadLabel,
+    /// The class that it was nested in, if that one is being timed too.
+    pub parent: Option<ClassId>,
+    /// Why it was asked for.
+    pub reason: Reason,
+    /// How it ended.
+    pub ending: Ending,
+    /// Where its time went.
+    pub timing: Timing,
+}
+
+/// A thread that waits for a class.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Wait {
+    /// The waiting thread.
+    pub thread: ThreadLabel,
+    /// The class.
+    pub class: ClassId,
+    /// The thread that is initializing it.
+    pub holder: ThreadLabel,
 }
 
 type Bodies = dyn Fn(&mut LinkerThread<'_>, ClassId) -> Result<(), BodyError> + Send + Sync;
 type Clock = dyn Fn() -> u64 + Send + Sync;
-type Observer = dyn Fn(ClassId, &Timing, Ending) + Send + Sync;
+type Observer = dyn Fn(&Finished<'_>) + Send + Sync;
 
 /// Initializes the classes of a fixed graph, each once, from any number of threads.
 ///
@@ -96,7 +132,7 @@ impl ClassLinker {
     /// Has `observer` called with each class's own numbers, on the thread that initialized it, while stats are on.
     /// It must not panic.
     #[must_use]
-    pub fn with_observer(self, observer: impl Fn(ClassId, &Timing, Ending) + Send + Sync + 'static) -> Self {
+    pub fn with_observer(self, observer: impl Fn(&Finished<'_>) + Send + Sync + 'static) -> Self {
         Self { observer: Some(Box::new(observer)), ..self }
     }
 
@@ -122,8 +158,8 @@ impl ClassLinker {
         &self.stats
     }
 
-    /// Each waiting thread's name, the class that it waits for, and the name of the thread that holds that.
-    pub fn waits(&self) -> Vec<(String, ClassId, String)> {
+    /// Who waits for whom at this moment.
+    pub fn waits(&self) -> Vec<Wait> {
         self.states.waits()
     }
 }

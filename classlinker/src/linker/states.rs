@@ -2,8 +2,13 @@
 
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
-use super::sync::{AtomicU32, Condvar, Mutex};
-use crate::{ClassGraph, ClassId, Kind, protocol::Claim};
+use clinit_stats::ThreadLabel;
+
+use super::{
+    Wait,
+    sync::{AtomicU32, Condvar, Mutex},
+};
+use crate::{ClassGraph, ClassId, Kind, OBJECT, protocol::Claim};
 
 const INITIALIZED: u32 = 0;
 const UNTOUCHED: u32 = 1;
@@ -26,7 +31,7 @@ pub(super) struct SharedStates {
 #[derive(Default)]
 struct Attached {
     /// `None` once the thread is detached and its slot is free.
-    name: Option<String>,
+    label: Option<ThreadLabel>,
     waits_for: Option<ClassId>,
 }
 
@@ -42,23 +47,27 @@ impl ThreadToken {
 
 impl SharedStates {
     pub fn new(graph: &ClassGraph) -> Self {
-        let state = |class| if graph.kind(class) == Kind::Undeclared { INITIALIZED } else { UNTOUCHED };
+        let state = |class| match graph.kind(class) {
+            Kind::Undeclared if graph.name(class) == OBJECT => INITIALIZED,
+            Kind::Undeclared => ERRONEOUS,
+            _ => UNTOUCHED,
+        };
         let classes = graph.ids().map(|class| AtomicU32::new(state(class))).collect();
         Self { classes, threads: Mutex::default(), released: Condvar::default() }
     }
 
-    pub fn attach(&self, name: &str) -> ThreadToken {
+    pub fn attach(&self, label: ThreadLabel) -> ThreadToken {
         let mut threads = self.threads.lock();
-        let slot = threads.iter().position(|thread| thread.name.is_none()).unwrap_or_else(|| {
+        let slot = threads.iter().position(|thread| thread.label.is_none()).unwrap_or_else(|| {
             threads.push(Attached::default());
             threads.len() - 1
         });
-        threads[slot].name = Some(name.into());
+        threads[slot].label = Some(label);
         ThreadToken(FIRST_THREAD + slot as u32)
     }
 
     pub fn detach(&self, thread: ThreadToken) {
-        self.threads.lock()[thread.slot()].name = None;
+        self.threads.lock()[thread.slot()].label = None;
     }
 
     #[inline]
@@ -102,12 +111,12 @@ impl SharedStates {
         threads[thread.slot()].waits_for = None;
     }
 
-    pub fn waits(&self) -> Vec<(String, ClassId, String)> {
+    pub fn waits(&self) -> Vec<Wait> {
         let threads = self.threads.lock();
         let wait_of = |thread: &Attached| {
             let class = thread.waits_for?;
             let holder = &threads[slot_of(self.classes[class.index()].load(Relaxed))?];
-            Some((thread.name.clone()?, class, holder.name.clone()?))
+            Some(Wait { thread: thread.label.clone()?, class, holder: holder.label.clone()? })
         };
         threads.iter().filter_map(wait_of).collect()
     }

@@ -1,83 +1,120 @@
 //! Times one thread's initializations, reading the clock only while stats are on.
 
-use clinit_stats::{Ending, Recorder, Timing};
+use clinit_stats::{Ending, Recorder, ThreadLabel, Timing};
 
-use super::ClassLinker;
-use crate::ClassId;
+use super::{ClassLinker, Finished};
+use crate::{ClassId, protocol::Reason};
 
 pub(super) struct Stopwatch<'a> {
     linker: &'a ClassLinker,
     recorder: Recorder,
     /// The innermost open initializations: those claimed since stats were last seen to be off.
-    open: Vec<Timing>,
+    open: Vec<Open>,
     latest: u64,
+    /// How much of the thread's time lies in initializations, waits and loads that have ended.
+    covered: u64,
+    /// How many steps went untimed. Whatever spans one would get a wrong self time, and is dropped.
+    missed: u64,
+}
+
+struct Open {
+    class: ClassId,
+    reason: Reason,
+    timing: Timing,
+    began: Reading,
+}
+
+/// The stopwatch at the start of something.
+#[derive(Clone, Copy)]
+pub(super) struct Reading {
+    now: u64,
+    covered: u64,
+    missed: u64,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Activity {
+    Blocked,
+    Loading,
 }
 
 impl<'a> Stopwatch<'a> {
     pub fn new(linker: &'a ClassLinker, thread_name: &str) -> Self {
-        Self { linker, recorder: linker.stats.recorder(thread_name), open: Vec::new(), latest: 0 }
+        Self {
+            linker,
+            recorder: linker.stats.recorder(thread_name),
+            open: Vec::new(),
+            latest: 0,
+            covered: 0,
+            missed: 0,
+        }
     }
 
-    fn now(&mut self) -> Option<u64> {
+    pub fn label(&self) -> &ThreadLabel {
+        self.recorder.label()
+    }
+
+    pub fn read(&mut self) -> Option<Reading> {
         if !self.linker.stats.is_enabled() {
-            // With a step unseen, their self times would be wrong.
             self.open.clear();
+            self.missed += 1;
             return None;
         }
         // A thread that moves to another core can see the counter step back.
         self.latest = self.latest.max((self.linker.clock)());
-        Some(self.latest)
+        Some(Reading { now: self.latest, covered: self.covered, missed: self.missed })
     }
 
-    pub fn claimed(&mut self) {
-        let timing = self.now().map(Timing::claimed_at);
-        self.open.extend(timing);
+    pub fn claimed(&mut self, class: ClassId, reason: Reason) {
+        let open =
+            self.read().map(|began| Open { class, reason, timing: Timing::claimed_at(began.now), began });
+        self.open.extend(open);
     }
 
     pub fn body_begins(&mut self) {
-        if let (Some(now), Some(timing)) = (self.now(), self.open.last_mut()) {
-            timing.begin_body(now);
+        if let (Some(reading), Some(open)) = (self.read(), self.open.last_mut()) {
+            open.timing.begin_body(reading.now);
         }
     }
 
-    /// Ends the innermost timing and runs `release`, which comes before the bookkeeping so that no waiter pays for that.
-    pub fn released(&mut self, class: ClassId, succeeded: bool, release: impl FnOnce()) {
-        let now = self.now();
+    /// Ends the innermost timing. `release` runs before the bookkeeping, so that no waiter pays for that.
+    pub fn released(&mut self, succeeded: bool, release: impl FnOnce()) {
+        let end = self.read();
         release();
-        let (Some(now), Some(mut timing)) = (now, self.open.pop()) else { return };
-        timing.end(now);
-        if let Some(parent) = self.open.last_mut() {
-            parent.add_triggered(timing.inclusive_ns());
-        }
+        let (Some(end), Some(Open { class, reason, mut timing, began })) = (end, self.open.pop()) else {
+            return;
+        };
+        timing.end(end.now);
+        self.covered = began.covered + timing.inclusive_ns();
+        let parent = self.open.last_mut().map(|parent| {
+            parent.timing.add_triggered(timing.inclusive_ns());
+            parent.class
+        });
         let ending = if succeeded { Ending::Completed } else { Ending::Failed };
         self.recorder.record(&timing, ending);
         if let Some(observer) = &self.linker.observer {
-            observer(class, &timing, ending);
+            observer(&Finished { class, thread: self.label(), parent, reason, ending, timing });
         }
     }
 
-    pub fn blocked<R>(&mut self, wait: impl FnOnce() -> R) -> R {
-        self.measure(wait, Timing::add_blocked, Recorder::record_blocked)
-    }
-
-    pub fn loading<R>(&mut self, load: impl FnOnce() -> R) -> R {
-        self.measure(load, Timing::add_loading, Recorder::record_loading)
-    }
-
-    fn measure<R>(
-        &mut self,
-        action: impl FnOnce() -> R,
-        add: fn(&mut Timing, u64),
-        record: fn(&Recorder, u64),
-    ) -> R {
-        let start = self.now();
-        let result = action();
-        if let (Some(start), Some(end)) = (start, self.now()) {
-            record(&self.recorder, end - start);
-            if let Some(timing) = self.open.last_mut() {
-                add(timing, end - start);
+    /// Books the time since `began`, less what was booked in between.
+    pub fn ended(&mut self, activity: Activity, began: Option<Reading>) {
+        let Some((began, end)) = began.zip(self.read()).filter(|(began, end)| began.missed == end.missed)
+        else {
+            return;
+        };
+        let ns = (end.now - began.now) - (end.covered - began.covered);
+        self.covered += ns;
+        let innermost = self.open.last_mut().map(|open| &mut open.timing).into_iter();
+        match activity {
+            Activity::Blocked => {
+                self.recorder.record_blocked(ns);
+                innermost.for_each(|timing| timing.add_blocked(ns));
+            }
+            Activity::Loading => {
+                self.recorder.record_loading(ns);
+                innermost.for_each(|timing| timing.add_loading(ns));
             }
         }
-        result
     }
 }

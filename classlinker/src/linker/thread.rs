@@ -5,14 +5,16 @@ use std::{
     panic::{self, AssertUnwindSafe},
 };
 
+use clinit_stats::ThreadLabel;
+
 use super::{
     ClassLinker, InitError,
     states::{SharedStates, ThreadToken},
-    stopwatch::Stopwatch,
+    stopwatch::{Activity, Stopwatch},
     sync::maybe_grow,
 };
 use crate::{
-    ClassGraph, ClassId,
+    ClassGraph, ClassId, Kind,
     protocol::{Claim, Failure, Host, InitStack, Next, Reason},
 };
 
@@ -38,24 +40,23 @@ impl Host for TimedStates<'_> {
         self.states.is_initialized(class)
     }
 
-    fn claim(&mut self, class: ClassId, _: Reason) -> Claim {
+    fn claim(&mut self, class: ClassId, reason: Reason) -> Claim {
         let claim = self.states.claim(class, self.token);
         if claim == Claim::Won {
-            self.stopwatch.claimed();
+            self.stopwatch.claimed(class, reason);
         }
         claim
     }
 
     fn release(&mut self, class: ClassId, succeeded: bool) {
-        self.stopwatch.released(class, succeeded, || self.states.release(class, succeeded));
+        self.stopwatch.released(succeeded, || self.states.release(class, succeeded));
     }
 }
 
 impl<'a> LinkerThread<'a> {
     pub(super) fn new(linker: &'a ClassLinker, name: &str) -> Self {
-        let states = &linker.states;
-        let host =
-            TimedStates { states, token: states.attach(name), stopwatch: Stopwatch::new(linker, name) };
+        let (states, stopwatch) = (&linker.states, Stopwatch::new(linker, name));
+        let host = TimedStates { states, token: states.attach(stopwatch.label().clone()), stopwatch };
         Self { linker, stack: InitStack::default(), host }
     }
 
@@ -68,20 +69,33 @@ impl<'a> LinkerThread<'a> {
     /// A class that this thread is already initializing counts as ready.
     ///
     /// # Errors
-    /// If the class fails now, or has failed before.
+    /// If the class fails now, has failed before, or is not declared.
     #[inline]
     pub fn initialize(&mut self, class: ClassId) -> Result<(), InitError> {
         if self.host.states.is_initialized(class) { Ok(()) } else { self.initialize_slowly(class) }
     }
 
-    /// Runs `wait` and counts it as blocked time. Use it around your own locks, joins and futures.
-    pub fn blocked<R>(&mut self, wait: impl FnOnce() -> R) -> R {
-        self.host.stopwatch.blocked(wait)
+    /// How stats and waits name this thread.
+    pub fn label(&self) -> &ThreadLabel {
+        self.host.stopwatch.label()
     }
 
-    /// Runs `load` and counts it as time spent loading or linking.
-    pub fn loading<R>(&mut self, load: impl FnOnce() -> R) -> R {
-        self.host.stopwatch.loading(load)
+    /// Runs `wait` and counts it as blocked time. Use it around your own locks, joins and futures.
+    pub fn blocked<R>(&mut self, wait: impl FnOnce(&mut Self) -> R) -> R {
+        self.timed(Activity::Blocked, wait)
+    }
+
+    /// Runs `load` and counts it as time spent loading or linking, less the classes that it initializes and
+    /// its waits.
+    pub fn loading<R>(&mut self, load: impl FnOnce(&mut Self) -> R) -> R {
+        self.timed(Activity::Loading, load)
+    }
+
+    fn timed<R>(&mut self, activity: Activity, action: impl FnOnce(&mut Self) -> R) -> R {
+        let began = self.host.stopwatch.read();
+        let result = action(self);
+        self.host.stopwatch.ended(activity, began);
+        result
     }
 
     #[cold]
@@ -98,8 +112,7 @@ impl<'a> LinkerThread<'a> {
                     self.stack.finish(graph, &mut self.host, matches!(outcome, Ok(Ok(()))))
                 }
                 Next::Wait(class) => {
-                    let token = self.host.token;
-                    self.blocked(|| linker.states.wait(class, token));
+                    self.blocked(|thread| linker.states.wait(class, thread.host.token));
                     self.stack.retry(graph, &mut self.host)
                 }
                 Next::Return(Ok(())) => return Ok(()),
@@ -110,6 +123,7 @@ impl<'a> LinkerThread<'a> {
         let name = graph.name(class).into();
         Err(match outcome {
             Err(panic) => panic::resume_unwind(panic),
+            Ok(Ok(())) if graph.kind(class) == Kind::Undeclared => InitError::Undeclared { name },
             Ok(Ok(())) => InitError::Erroneous { class, name },
             // JVMS 5.5, step 11: an error from a nested initialization goes up as it is.
             Ok(Err(thrown)) => {

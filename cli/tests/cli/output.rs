@@ -70,3 +70,17 @@ fn colour_is_for_terminals() {
 fn a_full_disk_is_an_error() {
     clinit(&["run", APP, "-o", "/dev/full"]).assert_refused("cannot write /dev/full");
 }
+
+#[cfg(unix)]
+#[test]
+fn links_and_redirections_are_written_through() {
+    let scratch = Scratch::new();
+    std::os::unix::fs::symlink("target.txt", scratch.path("link")).unwrap();
+    clinit(&["run", APP, "-o", &scratch.path("link")]);
+    let table = fs::read_to_string(scratch.path("target.txt")).unwrap();
+
+    let log = scratch.file("log", "earlier\n");
+    let appending = fs::File::options().append(true).open(&log).unwrap();
+    command(&["run", APP, "-o", "/dev/stdout"]).stdout(appending).output().unwrap();
+    assert_eq!(fs::read_to_string(log).unwrap(), format!("earlier\n{table}"));
+}

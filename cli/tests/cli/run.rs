@@ -128,3 +128,43 @@ fn a_thousand_threads_fit_one_screen() {
         "{table}"
     );
 }
+
+#[test]
+fn what_follows_startup_does_not_crowd_it_out() {
+    let scratch = Scratch::new();
+    let scenario = json!({"version": 1, "until": "up",
+        "class": [{"name": "Early", "init": ["work 400us"]}, {"name": "Late", "init": ["sleep 30s"]}],
+        "thread": [{"name": "main", "run": ["load 5ms Early", "use Early", "mark up", "use Late"]}]});
+    let table = clinit(&["run", &scratch.file("late.json", scenario), "--top", "1"]).stdout;
+    assert!(table.ends_with("400.00  100.0%  main    Early\n"), "{table}");
+    assert!(table.contains("5.00 ms  loading and linking outside"), "{table}");
+}
+
+#[test]
+fn repeats_that_end_before_the_mark_are_counted() {
+    let scratch = Scratch::new();
+    let scenario = json!({"version": 1, "until": "up",
+        "thread": [{"name": "main", "run": ["work 10ms", "mark up"]}, {"name": "timeout", "run": ["sleep 10ms", "exit"]}]});
+    let finished = clinit(&[
+        "run",
+        &scratch.file("race.json", scenario),
+        "--runs",
+        "200",
+        "--jitter",
+        "9%",
+        "--format",
+        "json",
+    ]);
+    assert!((70..130).contains(&finished.json()["runs"]["unreached"].as_u64().unwrap()));
+}
+
+#[test]
+fn a_misspelt_event_gets_a_hint() {
+    let scratch = Scratch::new();
+    let file = scratch
+        .file("slip.toml", "version = 1\nthread = [{name = 'main', run = ['signal ready', 'await redy']}]");
+    assert_eq!(
+        clinit(&["run", &file]).stderr,
+        "warning: no step signals the event redy: did you mean `ready`?\n"
+    );
+}

@@ -6,7 +6,7 @@ use clinit_runtime::{ClaimId, Ending, Engine, Reason, Recording, Repeats, Stuck,
 use clinit_stats::{Histogram, Histograms, Spread};
 use serde::Serialize;
 
-use super::{Column, RunReport, blocker_kind, rows::Row};
+use super::{Column, RunReport, rows::Row};
 use crate::json::{Lazy, VERSION, write_json};
 
 #[derive(Serialize)]
@@ -208,6 +208,7 @@ struct Runs<'a> {
     startup_ns: Option<Percentiles>,
     deadlocks: usize,
     deadlock_share: f64,
+    unreached: usize,
     first_deadlock: Vec<StuckThread<'a>>,
     samples_ns: &'a [Option<u64>],
 }
@@ -341,7 +342,7 @@ impl<'a> RunReport<'a> {
             thread: scenario.thread_name(stuck.thread),
             waits_for: scenario.blocker_name(stuck.waits_for),
             held_by: stuck.held_by.map(|holder| scenario.thread_name(holder)),
-            kind: blocker_kind(stuck.waits_for),
+            kind: stuck.waits_for.kind(),
             within: stuck.within.map(|class| scenario.class_name(class)),
             since_ns: stuck.since_ns,
         };
@@ -357,6 +358,7 @@ impl<'a> RunReport<'a> {
             startup_ns: Spread::of(repeats.startup_ns.iter().flatten().copied()).map(Into::into),
             deadlocks: repeats.deadlocks,
             deadlock_share: repeats.deadlocks as f64 / count as f64,
+            unreached: repeats.unreached,
             first_deadlock: self.stuck_threads(&repeats.first_deadlock),
             samples_ns: &repeats.startup_ns,
         }

@@ -6,7 +6,7 @@ mod rows;
 mod table;
 mod warnings;
 
-use clinit_runtime::{Blocker, Engine, Repeats, Run, Scenario};
+use clinit_runtime::{Engine, Repeats, Run, Scenario};
 
 pub use rows::{Column, GroupBy};
 pub use warnings::Warning;
@@ -51,14 +51,5 @@ impl<'a> RunReport<'a> {
     /// The default view of a run on the virtual engine.
     pub fn new(scenario: &'a Scenario, run: &'a Run) -> Self {
         Self { scenario, run, engine: Engine::Virtual, view: View::default(), repeats: None }
-    }
-}
-
-fn blocker_kind(blocker: Blocker) -> &'static str {
-    match blocker {
-        Blocker::Class(_) => "class",
-        Blocker::Lock(_) => "lock",
-        Blocker::Thread(_) => "thread",
-        Blocker::Event(_) => "event",
     }
 }

@@ -153,7 +153,19 @@ impl<'a> RunReport<'a> {
     }
 
     pub(super) fn top_classes(&self, (column, top): (Column, usize)) -> Vec<ClaimId> {
+        self.ranked(&self.run.claims().map(|(claim, _)| claim).collect::<Vec<_>>(), column, top)
+    }
+
+    /// The same, but a ranking by time lists the classes of startup before any later one.
+    pub(super) fn top_classes_of_startup(&self, (column, top): (Column, usize)) -> Vec<ClaimId> {
         let claims: Vec<_> = self.run.claims().map(|(claim, _)| claim).collect();
+        let in_startup =
+            |&claim: &ClaimId| column == Column::Name || self.run.startup_timing(claim).is_some();
+        let (early, late) = claims.split_at(claims.partition_point(in_startup));
+        [self.ranked(early, column, top), self.ranked(late, column, top.saturating_sub(early.len()))].concat()
+    }
+
+    fn ranked(&self, claims: &[ClaimId], column: Column, top: usize) -> Vec<ClaimId> {
         ranking(claims.len(), column, top, |at| self.class_row(claims[at]))
             .into_iter()
             .map(|at| claims[at])

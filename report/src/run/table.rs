@@ -8,7 +8,7 @@ use std::{
 use clinit_runtime::{Blocker, Ending, Engine, Repeats, Stuck, ThreadRun, Totals};
 use clinit_stats::Spread;
 
-use super::{Column, RunReport, blocker_kind, rows::Row};
+use super::{Column, RunReport, rows::Row};
 use crate::{
     grid::{ALARM, BOLD, DIM, write_grid},
     text::{Unit, count, percent, printable, shortened, thousands, time},
@@ -81,7 +81,7 @@ impl RunReport<'_> {
                 write!(out, ", initializing {},", printable(scenario.class_name(class)))?;
             }
             let name = printable(scenario.blocker_name(stuck.waits_for));
-            write!(out, " waits for the {} {name}", blocker_kind(stuck.waits_for))?;
+            write!(out, " waits for the {} {name}", stuck.waits_for.kind())?;
             match (stuck.waits_for, stuck.held_by) {
                 (Blocker::Thread(_), _) => writeln!(out, " to end")?,
                 (_, Some(holder)) => writeln!(out, ", held by {}", printable(scenario.thread_name(holder)))?,
@@ -107,6 +107,14 @@ impl RunReport<'_> {
             let [min, p50, p90, p99, max] =
                 [spread.min, spread.p50, spread.p90, spread.p99, spread.max].map(time);
             writeln!(out, "  startup: min {min}, p50 {p50}, p90 {p90}, p99 {p99}, max {max}")?;
+        }
+        if repeats.unreached > 0 {
+            writeln!(
+                out,
+                "  ended before the mark: {} of {}",
+                thousands(repeats.unreached),
+                thousands(runs)
+            )?;
         }
         let style = if repeats.deadlocks > 0 { ALARM } else { anstyle::Style::new() };
         let share = percent(repeats.deadlocks as u128, runs as u128);
@@ -157,6 +165,14 @@ impl RunReport<'_> {
             ("exclusive", sums.exclusive_ns, overcount(sums.exclusive_ns, "triggers, waits")),
             ("self", sums.self_ns, format!("counts nothing twice{loading}")),
         ];
+        let outside = (sums.all_loading_ns > sums.loading_ns).then(|| {
+            (
+                "besides",
+                sums.all_loading_ns - sums.loading_ns,
+                "loading and linking outside any initializer".into(),
+            )
+        });
+        let lines: Vec<_> = lines.into_iter().chain(outside).collect();
         let width = lines.iter().map(|(_, ns, _)| time(*ns).chars().count()).max().unwrap_or_default();
         lines.iter().try_for_each(|(name, ns, note)| {
             writeln!(out, "  {name:9}  {:>width$}  {DIM}{note}{DIM:#}", time(*ns))
@@ -172,7 +188,9 @@ impl RunReport<'_> {
         let rest = if threads.len() > most + 1 { shown.split_off(most) } else { Vec::new() };
         shown.sort_unstable();
 
-        let unit = Unit::for_largest(self.run.wall_ns.into());
+        let unit = Unit::for_table(
+            threads.iter().map(|thread| thread.totals.self_ns).chain([self.run.wall_ns.into()]),
+        );
         let cells = |name: String, sums: &Totals| {
             let times = [sums.inclusive_ns, sums.exclusive_ns, sums.self_ns, sums.blocked_ns]
                 .map(|ns| unit.number(ns));
@@ -203,7 +221,7 @@ impl RunReport<'_> {
         let (rows, all): (Vec<_>, _) = match self.view.group_by {
             Some(by) => self.top_groups(by, order),
             None => (
-                self.top_classes(order).into_iter().map(|claim| self.class_row(claim)).collect(),
+                self.top_classes_of_startup(order).into_iter().map(|claim| self.class_row(claim)).collect(),
                 self.run.classes.len(),
             ),
         };
@@ -214,7 +232,8 @@ impl RunReport<'_> {
         if !columns.contains(&sort) && sort != Column::Name {
             columns.push(sort);
         }
-        let unit = Unit::for_largest(self.run.wall_ns.into());
+        let unit =
+            Unit::for_table(rows.iter().flat_map(|row| columns.iter().map(|&column| row.time_ns(column))));
         let noun = self.view.group_by.map_or("class", |by| by.as_str());
         let which =
             if rows.len() < all { format!("Top {} of ", thousands(rows.len())) } else { String::new() };

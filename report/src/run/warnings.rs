@@ -2,7 +2,7 @@
 
 use std::{cmp::Reverse, fmt};
 
-use clinit_runtime::Ending;
+use clinit_runtime::{Blocker, Ending, Step, did_you_mean};
 
 use super::RunReport;
 use crate::text::{count, printable, time};
@@ -11,7 +11,7 @@ use crate::text::{count, printable, time};
 const MOST_SLOW_NAMED: usize = 50;
 
 /// Something to tell the user beside a report. It shows as one line that is safe for a terminal.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "the variants say what the fields are")]
 pub enum Warning<'a> {
@@ -19,6 +19,8 @@ pub enum Warning<'a> {
     Slow { class: &'a str, self_ns: u64, limit_ns: u64 },
     /// So are this many more.
     MoreSlow { classes: usize, limit_ns: u64 },
+    /// A stuck thread awaits an event that no step signals.
+    NeverSignalled { event: &'a str, hint: Option<String> },
     /// A failure that nothing caught ended a thread.
     ThreadFailed { thread: &'a str, at_ns: u64 },
 }
@@ -38,6 +40,10 @@ impl fmt::Display for Warning<'_> {
             Self::MoreSlow { classes, limit_ns } => {
                 let more = count(classes, "more initializer");
                 write!(f, "{more} over {}: raise --slow, or list them with --top", time(limit_ns))
+            }
+            Self::NeverSignalled { event, ref hint } => {
+                write!(f, "no step signals the event {}", printable(event))?;
+                hint.iter().try_for_each(|hint| write!(f, ": {}", printable(hint)))
             }
             Self::ThreadFailed { thread, at_ns } => {
                 write!(f, "an uncaught failure ended the thread {} at {}", printable(thread), time(at_ns))
@@ -64,6 +70,26 @@ impl<'a> RunReport<'a> {
             (self.run.threads.iter().filter(|thread| thread.ending == Ending::Failed)).map(|thread| {
                 Warning::ThreadFailed { thread: scenario.thread_name(thread.thread), at_ns: thread.end_ns }
             });
-        named.chain(more).chain(failed).collect()
+        named.chain(more).chain(failed).chain(self.never_signalled()).collect()
+    }
+
+    fn never_signalled(&self) -> Option<Warning<'a>> {
+        let scenario = self.scenario;
+        let signalled = || {
+            scenario
+                .all_steps()
+                .iter()
+                .filter_map(|step| if let Step::Signal(event) = *step { Some(event) } else { None })
+        };
+        let event = self.run.deadlock.iter().find_map(|stuck| match stuck.waits_for {
+            Blocker::Event(event) if signalled().all(|other| other != event) => {
+                Some(scenario.event_name(event))
+            }
+            _ => None,
+        })?;
+        Some(Warning::NeverSignalled {
+            event,
+            hint: did_you_mean(event, signalled().map(|other| scenario.event_name(other))),
+        })
     }
 }

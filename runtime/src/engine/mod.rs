@@ -11,10 +11,8 @@ mod world;
 
 use std::num::NonZeroU32;
 
-pub use threads::run_on_threads;
-pub use virtual_time::simulate;
-
-use crate::{Mistake, Run, Scenario};
+use crate::{Mistake, Run, Scenario, mistake::quoted};
+use machine::Machine;
 
 /// How to run a scenario. The default is as the scenario says.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -45,9 +43,43 @@ impl Engine {
     /// # Errors
     /// As the engine's own function says.
     pub fn run(self, scenario: &Scenario, options: &Options) -> Result<Run, Mistake> {
-        match self {
-            Self::Virtual => simulate(scenario, options),
-            Self::Threads => run_on_threads(scenario, options),
+        let run = self.play(scenario, options)?;
+        match run.until {
+            Some(mark) if run.startup.is_none() && run.deadlock.is_empty() => {
+                Err(Mistake::new(format!("the mark {} is never reached", quoted(scenario.mark_name(mark))))
+                    .with_help(
+                        "its thread fails or never starts, its class is never used, or the run ends first",
+                    ))
+            }
+            _ => Ok(run),
         }
     }
+
+    /// A run that may miss its mark.
+    pub(crate) fn play(self, scenario: &Scenario, options: &Options) -> Result<Run, Mistake> {
+        let machine = Machine::new(scenario, options)?;
+        let finished = match self {
+            Self::Virtual => virtual_time::drive(machine),
+            Self::Threads => threads::drive(machine)?,
+        };
+        Ok(finished.into_run())
+    }
+}
+
+/// Runs a scenario in virtual time. The same input always gives the same run.
+///
+/// At each instant the earliest-declared thread that can move does so, until it spends time or waits.
+///
+/// # Errors
+/// If the milestone is an unknown mark, or one that the run ends without reaching. A deadlock is no error.
+pub fn simulate(scenario: &Scenario, options: &Options) -> Result<Run, Mistake> {
+    Engine::Virtual.run(scenario, options)
+}
+
+/// Runs a scenario on real threads, in real time. The operating system decides races.
+///
+/// # Errors
+/// As [`simulate`], and if there are over 10,000 threads or the system refuses one.
+pub fn run_on_threads(scenario: &Scenario, options: &Options) -> Result<Run, Mistake> {
+    Engine::Threads.run(scenario, options)
 }

@@ -1,28 +1,16 @@
 //! Turns a machine whose run is over into a [`Run`].
 
 use super::{machine::Machine, world::Status};
-use crate::{Ending, Mistake, Run, SpanKind, Stuck, ThreadRun, mistake::quoted};
+use crate::{Ending, Run, SpanKind, Stuck, ThreadRun};
 
 impl Machine<'_> {
-    pub fn into_run(mut self) -> Result<Run, Mistake> {
+    pub fn into_run(mut self) -> Run {
         let (scenario, now) = (self.scenario, self.now);
         let deadlock = self.stuck_threads();
         let main = scenario.threads()[0];
-        match self.until {
-            _ if self.startup.is_some() => {}
-            None if deadlock.iter().all(|stuck| stuck.thread != main) && !self.is_stalled() => {
-                self.end_startup(self.exited.unwrap_or(main));
-            }
-            Some(mark) if deadlock.is_empty() => {
-                return Err(Mistake::new(format!(
-                    "the mark {} is never reached",
-                    quoted(scenario.mark_name(mark))
-                ))
-                .with_help(
-                    "its thread fails or never starts, its class is never used, or the run ends first",
-                ));
-            }
-            _ => {}
+        let main_is_stuck = self.is_stalled() || deadlock.iter().any(|stuck| stuck.thread == main);
+        if self.until.is_none() && self.startup.is_none() && !main_is_stuck {
+            self.end_startup(self.exited.unwrap_or(main));
         }
 
         let mut threads = Vec::new();
@@ -44,7 +32,7 @@ impl Machine<'_> {
             let (started_by, start_ns, totals) = (fiber.started_by, fiber.start_ns, fiber.account.totals);
             threads.push(ThreadRun { thread, started_by, start_ns, end_ns, ending, totals });
         }
-        Ok(Run {
+        Run {
             cores: self.cores,
             wall_ns: now,
             until: self.until,
@@ -56,7 +44,7 @@ impl Machine<'_> {
             deadlock,
             spans: self.ledger.spans.unwrap_or_default(),
             load_costs: self.ledger.load_costs,
-        })
+        }
     }
 
     /// No thread can move, although the run should go on.

@@ -13,19 +13,15 @@ use crossbeam::{
 };
 use parking_lot::Mutex;
 
-use super::{Options, fiber::Pause, machine::Machine, world::Status};
-use crate::{Mistake, Run, Scenario, ThreadId};
+use super::{fiber::Pause, machine::Machine, world::Status};
+use crate::{Mistake, ThreadId};
 
 const MOST_THREADS: usize = 10_000;
 /// The machine keeps its own stack, so a thread needs little.
 const STACK_BYTES: usize = 256 << 10;
 
-/// Runs a scenario on real threads, in real time. The operating system decides races.
-///
-/// # Errors
-/// As [`simulate`](crate::simulate), and if there are over 10,000 threads or the system refuses one.
-pub fn run_on_threads(scenario: &Scenario, options: &Options) -> Result<Run, Mistake> {
-    let threads = scenario.threads();
+pub(super) fn drive(machine: Machine<'_>) -> Result<Machine<'_>, Mistake> {
+    let threads = machine.scenario.threads();
     if threads.len() > MOST_THREADS {
         return Err(Mistake::new(format!(
             "{} threads are more than the {MOST_THREADS} that can really be run",
@@ -33,7 +29,6 @@ pub fn run_on_threads(scenario: &Scenario, options: &Options) -> Result<Run, Mis
         ))
         .with_help("use the virtual engine"));
     }
-    let machine = Machine::new(scenario, options)?;
     let parkers: Vec<_> = threads.iter().map(|_| Parker::new()).collect();
     let shared = Shared {
         cores: machine.cores,
@@ -57,7 +52,7 @@ pub fn run_on_threads(scenario: &Scenario, options: &Options) -> Result<Run, Mis
         }
         Ok(())
     })?;
-    shared.machine.into_inner().0.into_run()
+    Ok(shared.machine.into_inner().0)
 }
 
 struct Shared<'s> {

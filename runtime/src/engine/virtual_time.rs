@@ -2,17 +2,9 @@
 
 use std::{cmp::Reverse, collections::BinaryHeap};
 
-use super::{Options, cores::Cores, fiber::Pause, machine::Machine, world::Rank};
-use crate::{Mistake, Run, Scenario};
+use super::{cores::Cores, fiber::Pause, machine::Machine, world::Rank};
 
-/// Runs a scenario in virtual time. The same input always gives the same run.
-///
-/// At each instant the earliest-declared thread that can move does so, until it spends time or waits.
-///
-/// # Errors
-/// If the milestone is an unknown mark, or one that the run ends without reaching. A deadlock is no error.
-pub fn simulate(scenario: &Scenario, options: &Options) -> Result<Run, Mistake> {
-    let mut machine = Machine::new(scenario, options)?;
+pub(super) fn drive(mut machine: Machine<'_>) -> Machine<'_> {
     let mut cores = machine.cores.map(Cores::new);
     // When each thread that is neither waiting nor on a shared core moves next.
     let mut agenda: BinaryHeap<Reverse<(u64, Rank)>> = BinaryHeap::new();
@@ -35,11 +27,11 @@ pub fn simulate(scenario: &Scenario, options: &Options) -> Result<Run, Mistake> 
             Some(cores) => cores.next_end().map_or(next_move, |end| end.min(next_move)),
             None => next_move,
         };
-        match (machine.run(scenario.threads()[rank as usize], alone_until), &mut cores) {
+        match (machine.run(machine.scenario.threads()[rank as usize], alone_until), &mut cores) {
             (Pause::Work(ns), Some(cores)) => cores.begin(rank, ns, machine.now),
             (Pause::Work(ns) | Pause::Sleep(ns), _) => agenda.push(Reverse((machine.now + ns, rank))),
             (Pause::Blocked | Pause::Ended, _) => {}
         }
     }
-    machine.into_run()
+    machine
 }

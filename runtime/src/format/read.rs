@@ -2,7 +2,7 @@
 
 use std::{borrow::Cow, fmt, marker::PhantomData, num::NonZeroU32};
 
-use clinit_classlinker::{ClassId, Relation};
+use clinit_classlinker::{ClassId, Relation, binary_name};
 use serde::de::{MapAccess, SeqAccess, Visitor};
 
 use super::{
@@ -29,7 +29,13 @@ pub(super) fn scenario(text: &str, format: Format) -> Result<Scenario, Mistake> 
             }
             match format.feed(text, PhantomData::<Versioned>) {
                 Ok(Versioned { version }) if version > VERSION => newer(version, text, format),
-                _ => raised.explain(error),
+                _ => match reader.refused {
+                    Some((table, position)) => {
+                        let name = [Segment::Key(table), Segment::Index(position), Segment::Key("name")];
+                        locate(raised.explain(error), text, format, &name)
+                    }
+                    None => raised.explain(error),
+                },
             }
         })?;
     match version {
@@ -62,6 +68,8 @@ struct Reader {
     /// The lists of the entry being read.
     steps: Vec<Step>,
     interfaces: Vec<ClassId>,
+    /// The table and position of the entry whose name was refused.
+    refused: Option<(&'static str, usize)>,
 }
 
 /// Which entry declared what, to find the line of a mistake that only shows once all is read.
@@ -106,7 +114,7 @@ fn cores<'de, A: MapAccess<'de>>(table: &mut A) -> Result<Option<NonZeroU32>, A:
 }
 
 fn not_empty(name: &str) -> Result<&str, Mistake> {
-    if name.is_empty() { Err(Mistake::new("the name is empty")) } else { Ok(name) }
+    if binary_name(name).is_empty() { Err(Mistake::new("the name is empty")) } else { Ok(name) }
 }
 
 struct Document<'r> {
@@ -293,7 +301,16 @@ impl<'de> Visitor<'de> for Entry<'_> {
                 _ => fields.flag = table.next_value::<Option<bool>>()?.unwrap_or_default(),
             }
         }
-        reader.declare(kind, &fields).map_err(|mistake| raised.raise(mistake))
+        let FileOrder { classes, interfaces, threads } = &reader.order;
+        let position = match kind {
+            Table::Class => classes.len(),
+            Table::Interface => interfaces.len(),
+            Table::Thread => threads.len(),
+        };
+        reader.declare(kind, &fields).map_err(|mistake| {
+            reader.refused = fields.name.is_some().then_some((kind.name(), position));
+            raised.raise(mistake)
+        })
     }
 }
 

@@ -89,6 +89,7 @@ fn mistakes_have_a_line_the_word_and_a_fix() {
         ("[\"app.Api", "[\"app.Apo", 13, "`app.Apo`, which is not declared", "did you mean `app.Api`?"),
         ("[\"app.Api", "[\"app.Base", 13, "lists the class `app.Base`", "`interface` table"),
         ("app.Base", "app.Bass", 12, "`app.Base`, which is not declared", "did you mean `app.Bass`?"),
+        ("app.Base", "app/Main", 11, "`app.Main` is declared twice", "remove one"),
         ("1", "2", 1, "version 2, which is newer", "upgrade clinit"),
     ] {
         for (text, format) in [(TOML, Format::Toml), (JSON, Format::Json)] {
@@ -116,6 +117,7 @@ fn mistakes_of_shape_are_named() {
         ("version = 1\nthread = [{name = 't', run = []}, {name = 't', run = []}]", "`t` is declared twice"),
         ("version = 1\nthread = [{name = 't', run = [], daemon = true}]", "would end at once"),
         ("version = 1\nthread = [{name = 't', run = ['use']}]", "`use` needs a name"),
+        ("version = 1\nclass = [{name = 'L;'}]", "the name is empty"),
         ("future = true\nversion = 3", "version 3, which is newer"),
     ] {
         let shown = Scenario::parse(text, Format::Toml).unwrap_err().to_string();
