@@ -3,7 +3,7 @@
 use clinit_runtime::{ClassId, Mistake, Scenario, binary_name, did_you_mean};
 use wildmatch::WildMatch;
 
-/// The classes that a pattern names: a whole name, a suffix that only one class has, or a glob in which `*` is
+/// The classes that a pattern names, in order of id: a whole name, a suffix that only one class has, or a glob in which `*` is
 /// any text and `?` any character.
 ///
 /// # Errors

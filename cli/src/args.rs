@@ -2,6 +2,13 @@
 
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 
+#[derive(Clone, Copy, Default, clap::ValueEnum)]
+pub enum TableOrJson {
+    #[default]
+    Table,
+    Json,
+}
+
 /// A time such as `10ms`, in nanoseconds.
 pub fn time(text: &str) -> Result<u64, String> {
     clinit_runtime::parse_time(text).map_err(|mistake| mistake.to_string())

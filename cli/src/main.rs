@@ -1,9 +1,15 @@
 //! The `clinit` command: arguments in, exit status out.
 
+mod advise;
 mod args;
 mod console;
+mod diff;
+mod input;
 mod output;
 mod run;
+mod status;
+mod what_if;
+mod why;
 
 use std::process::ExitCode;
 
@@ -31,18 +37,20 @@ Exit status: 0 when all is well, 1 on a finding such as a deadlock, 2 on bad inp
 #[derive(Subcommand)]
 enum Command {
     Run(run::Args),
+    Why(why::Args),
+    Advise(advise::Args),
+    Diff(diff::Args),
 }
-
-/// A deadlock, a regression or a hazard.
-const FINDING: u8 = 1;
-const BAD_INPUT: u8 = 2;
 
 fn main() -> ExitCode {
     let result = match Cli::parse().command {
         Command::Run(args) => run::run(&args),
+        Command::Why(args) => why::run(&args),
+        Command::Advise(args) => advise::run(&args),
+        Command::Diff(args) => diff::run(&args),
     };
     result.unwrap_or_else(|error| {
         console::error(format_args!("{error:#}"));
-        BAD_INPUT.into()
+        status::BAD_INPUT.into()
     })
 }

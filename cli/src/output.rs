@@ -8,9 +8,30 @@ use std::{
 
 use anstream::{AutoStream, ColorChoice, adapter::strip_bytes};
 use anyhow::{Context, Result, bail};
+use clap::ValueEnum;
 use tempfile::NamedTempFile;
 
 const DESCRIPTORS: [&str; 3] = ["/dev", "/dev/fd", "/proc/self/fd"];
+
+/// Where a report goes, and in which of a command's formats.
+#[derive(clap::Args)]
+pub struct OutputFlags<Format: ValueEnum + Send + Sync + 'static> {
+    /// [default: by the output file's extension, or table]
+    #[arg(long, value_enum, help_heading = "Output")]
+    format: Option<Format>,
+    /// Write to this file in place of standard output
+    #[arg(short, long, value_name = "FILE", help_heading = "Output")]
+    output: Option<PathBuf>,
+}
+
+impl<Format: ValueEnum + Copy + Default + Send + Sync> OutputFlags<Format> {
+    pub fn open(&self, inputs: &[PathBuf]) -> Result<(Output, Format)> {
+        let output =
+            Output::new(self.output.as_deref(), &inputs.iter().map(PathBuf::as_path).collect::<Vec<_>>())?;
+        let by_extension = || Format::from_str(self.output.as_ref()?.extension()?.to_str()?, true).ok();
+        Ok((output, self.format.or_else(by_extension).unwrap_or_default()))
+    }
+}
 
 pub enum Output {
     Stdout,

@@ -1,30 +1,33 @@
 //! `clinit run`.
 
-use std::{num::NonZeroU32, path::PathBuf, process::ExitCode};
+use std::{path::PathBuf, process::ExitCode};
 
 use anyhow::{Context, Result};
 use clap::ValueEnum;
+use clinit_analysis::{CriticalPath, WhatIf, prediction_options};
 use clinit_report::{Column, GroupBy, RunReport};
-use clinit_runtime::{Engine, Jitter, Options, Scenario, repeat};
+use clinit_runtime::{Engine, Jitter, repeat};
 
-use crate::{FINDING, args, console, output::Output};
+use crate::{
+    args, console,
+    input::{self, Input, RunFlags},
+    output::OutputFlags,
+    status,
+    what_if::WhatIfFlags,
+};
 
 /// Run a scenario, and report inclusive, exclusive and self time
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
-    /// A .toml or .json scenario
+    /// A .toml or .json scenario, or a folder of recordings
     scenario: PathBuf,
 
     /// What makes time pass
     #[arg(long, value_enum, default_value = "virtual")]
     engine: EngineName,
-    /// Share this many cores between the working threads [default: the scenario's, or no limit]
-    #[arg(long, value_name = "N")]
-    cores: Option<NonZeroU32>,
-    /// The mark at which startup is over [default: the scenario's, or the main thread's end]
-    #[arg(long, value_name = "MARK")]
-    until: Option<String>,
+    #[command(flatten)]
+    how: RunFlags,
 
     /// Also run it N times, for percentiles of startup time and the share of runs that deadlock
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=1_000_000), help_heading = "Repeats")]
@@ -48,18 +51,19 @@ pub struct Args {
     /// Warn of each initializer with more self time than this
     #[arg(long, value_name = "TIME", default_value = "10ms", value_parser = args::time, help_heading = "Output")]
     slow: u64,
-    /// [default: by the output file's extension, or table]
-    #[arg(long, value_enum, help_heading = "Output")]
-    format: Option<Format>,
-    /// Write to this file in place of standard output
-    #[arg(short, long, value_name = "FILE", help_heading = "Output")]
-    output: Option<PathBuf>,
+    #[command(flatten)]
+    output: OutputFlags<Format>,
+
+    #[command(flatten)]
+    what_if: WhatIfFlags,
 }
 
 const EXAMPLES: &str = "\
 Examples:
   clinit run javac.json                               where the startup went
   clinit run javac.json --group-by package --top 20   the same, by package
+  clinit run app.json --lazy Config --background '*.Fonts'
+                                                      what two changes would save
   clinit run app.toml --cores 2 --until first-frame   on a smaller device
   clinit run app.toml --runs 1000 --jitter 20%        how often it deadlocks
   clinit run javac.json -o report.json                every number, for a script";
@@ -72,33 +76,43 @@ enum EngineName {
     Threads,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
+#[derive(Clone, Copy, Default, ValueEnum)]
 enum Format {
+    #[default]
     Table,
     Json,
     Csv,
 }
 
 pub fn run(args: &Args) -> Result<ExitCode> {
-    let output = Output::new(args.output.as_deref(), &[&args.scenario])?;
-    let by_extension = || Format::from_str(args.output.as_ref()?.extension()?.to_str()?, true).ok();
-    let format = args.format.or_else(by_extension).unwrap_or(Format::Table);
+    let (output, format) = args.output.open(&input::files(&args.scenario)?)?;
     let jitter = Jitter::new(args.jitter.unwrap_or(0.0), args.seed).context("--jitter is at most 100%")?;
     let engine = match args.engine {
         EngineName::Virtual => Engine::Virtual,
         EngineName::Threads => Engine::Threads,
     };
-    let mut options = Options::default();
-    (options.cores, options.until) = (args.cores, args.until.clone());
+    let mut options = args.how.options();
+    let input = Input::load(&args.scenario, &options)?;
+    if !args.what_if.is_empty() {
+        options = prediction_options(&input.scenario, &options);
+    }
+    let run = input.run(engine, &options)?;
+    let changes = input.blame(args.what_if.changes(&input.scenario, &run))?;
+    let what_if =
+        (!changes.is_empty()).then(|| WhatIf::new(&input.scenario, &run, &changes, engine, &options));
+    let what_if = input.blame(what_if.transpose())?;
+    let mut report = match &what_if {
+        Some(what_if) => RunReport::of_what_if(what_if, &changes, &run),
+        None => RunReport::new(&input.scenario, &run),
+    };
+    if what_if.is_some() && !run.deadlock.is_empty() {
+        console::warning("the run deadlocks before the change");
+    }
 
-    let scenario = Scenario::load(&args.scenario)?;
-    let in_file = |mistake: clinit_runtime::Mistake| mistake.in_file(&args.scenario);
-    let run = engine.run(&scenario, &options).map_err(in_file)?;
-    let repeats = args.runs.map(|runs| repeat(&scenario, engine, &options, runs as usize, jitter));
-    let repeats = repeats.transpose().map_err(in_file)?;
-
-    let mut report = RunReport::new(&scenario, &run);
+    let repeats = args.runs.map(|runs| repeat(report.scenario, engine, &options, runs as usize, jitter));
+    let (repeats, path) = (input.blame(repeats.transpose())?, CriticalPath::of(report.run));
     (report.engine, report.repeats) = (engine, repeats.as_ref());
+    (report.recordings, report.critical_path) = (input.recordings.as_ref(), Some(&path));
     let view = &mut report.view;
     (view.sort, view.top, view.group_by, view.slow_ns) = (args.sort, args.top, args.group_by, args.slow);
     match format {
@@ -108,6 +122,6 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     }
     report.warnings().iter().for_each(console::warning);
 
-    let deadlocked = !run.deadlock.is_empty() || repeats.is_some_and(|repeats| repeats.deadlocks > 0);
-    Ok(if deadlocked { FINDING.into() } else { ExitCode::SUCCESS })
+    let repeats_deadlock = report.repeats.is_some_and(|repeats| repeats.deadlocks > 0);
+    Ok(status::finding_if(!report.run.deadlock.is_empty() || repeats_deadlock || input.folder_deadlocks()))
 }

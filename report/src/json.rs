@@ -2,6 +2,7 @@
 
 use std::io::{self, Write};
 
+use clinit_stats::{Histogram, Spread};
 use serde::{Serialize, Serializer};
 use serde_json::ser::Formatter;
 
@@ -14,6 +15,29 @@ pub(crate) fn write_json(out: &mut dyn Write, value: &impl Serialize) -> io::Res
     value.serialize(&mut serde_json::Serializer::with_formatter(&mut out, Lines::default()))?;
     writeln!(out)?;
     out.flush()
+}
+
+#[derive(Serialize)]
+pub(crate) struct Percentiles {
+    min: u64,
+    p50: u64,
+    p90: u64,
+    p99: u64,
+    max: u64,
+}
+
+impl Percentiles {
+    pub fn of(histogram: &Histogram) -> Option<Self> {
+        let [min, p50, p90, p99, max] =
+            [0.0, 50.0, 90.0, 99.0, 100.0].map(|percent| histogram.percentile_ns(percent));
+        Some(Self { min: min?, p50: p50?, p90: p90?, p99: p99?, max: max? })
+    }
+}
+
+impl From<Spread> for Percentiles {
+    fn from(Spread { min, p50, p90, p99, max, .. }: Spread) -> Self {
+        Self { min, p50, p90, p99, max }
+    }
 }
 
 /// A list that is made as it is written.

@@ -3,9 +3,17 @@
 //! Tables carry ANSI styles. Write them through a stream that strips those where there is no terminal, such as
 //! `anstream`'s.
 
+mod advice;
+mod diff;
 mod grid;
 mod json;
+mod recordings;
 mod run;
 pub mod text;
+mod why;
 
+pub use advice::AdviceReport;
+pub use diff::DiffReport;
+pub use recordings::Recordings;
 pub use run::{Column, GroupBy, RunReport, View, Warning};
+pub use why::WhyReport;

@@ -2,6 +2,8 @@
 
 use std::{borrow::Cow, fmt::Write};
 
+use clinit_analysis::Saving;
+
 /// A time with its unit, to about four digits: `16.50 ms`.
 pub fn time(ns: impl Into<u128>) -> String {
     let ns = ns.into();
@@ -36,6 +38,22 @@ impl Unit {
     pub fn number(self, ns: impl Into<u128>) -> String {
         format!("{:.*}", self.decimals, ns.into() as f64 / self.ns)
     }
+
+    pub fn signed(self, ns: f64) -> String {
+        format!("{:+.*}", self.decimals, ns / self.ns)
+    }
+
+    pub fn range(self, saving: Saving) -> String {
+        let [certain, possible] = [saving.certain_ns, saving.possible_ns]
+            .map(|ns| format!("{:.*}", self.decimals, ns as f64 / self.ns));
+        if certain == possible { certain } else { format!("{certain} to {possible}") }
+    }
+}
+
+/// A saving with its unit: `3.00 to 8.00 ms`.
+pub(crate) fn saving(saving: Saving) -> String {
+    let unit = Unit::for_time(saving.certain_ns.unsigned_abs().max(saving.possible_ns.unsigned_abs()).into());
+    format!("{} {}", unit.range(saving), unit.name)
 }
 
 /// A count with its noun: `1 class`, `1,200 classes`.
@@ -69,6 +87,18 @@ pub fn printable(text: &str) -> Cow<'_, str> {
 pub(crate) fn spreadsheet_text(text: &str) -> Cow<'_, str> {
     let text = escape(text, |c| c.is_control() && c != '\n');
     if text.trim_start().starts_with(['=', '+', '-', '@']) { format!("'{text}").into() } else { text }
+}
+
+/// Markdown that shows the text as it is, in a table cell too: as code, or if that could be broken out of, with
+/// every symbol as a character reference.
+pub(crate) fn markdown_text(text: &str) -> String {
+    let text = printable(text);
+    if !text.contains(['`', '|', '\\']) && !text.replace("<clinit>", "").replace("<init>", "").contains('<') {
+        return format!("`{text}`");
+    }
+    text.chars()
+        .map(|c| if c.is_ascii_punctuation() { format!("&#{};", c as u8) } else { c.into() })
+        .collect()
 }
 
 fn escape(text: &str, is_unsafe: impl Fn(char) -> bool) -> Cow<'_, str> {

@@ -67,7 +67,7 @@ pub fn repeat(
         }
         let run = engine.play(&shaken, &options)?;
         repeats.unreached += usize::from(run.startup.is_none() && run.deadlock.is_empty());
-        repeats.startup_ns.push(run.startup.map(|startup| startup.at_ns));
+        repeats.startup_ns.push(run.startup_ns());
         repeats.deadlocks += usize::from(!run.deadlock.is_empty());
         if repeats.first_deadlock.is_empty() {
             repeats.first_deadlock = run.deadlock;

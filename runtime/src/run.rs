@@ -37,6 +37,11 @@ impl Run {
         self.load_costs.get(class.index()).copied().unwrap_or(0)
     }
 
+    /// When startup was over, if it ever was.
+    pub fn startup_ns(&self) -> Option<u64> {
+        self.startup.as_ref().map(|startup| startup.at_ns)
+    }
+
     /// Every claim in order, with its id.
     pub fn claims(
         &self,

@@ -50,6 +50,8 @@ pub struct ClassChange {
     pub cost: Difference,
     /// The change in its load cost alone.
     pub load_delta_ns: f64,
+    /// Whether every run has it, and no head run with a trigger and thread that a base run has.
+    pub moved: bool,
     /// Its commonest trigger in the base runs, if any initialized it.
     pub base_trigger: Option<Trigger>,
     /// The same in the head runs.
@@ -82,14 +84,14 @@ pub(super) fn changes(base: &[Profile], head: &[Profile], is_exact: bool) -> Vec
             None => cost.delta().abs() >= SMALLEST_UNTESTED_NS,
         };
         let everywhere = [before.len() == base.len(), after.len() == head.len()];
+        let moved = everywhere == [true; 2]
+            && before.iter().all(|old| after.iter().all(|new| cause(old) != cause(new)));
         let kind = match everywhere {
             [_, true] if before.is_empty() => ChangeKind::Added,
             [true, _] if after.is_empty() => ChangeKind::Removed,
             _ if is_real && cost.delta() > 0.0 => ChangeKind::Slower,
             _ if is_real => ChangeKind::Faster,
-            [true, true] if before.iter().all(|old| after.iter().all(|new| cause(old) != cause(new))) => {
-                ChangeKind::Moved
-            }
+            _ if moved => ChangeKind::Moved,
             _ => continue,
         };
         let [base_trigger, head_trigger] = [before, after].map(commonest);
@@ -99,6 +101,7 @@ pub(super) fn changes(base: &[Profile], head: &[Profile], is_exact: bool) -> Vec
             kind,
             cost,
             load_delta_ns,
+            moved,
             base_trigger,
             head_trigger,
         });

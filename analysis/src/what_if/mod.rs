@@ -109,8 +109,7 @@ impl WhatIf {
         let after_the_change =
             |mistake: Mistake| Mistake::new(format!("after the change, {}", mistake.message));
         let run = engine.run(&changed, options).map_err(after_the_change)?;
-        let sooner =
-            |run: &Run| Some(before.startup.as_ref()?.at_ns as i64 - run.startup.as_ref()?.at_ns as i64);
+        let sooner = |run: &Run| Some(before.startup_ns()? as i64 - run.startup_ns()? as i64);
         let Some(possible_ns) = sooner(&run) else {
             return Ok(Self { scenario: changed, run, saving: None });
         };

@@ -2,12 +2,15 @@
 
 use std::io::{self, Write};
 
-use clinit_runtime::{ClaimId, Ending, Engine, Reason, Recording, Repeats, Stuck, ThreadRun, Totals};
-use clinit_stats::{Histogram, Histograms, Spread};
+use clinit_runtime::{ClaimId, Ending, Engine, Reason, Recording, Repeats, Run, Stuck, ThreadRun, Totals};
+use clinit_stats::{Histograms, Spread};
 use serde::Serialize;
 
-use super::{Column, RunReport, rows::Row};
-use crate::json::{Lazy, VERSION, write_json};
+use super::{Column, RunReport, path::LegJson, rows::Row, what_if::WhatIfJson};
+use crate::{
+    json::{Lazy, Percentiles, VERSION, write_json},
+    recordings::RecordingsJson,
+};
 
 #[derive(Serialize)]
 struct Report<'a, Classes> {
@@ -29,6 +32,12 @@ struct Report<'a, Classes> {
     deadlock: Vec<StuckThread<'a>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     runs: Option<Runs<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    recordings: Option<RecordingsJson<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    what_if: Option<WhatIfJson<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    critical_path: Option<Vec<LegJson<'a>>>,
     threads: Vec<Thread<'a>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     group_by: Option<&'static str>,
@@ -39,7 +48,7 @@ struct Report<'a, Classes> {
 }
 
 #[derive(Serialize)]
-struct Sums {
+pub(super) struct Sums {
     initialized: u64,
     failed: u64,
     unfinished: u64,
@@ -87,29 +96,6 @@ struct Distributions {
 }
 
 #[derive(Serialize)]
-pub(crate) struct Percentiles {
-    min: u64,
-    p50: u64,
-    p90: u64,
-    p99: u64,
-    max: u64,
-}
-
-impl Percentiles {
-    fn of(histogram: &Histogram) -> Option<Self> {
-        let [min, p50, p90, p99, max] =
-            [0.0, 50.0, 90.0, 99.0, 100.0].map(|percent| histogram.percentile_ns(percent));
-        Some(Self { min: min?, p50: p50?, p90: p90?, p99: p99?, max: max? })
-    }
-}
-
-impl From<Spread> for Percentiles {
-    fn from(Spread { min, p50, p90, p99, max, .. }: Spread) -> Self {
-        Self { min, p50, p90, p99, max }
-    }
-}
-
-#[derive(Serialize)]
 struct Thread<'a> {
     name: &'a str,
     outcome: &'static str,
@@ -125,7 +111,7 @@ struct Thread<'a> {
 
 /// Also a row of the CSV report.
 #[derive(Default, Serialize)]
-pub(super) struct Class<Text> {
+pub(crate) struct ClassJson<Text> {
     name: Text,
     thread: Text,
     state: &'static str,
@@ -141,6 +127,7 @@ pub(super) struct Class<Text> {
     loading_ns: u64,
     load_cost_ns: u64,
     in_startup: bool,
+    critical_ns: Option<u64>,
     site: Option<Text>,
     source: Option<Text>,
     generated: bool,
@@ -213,6 +200,10 @@ struct Runs<'a> {
     samples_ns: &'a [Option<u64>],
 }
 
+pub(super) fn outcome_word(run: &Run) -> &'static str {
+    if run.deadlock.is_empty() { "completed" } else { "deadlock" }
+}
+
 fn ending_word(ending: Ending, completed: &'static str) -> &'static str {
     match ending {
         Ending::Completed => completed,
@@ -257,14 +248,17 @@ impl<'a> RunReport<'a> {
             engine: if self.engine == Engine::Threads { "threads" } else { "virtual" },
             cores: run.cores.map(Into::into),
             until: run.until.map(|mark| scenario.mark_name(mark)),
-            outcome: if run.deadlock.is_empty() { "completed" } else { "deadlock" },
-            startup_ns: run.startup.as_ref().map(|startup| startup.at_ns),
+            outcome: outcome_word(run),
+            startup_ns: run.startup_ns(),
             wall_ns: run.wall_ns,
             total: (&run.total).into(),
             startup_total: run.startup_total().into(),
             percentiles: self.distributions(run.claims().map(|(claim, _)| claim)),
             deadlock: self.stuck_threads(&run.deadlock),
             runs: self.repeats.map(|repeats| self.runs(repeats)),
+            recordings: self.recordings.map(|recordings| recordings.json()),
+            what_if: self.comparison.map(|comparison| self.what_if_json(comparison)),
+            critical_path: self.critical_path.map(|path| self.path_json(path)),
             threads: (run.threads.iter())
                 .map(|thread| self.thread(thread, claims_of(thread).iter().map(|&(_, claim)| claim)))
                 .collect(),
@@ -282,10 +276,10 @@ impl<'a> RunReport<'a> {
         write_json(out, &report)
     }
 
-    pub(super) fn class<Text>(&self, claim: ClaimId, text: impl Fn(&'a str) -> Text) -> Class<Text> {
+    pub(crate) fn class<Text>(&self, claim: ClaimId, text: impl Fn(&'a str) -> Text) -> ClassJson<Text> {
         let Self { scenario, run, .. } = *self;
         let (class, timing) = (&run[claim], &run[claim].timing);
-        Class {
+        ClassJson {
             name: text(scenario.class_name(class.class)),
             thread: text(scenario.thread_name(class.thread)),
             state: ending_word(class.ending, "initialized"),
@@ -301,6 +295,7 @@ impl<'a> RunReport<'a> {
             loading_ns: timing.loading_ns(),
             load_cost_ns: run.load_cost_ns(class.class),
             in_startup: run.startup_timing(claim).is_some(),
+            critical_ns: self.critical_path.map(|path| path.self_ns(claim)),
             site: class.site.map(|site| text(scenario.site_name(site))),
             source: scenario.source(class.class).map(&text),
             generated: scenario.is_generated(class.class),

@@ -2,13 +2,19 @@
 
 mod csv;
 mod json;
+mod path;
 mod rows;
 mod table;
 mod warnings;
+mod what_if;
 
+use clinit_analysis::CriticalPath;
 use clinit_runtime::{Engine, Repeats, Run, Scenario};
 
+use crate::Recordings;
+pub(crate) use json::{ClassJson, reason_word};
 pub use rows::{Column, GroupBy};
+pub(crate) use table::ending_note;
 pub use warnings::Warning;
 
 /// Which rows to show, and what to warn of.
@@ -45,11 +51,25 @@ pub struct RunReport<'a> {
     pub view: View,
     /// Further runs of the same scenario.
     pub repeats: Option<&'a Repeats>,
+    /// The folder that the scenario is the median of.
+    pub recordings: Option<&'a Recordings>,
+    /// The run's critical path.
+    pub critical_path: Option<&'a CriticalPath>,
+    pub(crate) comparison: Option<what_if::Comparison<'a>>,
 }
 
 impl<'a> RunReport<'a> {
     /// The default view of a run on the virtual engine.
     pub fn new(scenario: &'a Scenario, run: &'a Run) -> Self {
-        Self { scenario, run, engine: Engine::Virtual, view: View::default(), repeats: None }
+        Self {
+            scenario,
+            run,
+            engine: Engine::Virtual,
+            view: View::default(),
+            repeats: None,
+            recordings: None,
+            critical_path: None,
+            comparison: None,
+        }
     }
 }

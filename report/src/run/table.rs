@@ -15,7 +15,7 @@ use crate::{
 };
 
 const DEFAULT_TOP: usize = 10;
-const LONGEST_THREAD_NAME: usize = 24;
+pub(super) const LONGEST_THREAD_NAME: usize = 24;
 
 impl RunReport<'_> {
     /// Writes the report as styled text.
@@ -23,7 +23,11 @@ impl RunReport<'_> {
     /// # Errors
     /// If `out` fails.
     pub fn write_table(&self, out: &mut dyn Write) -> io::Result<()> {
+        if let Some(comparison) = self.comparison {
+            self.write_what_if(out, comparison)?;
+        }
         self.write_headline(out)?;
+        self.critical_path.iter().try_for_each(|path| self.write_path(out, path))?;
         self.write_stuck(out, &self.run.deadlock)?;
         if let Some(repeats) = self.repeats {
             self.write_repeats(out, repeats)?;
@@ -33,7 +37,7 @@ impl RunReport<'_> {
         self.write_top(out)
     }
 
-    fn write_headline(&self, out: &mut dyn Write) -> io::Result<()> {
+    pub(crate) fn write_headline(&self, out: &mut dyn Write) -> io::Result<()> {
         let Self { scenario, run, .. } = *self;
         let info = scenario.info();
         let facts = [
@@ -67,6 +71,7 @@ impl RunReport<'_> {
             }
             None => writeln!(out, "{BOLD}Startup never reaches {milestone}{BOLD:#}")?,
         }
+        self.recordings.iter().try_for_each(|recordings| recordings.write_line(out))?;
         match run.deadlock.iter().map(|stuck| stuck.since_ns).max() {
             Some(since_ns) => writeln!(out, "\n{ALARM}Deadlock{ALARM:#} at {}", time(since_ns)),
             None => Ok(()),
@@ -199,8 +204,11 @@ impl RunReport<'_> {
         let rows = shown.iter().map(|&at| {
             let thread = &threads[at];
             let name = shortened(self.scenario.thread_name(thread.thread), LONGEST_THREAD_NAME);
-            let life =
-                [unit.number(thread.start_ns), unit.number(thread.end_ns), ending_note(thread.ending).into()];
+            let life = [
+                unit.number(thread.start_ns),
+                unit.number(thread.end_ns),
+                ending_note(thread.ending).unwrap_or_default().into(),
+            ];
             [cells(name, &thread.totals), life.into()].concat()
         });
         let others = (!rest.is_empty()).then(|| {
@@ -238,9 +246,11 @@ impl RunReport<'_> {
         let which =
             if rows.len() < all { format!("Top {} of ", thousands(rows.len())) } else { String::new() };
         let (title, units) = (format!("{which}{} by {}", count(all, noun), sort.as_str()), unit.name);
-        writeln!(out, "\n{BOLD}{title}{BOLD:#} ({units}; share of self time in startup)")?;
+        let marked = self.critical_path.is_some() && self.view.group_by.is_none();
+        let (legend, indent) = if marked { ("; * on the critical path", "  ") } else { ("", "") };
+        writeln!(out, "\n{BOLD}{title}{BOLD:#} ({units}; share of self time in startup{legend})")?;
 
-        let name_heading = format!("<{noun}");
+        let name_heading = format!("<{indent}{noun}");
         let last = ["share", if self.view.group_by.is_some() { "classes" } else { "<thread" }, &name_heading];
         let headings: Vec<_> = columns.iter().map(|column| column.as_str()).chain(last).collect();
         let cells = |row: &Row<'_>| {
@@ -258,18 +268,23 @@ impl RunReport<'_> {
             return [thousands(row.totals.claimed() as usize), name.into()];
         }
         let class = &self.run[row.claim];
-        let late = if self.run.startup_timing(row.claim).is_none() { "after startup" } else { "" };
-        let notes: Vec<_> =
-            [ending_note(class.ending), late].into_iter().filter(|note| !note.is_empty()).collect();
-        let name = if notes.is_empty() { name.into() } else { format!("{name} ({})", notes.join(", ")) };
+        let late = self.run.startup_timing(row.claim).is_none().then_some("after startup");
+        let notes: Vec<_> = ending_note(class.ending).into_iter().chain(late).collect();
+        let mark =
+            self.critical_path.map_or("", |path| if path.self_ns(row.claim) > 0 { "* " } else { "  " });
+        let name = if notes.is_empty() {
+            format!("{mark}{name}")
+        } else {
+            format!("{mark}{name} ({})", notes.join(", "))
+        };
         [shortened(self.scenario.thread_name(class.thread), LONGEST_THREAD_NAME), name]
     }
 }
 
-fn ending_note(ending: Ending) -> &'static str {
+pub(crate) fn ending_note(ending: Ending) -> Option<&'static str> {
     match ending {
-        Ending::Completed => "",
-        Ending::Failed => "failed",
-        Ending::Unfinished => "unfinished",
+        Ending::Completed => None,
+        Ending::Failed => Some("failed"),
+        Ending::Unfinished => Some("unfinished"),
     }
 }

@@ -2,10 +2,10 @@
 
 use std::{cmp::Reverse, fmt};
 
-use clinit_runtime::{Blocker, Ending, Step, did_you_mean};
+use clinit_runtime::{Blocker, Ending, Origin, Step, did_you_mean};
 
 use super::RunReport;
-use crate::text::{count, printable, time};
+use crate::text::{count, percent, printable, time};
 
 /// Past this many, slow initializers are counted and not named.
 const MOST_SLOW_NAMED: usize = 50;
@@ -21,6 +21,8 @@ pub enum Warning<'a> {
     MoreSlow { classes: usize, limit_ns: u64 },
     /// A stuck thread awaits an event that no step signals.
     NeverSignalled { event: &'a str, hint: Option<String> },
+    /// The critical path has `sleep` that may be a wait for a thread, which a saving there would not reach.
+    UnexplainedSleep { sleep_ns: u64, startup_ns: u64 },
     /// A failure that nothing caught ended a thread.
     ThreadFailed { thread: &'a str, at_ns: u64 },
 }
@@ -44,6 +46,14 @@ impl fmt::Display for Warning<'_> {
             Self::NeverSignalled { event, ref hint } => {
                 write!(f, "no step signals the event {}", printable(event))?;
                 hint.iter().try_for_each(|hint| write!(f, ": {}", printable(hint)))
+            }
+            Self::UnexplainedSleep { sleep_ns, startup_ns } => {
+                let (sleep, share) = (time(sleep_ns), percent(sleep_ns.into(), startup_ns.into()));
+                write!(
+                    f,
+                    "{sleep} of the critical path ({share}) is sleep of unknown cause; if that waits for another thread, "
+                )?;
+                f.write_str("predictions miss it")
             }
             Self::ThreadFailed { thread, at_ns } => {
                 write!(f, "an uncaught failure ended the thread {} at {}", printable(thread), time(at_ns))
@@ -70,7 +80,18 @@ impl<'a> RunReport<'a> {
             (self.run.threads.iter().filter(|thread| thread.ending == Ending::Failed)).map(|thread| {
                 Warning::ThreadFailed { thread: scenario.thread_name(thread.thread), at_ns: thread.end_ns }
             });
-        named.chain(more).chain(failed).chain(self.never_signalled()).collect()
+        // The author of a scenario knows what its sleeps are, and needs a reminder only beside a prediction.
+        let sleep = self
+            .unexplained_sleep()
+            .filter(|_| scenario.info().origin != Origin::Written || self.comparison.is_some());
+        named.chain(more).chain(failed).chain(self.never_signalled()).chain(sleep).collect()
+    }
+
+    /// A warning if a hundredth or more of the critical path is `sleep`.
+    pub fn unexplained_sleep(&self) -> Option<Warning<'a>> {
+        let (sleep_ns, startup_ns) = (self.critical_path?.sleep_ns(), self.run.startup_ns()?);
+        (sleep_ns > 0 && sleep_ns >= startup_ns / 100)
+            .then_some(Warning::UnexplainedSleep { sleep_ns, startup_ns })
     }
 
     fn never_signalled(&self) -> Option<Warning<'a>> {

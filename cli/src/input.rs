@@ -1,0 +1,105 @@
+//! The scenario that a command works on: a file, or the median run of a folder.
+
+use std::{
+    fs,
+    num::NonZeroU32,
+    path::{Path, PathBuf},
+};
+
+use anyhow::{Context, Result, ensure};
+use clinit_report::Recordings;
+use clinit_runtime::{Engine, Format, Mistake, Options, Run, Scenario};
+
+use crate::console;
+
+/// The flags that say how any command runs a scenario.
+#[derive(clap::Args)]
+pub struct RunFlags {
+    /// Share this many cores between the working threads [default: the scenario's]
+    #[arg(long, value_name = "N")]
+    cores: Option<NonZeroU32>,
+    /// The mark at which startup is over [default: the scenario's, or the main thread's end]
+    #[arg(long, value_name = "MARK")]
+    until: Option<String>,
+}
+
+impl RunFlags {
+    pub fn options(&self) -> Options {
+        let mut options = Options::default();
+        (options.cores, options.until, options.timeline) = (self.cores, self.until.clone(), true);
+        options
+    }
+}
+
+pub struct Input {
+    pub scenario: Scenario,
+    file: PathBuf,
+    /// If it is one of a folder.
+    pub recordings: Option<Recordings>,
+}
+
+/// The file at `path`, or the scenarios directly in that folder, by name.
+pub fn files(path: &Path) -> Result<Vec<PathBuf>> {
+    if !path.is_dir() {
+        return Ok(vec![path.into()]);
+    }
+    let entries = fs::read_dir(path).and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
+    let mut files: Vec<PathBuf> = entries.with_context(|| format!("cannot read {}", path.display()))?;
+    files.retain(|file| file.is_file() && Format::of(file).is_ok() && !name_of(file).starts_with('.'));
+    files.sort();
+    let help = "`clinit record --runs 10 -o FOLDER -- COMMAND` fills a folder";
+    ensure!(
+        !files.is_empty(),
+        Mistake::new("the folder is empty of .json and .toml scenarios").with_help(help).in_file(path)
+    );
+    Ok(files)
+}
+
+fn name_of(file: &Path) -> String {
+    file.file_name().unwrap_or_default().to_string_lossy().into()
+}
+
+impl Input {
+    pub fn from_file(file: &Path) -> Result<Self> {
+        Ok(Self { scenario: Scenario::load(file)?, file: file.into(), recordings: None })
+    }
+
+    pub fn load(path: &Path, options: &Options) -> Result<Self> {
+        if !path.is_dir() {
+            return Self::from_file(path);
+        }
+        let (mut recordings, mut ranked) = (Recordings::default(), Vec::new());
+        for file in files(path)? {
+            let run = Self::from_file(&file)?.run(Engine::Virtual, options)?;
+            recordings.startup_ns.push(run.startup_ns());
+            recordings.deadlocked.extend((!run.deadlock.is_empty()).then(|| name_of(&file)));
+            ranked.push((run.startup.is_none(), run.startup_ns(), file));
+        }
+        if let Some(first) = recordings.deadlocked.first() {
+            let (some, all) = (recordings.deadlocked.len(), ranked.len());
+            console::warning(format_args!(
+                "a deadlock ends {some} of the {all} runs; see `clinit run {}`",
+                path.join(first).display()
+            ));
+        }
+        ranked.sort();
+        let reached = recordings.startup_ns.iter().flatten().count();
+        let (.., median) = &ranked[reached.saturating_sub(1) / 2];
+        recordings.replayed = name_of(median);
+        Ok(Self { recordings: Some(recordings), ..Self::from_file(median)? })
+    }
+
+    pub fn run(&self, engine: Engine, options: &Options) -> Result<Run> {
+        self.blame(engine.run(&self.scenario, options))
+    }
+
+    /// Puts this file's name on a mistake.
+    pub fn blame<T>(&self, result: Result<T, Mistake>) -> Result<T> {
+        Ok(result.map_err(|mistake| mistake.in_file(&self.file))?)
+    }
+
+    /// Whether some run of its folder deadlocks.
+    pub fn folder_deadlocks(&self) -> bool {
+        self.recordings.as_ref().is_some_and(|recordings| !recordings.deadlocked.is_empty())
+    }
+}

@@ -1,0 +1,63 @@
+//! The what-if flags of `clinit run`.
+
+use clinit_analysis::{Action, Change, select};
+use clinit_runtime::{Mistake, Run, Scenario};
+
+use crate::console;
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "What if (each repeats, and takes a name, a unique suffix or a glob)")]
+pub struct WhatIfFlags {
+    /// It, its supers and what it uses are initialized before time zero, as in a boot image
+    #[arg(long, value_name = "CLASS")]
+    preinit: Vec<String>,
+    /// Its initializer's own steps move past startup, as with a holder class
+    #[arg(long, value_name = "CLASS")]
+    lazy: Vec<String>,
+    /// A new thread initializes it from time zero
+    #[arg(long, value_name = "CLASS")]
+    background: Vec<String>,
+    /// Its self time is multiplied, as in app.Config=0.5
+    #[arg(long, value_name = "CLASS=FACTOR", value_parser = scaling)]
+    scale: Vec<(String, f64)>,
+}
+
+fn scaling(text: &str) -> Result<(String, f64), String> {
+    let split = text
+        .rsplit_once('=')
+        .and_then(|(class, factor)| Some((class.into(), factor.trim().parse::<f64>().ok()?)));
+    let valid = split.filter(|(_, factor)| factor.is_finite() && *factor >= 0.0);
+    valid.ok_or_else(|| "write a class and a factor of zero or more, such as `app.Config=0.5`".into())
+}
+
+impl WhatIfFlags {
+    fn patterns(&self) -> impl Iterator<Item = (Action, &String)> {
+        let plain = [
+            (Action::Lazy, &self.lazy),
+            (Action::Preinit, &self.preinit),
+            (Action::Background, &self.background),
+        ];
+        let scaled = self.scale.iter().map(|(pattern, factor)| (Action::Scale(*factor), pattern));
+        scaled.chain(
+            plain
+                .into_iter()
+                .flat_map(|(action, patterns)| patterns.iter().map(move |pattern| (action, pattern))),
+        )
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.patterns().next().is_none()
+    }
+
+    /// A change for each flag. It warns of one whose classes the run `before` never initializes.
+    pub fn changes(&self, scenario: &Scenario, before: &Run) -> Result<Vec<Change>, Mistake> {
+        let change = |(action, pattern): (Action, &String)| {
+            let classes = select(scenario, pattern)?;
+            if !before.classes.iter().any(|claimed| classes.binary_search(&claimed.class).is_ok()) {
+                console::warning(format_args!("the run never initializes `{pattern}`"));
+            }
+            Ok(Change::new(action, classes))
+        };
+        self.patterns().map(change).collect()
+    }
+}

@@ -1,0 +1,241 @@
+//! The answer to `why`.
+
+use std::io::{self, Write};
+
+use clinit_analysis::Why;
+use clinit_runtime::{ClaimId, Reason, Span, SpanKind, ThreadId};
+use serde::Serialize;
+
+use crate::{
+    RunReport,
+    grid::{BOLD, DIM, write_grid},
+    json::{VERSION, write_json},
+    recordings::RecordingsJson,
+    run::{ClassJson, ending_note, reason_word},
+    text::{Unit, count, printable, thousands, time},
+};
+
+/// The explanation of one class, ready to be written.
+#[derive(Clone, Copy, Debug)]
+pub struct WhyReport<'a> {
+    run: RunReport<'a>,
+    why: &'a Why,
+}
+
+#[derive(Serialize)]
+struct WhyJson<'a> {
+    version: u32,
+    class: &'a str,
+    thread: &'a str,
+    started_by: Vec<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    recordings: Option<RecordingsJson<'a>>,
+    chain: Vec<ClassJson<&'a str>>,
+    descendants: usize,
+    triggered: Vec<ClassJson<&'a str>>,
+    waiters: Vec<WaitJson<'a>>,
+    waits: Vec<WaitJson<'a>>,
+}
+
+#[derive(Serialize)]
+struct WaitJson<'a> {
+    thread: &'a str,
+    within: Option<&'a str>,
+    waits_for: &'a str,
+    kind: &'static str,
+    held_by: Option<&'a str>,
+    start_ns: u64,
+    blocked_ns: u64,
+}
+
+/// Of a longer chain, the table shows this many links at each end.
+const CHAIN_END: usize = 25;
+const DEFAULT_TOP: usize = 10;
+
+impl<'a> WhyReport<'a> {
+    /// The report of `why`, in the run that `run` reports. Its view's `top` limits the table's lists.
+    pub fn new(run: RunReport<'a>, why: &'a Why) -> Self {
+        Self { run, why }
+    }
+
+    /// Writes the report as JSON.
+    ///
+    /// # Errors
+    /// If `out` fails.
+    pub fn write_json(&self, out: &mut dyn Write) -> io::Result<()> {
+        let (RunReport { scenario, run, .. }, why) = (self.run, self.why);
+        let classes =
+            |claims: &[ClaimId]| claims.iter().map(|&claim| self.run.class(claim, |text| text)).collect();
+        let report = WhyJson {
+            version: VERSION,
+            class: self.name(why.claim),
+            thread: scenario.thread_name(run[why.claim].thread),
+            started_by: self.starters(),
+            recordings: self.run.recordings.map(|recordings| recordings.json()),
+            chain: classes(&why.chain),
+            descendants: why.descendants,
+            triggered: classes(&why.triggered),
+            waiters: self.waits(&why.waiters),
+            waits: self.waits(&why.waits),
+        };
+        write_json(out, &report)
+    }
+
+    /// Writes the report as styled text.
+    ///
+    /// # Errors
+    /// If `out` fails.
+    pub fn write_table(&self, out: &mut dyn Write) -> io::Result<()> {
+        let (RunReport { scenario, run, view, .. }, why) = (self.run, self.why);
+        self.write_summary(out)?;
+        let unit = Unit::for_table([run[why.claim].timing.end_ns().into()]);
+
+        let starters: String = self
+            .starters()
+            .iter()
+            .take(CHAIN_END)
+            .map(|name| format!(", started by {}", printable(name)))
+            .collect();
+        let thread = printable(scenario.thread_name(run[why.claim].thread));
+        writeln!(out, "\n{BOLD}From the thread {thread}{BOLD:#}{starters} ({})", unit.name)?;
+        let hidden = why.chain.len().saturating_sub(2 * CHAIN_END);
+        let (head, tail) = why.chain.split_at(why.chain.len().min(CHAIN_END));
+        let gap = (hidden > 0).then(|| {
+            vec![
+                String::new(),
+                String::new(),
+                String::new(),
+                String::new(),
+                format!("({} more)", thousands(hidden)),
+            ]
+        });
+        let link = |&claim: &ClaimId| self.row(claim, unit);
+        write_grid(out, &HEADINGS, head.iter().map(link).chain(gap).chain(tail[hidden..].iter().map(link)))?;
+
+        let top = view.top.unwrap_or(DEFAULT_TOP);
+        if why.triggered.is_empty() {
+            writeln!(out, "\nIt triggered no other class.")?;
+        } else {
+            let (direct, all) = (count(why.triggered.len(), "class"), thousands(why.descendants));
+            let shown =
+                if why.triggered.len() > top { format!("; the longest {top}") } else { String::new() };
+            writeln!(out, "\n{BOLD}It triggered {direct}{BOLD:#}, and {all} in all ({}{shown})", unit.name)?;
+            write_grid(out, &HEADINGS, why.triggered.iter().take(top).map(link))?;
+        }
+
+        writeln!(out)?;
+        if why.waiters.is_empty() {
+            writeln!(out, "No thread waited for it.")?;
+        }
+        let list = |out: &mut dyn Write, spans: &[Span], line: &dyn Fn(&WaitJson<'_>) -> String| {
+            let mut waits = self.waits(spans);
+            waits.sort_by_key(|wait| std::cmp::Reverse(wait.blocked_ns));
+            waits.iter().take(top).try_for_each(|wait| writeln!(out, "{}.", line(wait)))?;
+            let more = (waits.len() > top).then(|| count(waits.len() - top, "shorter wait"));
+            more.into_iter().try_for_each(|more| writeln!(out, "({more})"))
+        };
+        let part = |lead: &str, name: Option<&str>| {
+            name.map(|name| format!("{lead} {}", printable(name))).unwrap_or_default()
+        };
+        list(out, &why.waiters, &|wait| {
+            format!(
+                "The thread {} waited {} for it{}",
+                printable(wait.thread),
+                time(wait.blocked_ns),
+                part(", inside", wait.within)
+            )
+        })?;
+        list(out, &why.waits, &|wait| {
+            let holder = part(
+                if wait.kind == "event" { ", signalled by" } else { ", held by" },
+                wait.held_by.filter(|_| wait.kind != "thread"),
+            );
+            format!(
+                "It waited {} for the {} {}{holder}",
+                time(wait.blocked_ns),
+                wait.kind,
+                printable(wait.waits_for)
+            )
+        })
+    }
+
+    fn write_summary(&self, out: &mut dyn Write) -> io::Result<()> {
+        let (RunReport { scenario, run, .. }, claim) = (self.run, self.why.claim);
+        let (class, timing) = (run[claim].class, &run[claim].timing);
+        let source = scenario.source(class).map(|source| format!(", from {}", printable(source)));
+        writeln!(out, "{BOLD}{}{BOLD:#}{}", printable(self.name(claim)), source.unwrap_or_default())?;
+        self.run.recordings.iter().try_for_each(|recordings| recordings.write_line(out))?;
+        let parts = [
+            ("supers", timing.supers_ns()),
+            ("triggered", timing.triggered_ns()),
+            ("blocked", timing.blocked_ns()),
+        ];
+        let parts: String = parts
+            .iter()
+            .filter(|(_, ns)| *ns > 0)
+            .map(|(name, ns)| format!(" + {name} {}", time(*ns)))
+            .collect();
+        writeln!(
+            out,
+            "  inclusive {} = self {}{parts}",
+            time(timing.inclusive_ns()),
+            time(timing.self_ns())
+        )?;
+        if timing.loading_ns() + run.load_cost_ns(class) > 0 {
+            let (others, own) = (time(timing.loading_ns()), time(run.load_cost_ns(class)));
+            writeln!(out, "  {others} of its self time is loading; its own load cost is {own}")?;
+        }
+        match (
+            run.startup_timing(claim),
+            self.run.critical_path.filter(|_| run.startup.is_some()).map(|path| path.self_ns(claim)),
+        ) {
+            (None, _) => writeln!(out, "  {DIM}It is claimed after startup.{DIM:#}"),
+            (_, Some(0)) => writeln!(out, "  None of its self time is on the critical path."),
+            (_, Some(ns)) => writeln!(out, "  {} of its self time is on the critical path.", time(ns)),
+            (_, None) => Ok(()),
+        }
+    }
+
+    fn row(&self, claim: ClaimId, unit: Unit) -> Vec<String> {
+        let RunReport { scenario, run, .. } = self.run;
+        let (class, timing) = (&run[claim], &run[claim].timing);
+        let mut name = printable(self.name(claim)).into_owned();
+        name.extend(ending_note(class.ending).map(|note| format!(" ({note})")));
+        let site = class.site.filter(|_| class.reason == Reason::Use);
+        name.extend(site.map(|site| format!("\n  at {}", printable(scenario.site_name(site)))));
+        let times = [timing.start_ns(), timing.inclusive_ns(), timing.self_ns()].map(|ns| unit.number(ns));
+        times.into_iter().chain([reason_word(class.reason).into(), name]).collect()
+    }
+
+    fn name(&self, claim: ClaimId) -> &'a str {
+        self.run.scenario.class_name(self.run.run[claim].class)
+    }
+
+    /// Who started the class's thread, who started that one, and so on.
+    fn starters(&self) -> Vec<&'a str> {
+        let RunReport { scenario, run, .. } = self.run;
+        let starters: foldhash::HashMap<ThreadId, _> =
+            run.threads.iter().map(|t| (t.thread, t.started_by)).collect();
+        let line = std::iter::successors(Some(run[self.why.claim].thread), |thread| starters[thread]);
+        line.skip(1).map(|thread| scenario.thread_name(thread)).collect()
+    }
+
+    fn waits(&self, spans: &[Span]) -> Vec<WaitJson<'a>> {
+        let scenario = self.run.scenario;
+        let wait = |span: &Span| {
+            let SpanKind::Wait(blocker, holder) = span.kind else { return None };
+            Some(WaitJson {
+                thread: scenario.thread_name(span.thread),
+                within: span.within.map(|claim| self.name(claim)),
+                waits_for: scenario.blocker_name(blocker),
+                kind: blocker.kind(),
+                held_by: holder.map(|holder| scenario.thread_name(holder)),
+                start_ns: span.start_ns,
+                blocked_ns: span.end_ns - span.start_ns,
+            })
+        };
+        spans.iter().filter_map(wait).collect()
+    }
+}
+
+const HEADINGS: [&str; 5] = ["start", "inclusive", "self", "<reason", "<class"];
