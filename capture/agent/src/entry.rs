@@ -1,0 +1,125 @@
+//! Where the JVM enters the agent: its load, and JVMTI's notifications.
+
+use std::cell::Cell;
+use std::ffi::{CStr, OsStr, c_char, c_void};
+use std::io::Write;
+use std::os::unix::ffi::OsStrExt;
+use std::path::PathBuf;
+
+use jni_sys::{JNI_OK, JNIEnv, JavaVM, jint, jobject};
+use rustix::time::ClockId;
+
+use crate::events::{Kind, Process};
+use crate::java_thread::JavaThread;
+use crate::jvmti::{Jvmti, Notification};
+use crate::{hotspot, journal};
+
+thread_local! {
+    static CONTENDING: Cell<bool> = const { Cell::new(false) };
+}
+
+/// Starts recording. It always succeeds, since a failure here would stop the program.
+///
+/// # Safety
+/// Only the JVM calls it, before it has started any thread.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn Agent_OnLoad(
+    vm: *mut JavaVM,
+    _options: *mut c_char,
+    _reserved: *mut c_void,
+) -> jint {
+    // SAFETY: by the caller's promise.
+    if let Err(reason) = unsafe { start(vm) } {
+        let _ = writeln!(std::io::stderr(), "clinit: this JVM is not being recorded: {reason}");
+    }
+    JNI_OK
+}
+
+unsafe fn start(vm: *mut JavaVM) -> Result<(), String> {
+    // SAFETY: `vm` comes from the JVM.
+    let jvmti = unsafe { Jvmti::of(vm) }.ok_or("it has no JVMTI")?;
+    let (agent, _) = library_at(start as *const () as usize).ok_or("the agent cannot find its own file")?;
+    let folder = agent.parent().unwrap_or(&agent);
+    let zero_ns = journal::open(folder)
+        .map_err(|error| format!("cannot write events in {}: {error}", folder.display()))?;
+
+    let property = |name| jvmti.property(name).unwrap_or_default();
+    journal::record(Kind::Process(Process {
+        pid: std::process::id(),
+        backend: "native",
+        jvm: &format!("{} {}", property(c"java.vm.name"), property(c"java.vm.version")),
+        command: &property(c"sun.java.command"),
+        zero_ns,
+        launch_ns: process_age_ns(),
+    }));
+
+    let callbacks = [
+        (Notification::VmDeath, vm_death as *const () as usize),
+        (Notification::ThreadStart, thread_start as *const () as usize),
+        (Notification::ThreadEnd, thread_end as *const () as usize),
+        (Notification::MonitorContendedEnter, contended_enter as *const () as usize),
+        (Notification::MonitorContendedEntered, contended_entered as *const () as usize),
+    ];
+    // SAFETY: no Java thread runs yet, and the callbacks have the specification's signatures.
+    let outcome = unsafe {
+        hotspot::attach(vm, jvmti)
+            .and_then(|()| jvmti.subscribe(&callbacks).then_some(()).ok_or("JVMTI reports no threads".into()))
+    };
+    if let Err(reason) = outcome {
+        journal::record(Kind::Refused { reason: &reason });
+    }
+    Ok(())
+}
+
+/// The file and the load address of the shared library that holds `address`.
+pub fn library_at(address: usize) -> Option<(PathBuf, usize)> {
+    // SAFETY: `dladdr` accepts any address, and on success names the file with a C string.
+    unsafe {
+        let mut info: libc::Dl_info = std::mem::zeroed();
+        (libc::dladdr(address as *const c_void, &mut info) != 0 && !info.dli_fname.is_null()).then(|| {
+            (OsStr::from_bytes(CStr::from_ptr(info.dli_fname).to_bytes()).into(), info.dli_fbase as usize)
+        })
+    }
+}
+
+fn process_age_ns() -> Option<u64> {
+    let stat = std::fs::read_to_string("/proc/self/stat").ok()?;
+    // The start time is the twentieth field after the command, which may itself hold spaces.
+    let ticks: u64 = stat.rsplit_once(')')?.1.split_whitespace().nth(19)?.parse().ok()?;
+    let started_ns = ticks * (1_000_000_000 / rustix::param::clock_ticks_per_second());
+    journal::clock_ns(ClockId::Boottime).checked_sub(started_ns)
+}
+
+extern "C" fn vm_death(_: Jvmti, _: *mut JNIEnv) {
+    journal::record(Kind::Exit);
+}
+
+unsafe extern "C" fn thread_start(_: Jvmti, env: *mut JNIEnv, thread: jobject) {
+    // SAFETY: the arguments of a callback are valid until it returns.
+    if let Some(thread) = unsafe { JavaThread::new(env, thread) } {
+        thread.introduce(journal::current_thread());
+    }
+}
+
+extern "C" fn thread_end(_: Jvmti, _: *mut JNIEnv, _: jobject) {
+    journal::record(Kind::ThreadEnd);
+}
+
+/// Finding the owner costs a safepoint, so it is done only where a class is at stake.
+unsafe extern "C" fn contended_enter(jvmti: Jvmti, env: *mut JNIEnv, _: jobject, monitor: jobject) {
+    if !hotspot::in_initializer() {
+        return;
+    }
+    // SAFETY: the arguments of a callback, and the references made in it, are valid until it returns.
+    if let Some(owner) = unsafe { jvmti.monitor_owner(monitor).and_then(|owner| JavaThread::new(env, owner)) }
+    {
+        CONTENDING.set(true);
+        journal::record(Kind::Contend { owner: owner.id() });
+    }
+}
+
+extern "C" fn contended_entered(_: Jvmti, _: *mut JNIEnv, _: jobject, _: jobject) {
+    if CONTENDING.replace(false) {
+        journal::record(Kind::Resume);
+    }
+}

@@ -1,0 +1,89 @@
+//! Everything the agent knows of HotSpot's insides. [`attach`] checks that it fits before using any.
+
+mod call_site;
+mod classes;
+mod layout;
+mod libjvm;
+mod vm_structs;
+mod wrappers;
+
+use std::ops::RangeInclusive;
+use std::sync::OnceLock;
+
+use jni_sys::JavaVM;
+
+use self::layout::Layout;
+use self::libjvm::Libjvm;
+pub use self::wrappers::in_initializer;
+use crate::detour::{self, Detour};
+use crate::jvmti::Jvmti;
+
+/// The releases whose interpreter frames and function signatures are known.
+const RELEASES: RangeInclusive<u32> = 17..=25;
+
+const MODULE_OF: &str = "_ZNK13InstanceKlass6moduleEv";
+const LINE_OF: &str = "_ZNK6Method20line_number_from_bciEi";
+
+static VM: OnceLock<Vm> = OnceLock::new();
+
+/// The running JVM, once it is known to fit.
+struct Vm {
+    jvmti: Jvmti,
+    layout: Layout,
+    /// `InstanceKlass::module() const`
+    module_of: unsafe extern "C" fn(usize) -> usize,
+    /// `Method::line_number_from_bci(int) const`
+    line_of: unsafe extern "C" fn(usize, i32) -> i32,
+}
+
+/// Wraps HotSpot's functions, or says why not and changes nothing.
+///
+/// # Safety
+/// `vm` is the JVM's own, and is still loading its agents.
+pub unsafe fn attach(vm: *mut JavaVM, jvmti: Jvmti) -> Result<(), String> {
+    let release = jvmti.property(c"java.vm.specification.version").unwrap_or_else(|| "8 or older".into());
+    if !release.parse().is_ok_and(|release| RELEASES.contains(&release)) {
+        let (oldest, newest) = RELEASES.into_inner();
+        return Err(format!("it is JDK {release}, and the native back end knows JDK {oldest} to {newest}"));
+    }
+    // SAFETY: by the caller's promise. Any function of the JVM would do to find its library.
+    let libjvm = Libjvm::containing(unsafe { (**vm).v1_2.GetEnv } as usize)?;
+    let layout = Layout::read(&libjvm)?;
+
+    let hooks = wrappers::hooks();
+    let wanted: Vec<_> =
+        hooks.iter().flat_map(|hook| hook.symbols).copied().chain([MODULE_OF, LINE_OF]).collect();
+    let functions = libjvm.functions(&wanted)?;
+    let find = |name: &str, symbols: &[&str]| {
+        let code = symbols.iter().find_map(|symbol| functions.get(symbol));
+        code.copied().ok_or_else(|| format!("its libjvm has no {name} with a known signature"))
+    };
+    let mut detours = Vec::new();
+    for hook in hooks {
+        let code = find(hook.name, hook.symbols)?;
+        detours.push(Detour { name: hook.name, code, wrapper: hook.wrapper, original: hook.original });
+    }
+    // If the compiler had inlined this call, every class would seem to be waited for and none run.
+    if !detour::calls(detours[0].code, detours[1].code) {
+        return Err(format!("in its libjvm, {} does not call {}", detours[0].name, detours[1].name));
+    }
+    let module_of = find("InstanceKlass::module", &[MODULE_OF])?.as_ptr();
+    let line_of = find("Method::line_number_from_bci", &[LINE_OF])?.as_ptr();
+
+    // SAFETY: a mangled name fixes a function's parameters, and the JVM has no other thread yet.
+    unsafe {
+        let module_of = std::mem::transmute::<*const u8, unsafe extern "C" fn(usize) -> usize>(module_of);
+        let line_of = std::mem::transmute::<*const u8, unsafe extern "C" fn(usize, i32) -> i32>(line_of);
+        VM.set(Vm { jvmti, layout, module_of, line_of }).map_err(|_| "the agent was loaded twice")?;
+        detour::install(detours)
+    }
+}
+
+/// Reads a field of one of the JVM's structures.
+///
+/// # Safety
+/// A `T` lives at that offset of the structure.
+unsafe fn field<T: Copy>(structure: usize, offset: usize) -> T {
+    // SAFETY: by the caller's promise. Other threads write some of these fields.
+    unsafe { ((structure + offset) as *const T).read_volatile() }
+}

@@ -1,0 +1,218 @@
+//! The functions of HotSpot that are wrapped, and the events each one writes.
+//!
+//! The C++ functions run in the VM, where JNI is forbidden; the `JVM_` ones are native methods.
+//! A wrapper holds no lock or borrow while the original runs, since that may run any Java code.
+
+use std::cell::{Cell, RefCell};
+use std::ffi::{CStr, c_char};
+use std::ptr;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use jni_sys::{JNIEnv, jlong, jobject};
+
+use super::layout::decode;
+use super::{VM, Vm, call_site, classes, field};
+use crate::events::Kind;
+use crate::java_thread::JavaThread;
+use crate::journal::record;
+
+pub struct Hook {
+    pub name: &'static str,
+    /// Its mangled names in the known releases.
+    pub symbols: &'static [&'static str],
+    pub wrapper: usize,
+    pub original: &'static AtomicUsize,
+}
+
+/// Declares a wrapper's entry point, which passes on the JVM and the original with its own signature.
+macro_rules! hook {
+    ($name:literal, $symbols:expr, $wrapper:ident($($argument:ident: $type:ty),*) $(-> $result:ty)?) => {{
+        static ORIGINAL: AtomicUsize = AtomicUsize::new(0);
+        unsafe extern "C" fn entry($($argument: $type),*) $(-> $result)? {
+            type Original = unsafe extern "C" fn($($type),*) $(-> $result)?;
+            // SAFETY: `detour::install` stored the original before it redirected the function, and
+            // the arguments are those that the JVM passed.
+            unsafe {
+                let original = std::mem::transmute::<usize, Original>(ORIGINAL.load(Ordering::Acquire));
+                match VM.get() {
+                    Some(vm) => $wrapper(vm, ($($argument),*), || original($($argument),*)),
+                    None => original($($argument),*),
+                }
+            }
+        }
+        Hook { name: $name, symbols: &$symbols, wrapper: entry as *const () as usize, original: &ORIGINAL }
+    }};
+}
+
+/// The request comes first and the body second.
+pub fn hooks() -> [Hook; 8] {
+    [
+        hook!(
+            "InstanceKlass::initialize_impl",
+            ["_ZN13InstanceKlass15initialize_implEP10JavaThread"],
+            request(klass: usize, thread: usize)
+        ),
+        hook!(
+            "InstanceKlass::call_class_initializer",
+            ["_ZN13InstanceKlass22call_class_initializerEP10JavaThread"],
+            body(klass: usize, thread: usize)
+        ),
+        hook!(
+            "InstanceKlass::link_class_impl",
+            ["_ZN13InstanceKlass15link_class_implEP10JavaThread"],
+            link(klass: usize, thread: usize) -> bool
+        ),
+        // Older releases pass a hash first. All arguments are in registers, and only the result is used.
+        hook!(
+            "SystemDictionary::load_instance_class",
+            [
+                "_ZN16SystemDictionary19load_instance_classEP6Symbol6HandleP10JavaThread",
+                "_ZN16SystemDictionary19load_instance_classEjP6Symbol6HandleP10JavaThread",
+            ],
+            load(first: usize, second: usize, third: usize, fourth: usize) -> usize
+        ),
+        hook!(
+            "KlassFactory::create_from_stream",
+            ["_ZN12KlassFactory18create_from_streamEP15ClassFileStreamP6SymbolP15ClassLoaderDataRK13ClassLoadInfoP10JavaThread"],
+            parse(stream: usize, name: usize, loader: usize, info: usize, thread: usize) -> usize
+        ),
+        hook!(
+            "JVM_DefineClassWithSource",
+            ["JVM_DefineClassWithSource"],
+            define(env: usize, name: usize, loader: usize, bytes: usize, length: i32, domain: usize, source: *const c_char) -> usize
+        ),
+        hook!("JVM_StartThread", ["JVM_StartThread"], start(env: *mut JNIEnv, thread: jobject)),
+        hook!("JVM_MonitorWait", ["JVM_MonitorWait"], wait(env: *mut JNIEnv, object: jobject, millis: jlong)),
+    ]
+}
+
+thread_local! {
+    /// The class of each running initializer, followed by the classes it has asked for recursively.
+    static ASKED: RefCell<Vec<usize>> = const { RefCell::new(Vec::new()) };
+    /// Where the innermost initializer's part of `ASKED` begins.
+    static INNERMOST: Cell<Option<usize>> = const { Cell::new(None) };
+    /// The URL of the class that a loader is defining.
+    static DEFINING_FROM: Cell<*const c_char> = const { Cell::new(ptr::null()) };
+}
+
+/// Whether the current thread is running an initializer.
+pub fn in_initializer() -> bool {
+    INNERMOST.get().is_some()
+}
+
+/// Whether the innermost initializer has not asked for this class before, and is not its own.
+fn is_new_recursion(klass: usize) -> bool {
+    let note = |asked: &RefCell<Vec<usize>>| {
+        let mut asked = asked.borrow_mut();
+        let is_new = !asked.get(INNERMOST.get()?..)?.contains(&klass);
+        is_new.then(|| asked.push(klass))
+    };
+    // Java code can run from another library's thread destructor, after ours.
+    matches!(ASKED.try_with(note), Ok(Some(())))
+}
+
+unsafe fn request(vm: &Vm, (klass, thread): (usize, usize), original: impl FnOnce()) {
+    // SAFETY: these are the class being initialized and the current thread.
+    unsafe {
+        // Until a class is initialized, each use of its statics comes here: this is the hot path.
+        if field::<usize>(klass, vm.layout.klass_init_thread) == thread {
+            if is_new_recursion(klass) {
+                let site = call_site::find(vm, thread);
+                record(Kind::Recursion { class: classes::key(vm, klass), site: site.as_deref() });
+            }
+            return original();
+        }
+        let class = classes::key_of_requested(vm, klass);
+        record(Kind::Request { class, site: call_site::find(vm, thread).as_deref() });
+        original();
+        record(Kind::RequestEnd { failed: vm.layout.is_throwing(thread) });
+    }
+}
+
+unsafe fn body(vm: &Vm, (klass, thread): (usize, usize), original: impl FnOnce()) {
+    let start = ASKED.try_with(|asked| {
+        let mut asked = asked.borrow_mut();
+        asked.push(klass);
+        asked.len() - 1
+    });
+    let outer = INNERMOST.replace(start.ok());
+    record(Kind::Body);
+    original();
+    // SAFETY: this is the current thread.
+    record(Kind::BodyEnd { failed: unsafe { vm.layout.is_throwing(thread) } });
+    INNERMOST.set(outer);
+    if let Ok(start) = start {
+        let _ = ASKED.try_with(|asked| asked.borrow_mut().truncate(start));
+    }
+}
+
+unsafe fn link(vm: &Vm, (klass, thread): (usize, usize), original: impl FnOnce() -> bool) -> bool {
+    // SAFETY: these are the class being linked and the current thread.
+    unsafe {
+        if field::<u8>(klass, vm.layout.klass_init_state) >= vm.layout.linked_state {
+            return original();
+        }
+        record(Kind::Link { class: classes::key(vm, klass) });
+        let linked = original();
+        record(Kind::LinkEnd { failed: vm.layout.is_throwing(thread) });
+        linked
+    }
+}
+
+unsafe fn load(vm: &Vm, _: (usize, usize, usize, usize), original: impl FnOnce() -> usize) -> usize {
+    record(Kind::Load);
+    let klass = original();
+    // SAFETY: the result is a loaded class, or null.
+    record(Kind::LoadEnd { class: (klass != 0).then(|| unsafe { classes::key(vm, klass) }) });
+    klass
+}
+
+unsafe fn parse(vm: &Vm, _: (usize, usize, usize, usize, usize), original: impl FnOnce() -> usize) -> usize {
+    // Taken first, because parsing loads the supers.
+    let url = DEFINING_FROM.replace(ptr::null());
+    record(Kind::Load);
+    let klass = original();
+    // SAFETY: the result is a new class that no other thread can see yet, or null.
+    let class = (klass != 0).then(|| unsafe { classes::key_of_new(vm, klass) });
+    if let Some(class) = class.filter(|_| !url.is_null()) {
+        // SAFETY: the string belongs to the call of `define` further up this stack.
+        record(Kind::Source { class, location: &decode(unsafe { CStr::from_ptr(url) }.to_bytes()) });
+    }
+    record(Kind::LoadEnd { class });
+    klass
+}
+
+fn define(
+    _: &Vm,
+    (.., url): (usize, usize, usize, usize, i32, usize, *const c_char),
+    original: impl FnOnce() -> usize,
+) -> usize {
+    DEFINING_FROM.set(url);
+    let class = original();
+    DEFINING_FROM.set(ptr::null());
+    class
+}
+
+unsafe fn start(vm: &Vm, (env, object): (*mut JNIEnv, jobject), original: impl FnOnce()) {
+    // SAFETY: these are the arguments of a native method. A thread started in the primordial phase is
+    // one of the JVM's own, which never end, and if it could not start it has no native thread.
+    unsafe {
+        JavaThread::prepare(env);
+        let Some(thread) = JavaThread::new(env, object) else { return original() };
+        record(Kind::Start { id: thread.id() });
+        original();
+        // JVMTI will not announce it.
+        if vm.jvmti.is_primordial() && !((**env).v1_2.ExceptionCheck)(env) && thread.native_thread() != 0 {
+            thread.introduce(vm.layout.thread_key(thread.native_thread()));
+        }
+    }
+}
+
+/// `Thread.join` is a wait on the thread's own monitor.
+unsafe fn wait(_: &Vm, (env, object, millis): (*mut JNIEnv, jobject, jlong), original: impl FnOnce()) {
+    // SAFETY: these are the arguments of a native method.
+    let Some(thread) = (unsafe { JavaThread::new(env, object) }) else { return original() };
+    record(Kind::Join { id: thread.id(), timed: millis != 0 });
+    original();
+    record(Kind::Resume);
+}

@@ -1,0 +1,94 @@
+//! This process's event file. It is mapped, so what was written survives SIGKILL.
+//!
+//! One lock covers the clock and the file, which puts events in the order of cause and effect.
+//! Nothing calls into the JVM while holding it, so it cannot hold up a safepoint for long.
+
+use std::fs::File;
+use std::io;
+use std::path::Path;
+use std::sync::{Mutex, PoisonError};
+
+use memmap2::{MmapMut, MmapOptions};
+use rustix::time::{ClockId, clock_gettime};
+
+use crate::events::file::{Appender, EXTENSION};
+use crate::events::{Event, Kind, ThreadKey};
+use crate::sleep_meter::SleepMeter;
+
+/// The most a file can hold: some twenty million events.
+const CAPACITY: usize = 256 << 20;
+const GROWTH: usize = 256 << 10;
+
+static JOURNAL: Mutex<Option<Journal>> = Mutex::new(None);
+
+thread_local! {
+    static THREAD: (ThreadKey, SleepMeter) = (rustix::thread::gettid().as_raw_pid() as ThreadKey, SleepMeter::new());
+}
+
+struct Journal {
+    file: File,
+    map: MmapMut,
+    allocated: usize,
+    appender: Appender,
+    zero_ns: u64,
+    last_ns: u64,
+}
+
+impl Journal {
+    /// Claims disk space ahead of use: a write to a mapped hole on a full disk would be a SIGBUS.
+    fn grow(&mut self) -> io::Result<()> {
+        if self.allocated == CAPACITY {
+            return Err(io::ErrorKind::FileTooLarge.into());
+        }
+        // Written zeros also put the pages in the cache, which makes their first touch cheaper.
+        io::Write::write_all(&mut self.file, &vec![0; GROWTH])?;
+        self.allocated += GROWTH;
+        Ok(())
+    }
+
+    fn append(&mut self, event: &Event<'_>) -> io::Result<()> {
+        while !self.appender.append(&mut self.map[..self.allocated], event) {
+            self.grow().inspect_err(|_| self.appender.mark_full(&mut self.map[..self.allocated]))?;
+        }
+        Ok(())
+    }
+}
+
+pub fn clock_ns(clock: ClockId) -> u64 {
+    let time = clock_gettime(clock);
+    time.tv_sec as u64 * 1_000_000_000 + time.tv_nsec as u64
+}
+
+/// Creates the file in `folder`, and returns time zero.
+pub fn open(folder: &Path) -> io::Result<u64> {
+    // A process id alone can repeat: the launcher re-executes itself, and containers have their own.
+    let name = format!("{}-{}.{EXTENSION}", std::process::id(), clock_ns(ClockId::Monotonic));
+    let file = File::options().read(true).write(true).create_new(true).open(folder.join(name))?;
+    // SAFETY: the file is new and in a private folder, and only the part that `grow` wrote is touched.
+    let map = unsafe { MmapOptions::new().len(CAPACITY).map_mut(&file) }?;
+    let mut journal =
+        Journal { file, map, allocated: 0, appender: Appender::default(), zero_ns: 0, last_ns: 0 };
+    journal.grow()?;
+    let zero_ns = clock_ns(ClockId::Monotonic);
+    journal.zero_ns = zero_ns;
+    *JOURNAL.lock().unwrap_or_else(PoisonError::into_inner) = Some(journal);
+    Ok(zero_ns)
+}
+
+pub fn current_thread() -> ThreadKey {
+    THREAD.with(|(key, _)| *key)
+}
+
+/// Writes an event of the current thread, timed now.
+pub fn record(kind: Kind<'_>) {
+    THREAD.with(|(thread, meter)| {
+        let mut slot = JOURNAL.lock().unwrap_or_else(PoisonError::into_inner);
+        let Some(journal) = slot.as_mut() else { return };
+        let now_ns = clock_ns(ClockId::Monotonic);
+        journal.last_ns = (now_ns - journal.zero_ns).max(journal.last_ns + 1);
+        let event = Event { at_ns: journal.last_ns, thread: *thread, slept_ns: meter.read(now_ns), kind };
+        if journal.append(&event).is_err() {
+            *slot = None;
+        }
+    });
+}

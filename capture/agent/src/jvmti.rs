@@ -1,0 +1,121 @@
+//! The few JVMTI functions that the agent uses, by their numbers in the specification.
+
+use std::ffi::{CStr, c_char, c_void};
+use std::{mem, ptr};
+
+use jni_sys::{JavaVM, jint, jobject};
+
+const VERSION_1_2: jint = 0x3001_0200;
+const PHASE_PRIMORDIAL: jint = 2;
+const CAN_GET_MONITOR_INFO: u128 = 1 << 7;
+const CAN_GENERATE_MONITOR_EVENTS: u128 = 1 << 28;
+const FIRST_EVENT: usize = 50;
+
+#[derive(Clone, Copy)]
+pub enum Notification {
+    VmDeath = 51,
+    ThreadStart = 52,
+    ThreadEnd = 53,
+    MonitorContendedEnter = 75,
+    MonitorContendedEntered = 76,
+}
+
+#[repr(C)]
+struct MonitorUsage {
+    owner: jobject,
+    entry_count: jint,
+    waiter_count: jint,
+    waiters: *mut jobject,
+    notify_waiter_count: jint,
+    notify_waiters: *mut jobject,
+}
+
+/// A `jvmtiEnv*`.
+#[derive(Clone, Copy)]
+#[repr(transparent)]
+pub struct Jvmti(*const *const usize);
+
+// SAFETY: a JVMTI environment works across threads.
+unsafe impl Send for Jvmti {}
+// SAFETY: as above.
+unsafe impl Sync for Jvmti {}
+
+/// Calls the function with that number, and says whether it succeeded.
+macro_rules! call {
+    ($jvmti:expr, $number:literal, $($argument:expr => $type:ty),*) => {{
+        let function = *(*$jvmti.0).add($number - 1);
+        mem::transmute::<usize, unsafe extern "C" fn(Jvmti, $($type),*) -> u32>(function)($jvmti, $($argument),*) == 0
+    }};
+}
+
+impl Jvmti {
+    /// # Safety
+    /// `vm` is the JVM's own.
+    pub unsafe fn of(vm: *mut JavaVM) -> Option<Self> {
+        let mut environment = ptr::null_mut();
+        // SAFETY: by the caller's promise.
+        let status = unsafe { ((**vm).v1_2.GetEnv)(vm, &mut environment, VERSION_1_2) };
+        (status == 0).then_some(Self(environment.cast()))
+    }
+
+    pub fn property(self, name: &CStr) -> Option<String> {
+        let mut value = ptr::null_mut();
+        // SAFETY: GetSystemProperty, which on success hands over a C string.
+        unsafe {
+            call!(self, 131, name.as_ptr() => *const c_char, &mut value => *mut *mut c_char).then(|| {
+                let text = CStr::from_ptr(value).to_string_lossy().into_owned();
+                self.deallocate(value.cast());
+                text
+            })
+        }
+    }
+
+    /// Whether it is still too early for the JVM to send notifications.
+    pub fn is_primordial(self) -> bool {
+        let mut phase = 0;
+        // SAFETY: GetPhase.
+        unsafe { call!(self, 133, &mut phase => *mut jint) && phase == PHASE_PRIMORDIAL }
+    }
+
+    /// Asks for notifications. None of them, nor their capabilities, turns off class data sharing.
+    ///
+    /// # Safety
+    /// Each address is a function with the signature of its notification.
+    pub unsafe fn subscribe(self, callbacks: &[(Notification, usize)]) -> bool {
+        let mut table = [0; Notification::MonitorContendedEntered as usize - FIRST_EVENT + 1];
+        for &(notification, callback) in callbacks {
+            table[notification as usize - FIRST_EVENT] = callback;
+        }
+        let capabilities = CAN_GET_MONITOR_INFO | CAN_GENERATE_MONITOR_EVENTS;
+        // SAFETY: AddCapabilities, SetEventCallbacks and the variadic SetEventNotificationMode.
+        unsafe {
+            type SetMode = unsafe extern "C" fn(Jvmti, jint, jint, jobject, ...) -> u32;
+            let set_mode = mem::transmute::<usize, SetMode>(*(*self.0).add(1));
+            call!(self, 142, &capabilities => *const u128)
+                && call!(self, 122, table.as_ptr() => *const usize, size_of_val(&table) as jint => jint)
+                && callbacks.iter().all(|&(event, _)| set_mode(self, 1, event as jint, ptr::null_mut()) == 0)
+        }
+    }
+
+    /// The thread that holds an object's monitor. This stops the JVM at a safepoint.
+    ///
+    /// # Safety
+    /// `object` is a live reference, and the thread is in a callback.
+    pub unsafe fn monitor_owner(self, object: jobject) -> Option<jobject> {
+        // SAFETY: GetObjectMonitorUsage, which on success hands over two arrays.
+        unsafe {
+            let mut usage: MonitorUsage = mem::zeroed();
+            if !call!(self, 59, object => jobject, &mut usage => *mut MonitorUsage) {
+                return None;
+            }
+            self.deallocate(usage.waiters.cast());
+            self.deallocate(usage.notify_waiters.cast());
+            (!usage.owner.is_null()).then_some(usage.owner)
+        }
+    }
+
+    unsafe fn deallocate(self, memory: *mut c_void) {
+        // SAFETY: Deallocate, of memory that the caller got from this environment.
+        let _ = unsafe { call!(self, 47, memory => *mut c_void) };
+    }
+}

@@ -1,0 +1,23 @@
+//! The library that `clinit record` loads into a JVM.
+//!
+//! Built as a `cdylib`, it exports `Agent_OnLoad` and writes one event file into the folder it was
+//! loaded from. Used as a Rust library, it offers that file's format, [`events`], on every platform.
+
+#![cfg_attr(native_backend, allow(unsafe_code))]
+
+pub mod events;
+
+#[cfg(native_backend)]
+mod detour;
+#[cfg(native_backend)]
+mod entry;
+#[cfg(native_backend)]
+mod hotspot;
+#[cfg(native_backend)]
+mod java_thread;
+#[cfg(native_backend)]
+mod journal;
+#[cfg(native_backend)]
+mod jvmti;
+#[cfg(native_backend)]
+mod sleep_meter;

@@ -1,0 +1,54 @@
+//! Tells a thread's sleep from its work.
+
+use std::cell::Cell;
+
+use rustix::time::ClockId;
+
+use crate::journal::clock_ns;
+
+/// The CPU clock is a system call, ten times the cost of an event, so it is read no more often.
+const SAMPLE_EVERY_NS: u64 = 200_000;
+/// Less than this off the CPU is the noise of two clocks.
+const SHORTEST_SLEEP_NS: u64 = 50_000;
+
+pub struct SleepMeter {
+    wall_ns: Cell<u64>,
+    cpu_ns: Cell<u64>,
+    yields: Cell<i64>,
+}
+
+impl SleepMeter {
+    pub fn new() -> Self {
+        Self {
+            wall_ns: Cell::new(clock_ns(ClockId::Monotonic)),
+            cpu_ns: Cell::new(clock_ns(ClockId::ThreadCPUTime)),
+            yields: Cell::new(voluntary_switches()),
+        }
+    }
+
+    /// How long the current thread slept since the last reading.
+    pub fn read(&self, now_ns: u64) -> u64 {
+        let elapsed_ns = now_ns.saturating_sub(self.wall_ns.get());
+        if elapsed_ns < SAMPLE_EVERY_NS {
+            return 0;
+        }
+        self.wall_ns.set(now_ns);
+        let cpu_ns = clock_ns(ClockId::ThreadCPUTime);
+        let off_cpu_ns = elapsed_ns.saturating_sub(cpu_ns.saturating_sub(self.cpu_ns.replace(cpu_ns)));
+        if off_cpu_ns < SHORTEST_SLEEP_NS {
+            return 0;
+        }
+        // A thread that never gave up its core was preempted: it had work to do all along.
+        let yields = voluntary_switches();
+        if self.yields.replace(yields) == yields { 0 } else { off_cpu_ns }
+    }
+}
+
+fn voluntary_switches() -> i64 {
+    // SAFETY: `rusage` is plain integers, and `getrusage` writes only to it.
+    unsafe {
+        let mut usage: libc::rusage = std::mem::zeroed();
+        libc::getrusage(libc::RUSAGE_THREAD, &mut usage);
+        usage.ru_nvcsw
+    }
+}
