@@ -13,6 +13,10 @@ pub fn warning(message: impl Display) {
     labelled("warning", AnsiColor::Yellow, message);
 }
 
+pub fn note(message: impl Display) {
+    labelled("clinit", AnsiColor::Green, message);
+}
+
 fn labelled(label: &str, colour: AnsiColor, message: impl Display) {
     let (style, message) = (colour.on_default().bold(), message.to_string());
     let lines: Vec<_> = message.lines().map(printable).collect();

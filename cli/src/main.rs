@@ -3,6 +3,7 @@
 mod args;
 mod console;
 mod output;
+mod record;
 mod run;
 
 use std::process::ExitCode;
@@ -30,6 +31,7 @@ Exit status: 0 when all is well, 1 on a finding such as a deadlock, 2 on bad inp
 
 #[derive(Subcommand)]
 enum Command {
+    Record(record::Args),
     Run(run::Args),
 }
 
@@ -39,6 +41,7 @@ const BAD_INPUT: u8 = 2;
 
 fn main() -> ExitCode {
     let result = match Cli::parse().command {
+        Command::Record(args) => record::run(&args),
         Command::Run(args) => run::run(&args),
     };
     result.unwrap_or_else(|error| {

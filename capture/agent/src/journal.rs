@@ -61,8 +61,8 @@ pub fn clock_ns(clock: ClockId) -> u64 {
 
 /// Creates the file in `folder`, and returns time zero.
 pub fn open(folder: &Path) -> io::Result<u64> {
-    // A process id alone can repeat: the launcher re-executes itself, and containers have their own.
-    let name = format!("{}-{}.{EXTENSION}", std::process::id(), clock_ns(ClockId::Monotonic));
+    // Names sort in order of start. A process id alone could repeat.
+    let name = format!("{:020}-{}.{EXTENSION}", clock_ns(ClockId::Monotonic), std::process::id());
     let file = File::options().read(true).write(true).create_new(true).open(folder.join(name))?;
     // SAFETY: the file is new and in a private folder, and only the part that `grow` wrote is touched.
     let map = unsafe { MmapOptions::new().len(CAPACITY).map_mut(&file) }?;

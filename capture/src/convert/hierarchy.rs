@@ -1,0 +1,79 @@
+//! The hierarchy to declare: the real one, less what would make the engine initialize a class that the
+//! JVM did not. A JVM's AOT cache holds classes that are initialized from the start, with no event.
+
+use foldhash::HashSet;
+
+use super::timeline::Timeline;
+
+pub struct Hierarchy {
+    declared: Vec<bool>,
+    default_methods: Vec<bool>,
+    superclasses: Vec<Option<usize>>,
+    /// For each class, the supers that it needs and that other threads claimed.
+    foreign_supers: Vec<Vec<usize>>,
+}
+
+impl Hierarchy {
+    pub fn of(timeline: &Timeline<'_>) -> Self {
+        let classes = &timeline.classes;
+        let mut default_methods: Vec<_> = classes.iter().map(|class| class.shape.default_methods).collect();
+        let mut superclasses: Vec<_> =
+            classes.iter().map(|class| class.shape.superclass.map(|key| key as usize)).collect();
+        let mut foreign_supers = vec![Vec::new(); classes.len()];
+        let (mut supers, mut seen) = (Vec::new(), HashSet::default());
+
+        for (key, class) in classes.iter().enumerate().filter(|(_, class)| !class.shape.interface) {
+            let Some(claim) = class.claim else { continue };
+            supers.extend(class.shape.interfaces.iter().map(|&key| key as usize).chain(superclasses[key]));
+            seen.clear();
+            while let Some(other) = supers.pop() {
+                if !seen.insert(other) {
+                    continue;
+                }
+                let history = &classes[other];
+                if history.shape.interface {
+                    supers.extend(history.shape.interfaces.iter().map(|&key| key as usize));
+                    default_methods[other] |= history.asked_as_super;
+                }
+                let skipped = claim.body_ns.is_some_and(|body_ns| history.claim.is_none_or(|c| c.at_ns > body_ns));
+                match (skipped, history.shape.interface) {
+                    (true, true) => default_methods[other] = history.asked_as_super,
+                    (true, false) => superclasses[key] = None,
+                    (false, interface) => {
+                        let is_foreign = history.claim.is_some_and(|other| other.thread != claim.thread);
+                        if is_foreign && (!interface || default_methods[other]) {
+                            foreign_supers[key].push(other);
+                        }
+                    }
+                }
+            }
+        }
+
+        // Supers come before their subtypes, so one pass backwards reaches them all.
+        let mut declared: Vec<_> = classes.iter().map(|class| class.claim.is_some()).collect();
+        for (key, class) in classes.iter().enumerate().rev() {
+            if declared[key] {
+                let superclass = superclasses[key].filter(|&key| !classes[key].is_root());
+                let supers = class.shape.interfaces.iter().map(|&key| key as usize).chain(superclass);
+                supers.for_each(|key| declared[key] = true);
+            }
+        }
+        Self { declared, default_methods, superclasses, foreign_supers }
+    }
+
+    pub fn is_declared(&self, class: usize) -> bool {
+        self.declared[class]
+    }
+
+    pub fn has_default_methods(&self, interface: usize) -> bool {
+        self.default_methods[interface]
+    }
+
+    pub fn superclass(&self, class: usize) -> Option<usize> {
+        self.superclasses[class]
+    }
+
+    pub fn foreign_supers(&self, class: usize) -> &[usize] {
+        &self.foreign_supers[class]
+    }
+}

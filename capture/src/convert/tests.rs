@@ -1,0 +1,172 @@
+//! Races that a real JVM shows once in thousands of runs, from a model that can be preempted anywhere.
+
+use clinit_agent::events::{Class, Event, Kind};
+use clinit_runtime::{Ending, Info, Options, simulate};
+use fastrand::Rng;
+
+const NAMES: [&str; 8] = ["A", "B", "C", "D", "E", "F", "G", "H"];
+const THREADS: [&str; 3] = ["main", "second", "third"];
+
+#[derive(Clone, Copy)]
+enum Op {
+    Use(usize),
+    Acquire(usize),
+    Body(usize),
+    BodyEnd(usize),
+    Publish(usize),
+    Return,
+    Catch,
+    End,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+struct Fate {
+    thread: usize,
+    parent: Option<usize>,
+    ending: Ending,
+}
+
+#[derive(Default)]
+struct Thread {
+    ops: Vec<Op>,
+    claimed: Vec<usize>,
+    throwing: bool,
+}
+
+struct Model {
+    rng: Rng,
+    shapes: Vec<Class<'static>>,
+    fates: [Option<Fate>; NAMES.len()],
+    threads: [Thread; THREADS.len()],
+    events: Vec<Event<'static>>,
+}
+
+impl Model {
+    fn run(seed: u64) -> Self {
+        let (rng, fates, threads) = (Rng::with_seed(seed), Default::default(), Default::default());
+        let mut model = Self { rng, shapes: Vec::new(), fates, threads, events: Vec::new() };
+        for (key, name) in NAMES.into_iter().enumerate() {
+            let interface = key < 2;
+            let superclass = (key > 2 && model.rng.bool()).then(|| model.rng.u32(2..key as u32));
+            let interfaces = (0..2).filter(|_| !interface && model.rng.bool()).collect();
+            let shape = Class { name, hidden: false, interface, default_methods: true, superclass, interfaces };
+            model.shapes.push(shape.clone());
+            model.emit(0, Kind::Class(shape));
+        }
+        for (thread, name) in THREADS.into_iter().enumerate() {
+            model.emit(0, Kind::Thread { key: thread as u32, id: thread as i64, name, daemon: false });
+            model.threads[thread].ops.push(Op::End);
+            model.plan_uses(thread, 3);
+        }
+        while let Some(thread) = model.rng.choice(model.movable()) {
+            (0..model.rng.usize(1..6)).for_each(|_| model.step(thread));
+        }
+        model
+    }
+
+    fn movable(&self) -> Vec<usize> {
+        let can_move = |&thread: &usize| match self.threads[thread].ops.last() {
+            Some(&Op::Acquire(class)) => self.fates[class].is_none_or(|fate| fate.ending != Ending::Unfinished),
+            next => next.is_some(),
+        };
+        (0..THREADS.len()).filter(can_move).collect()
+    }
+
+    fn plan_uses(&mut self, thread: usize, count: usize) {
+        for _ in 0..count {
+            self.threads[thread].ops.extend([Op::Catch, Op::Use(self.rng.usize(..NAMES.len()))]);
+        }
+    }
+
+    fn emit(&mut self, thread: usize, kind: Kind<'static>) {
+        let gap_ns = if self.rng.bool() { 1 } else { self.rng.u64(1..1000) };
+        let at_ns = self.events.last().map_or(0, |last| last.at_ns) + gap_ns;
+        self.events.push(Event { at_ns, thread: thread as u32, slept_ns: 0, kind });
+    }
+
+    fn step(&mut self, thread: usize) {
+        if !self.movable().contains(&thread) {
+            return;
+        }
+        let state = &mut self.threads[thread];
+        let failed = state.throwing;
+        match state.ops.pop().unwrap() {
+            Op::Use(class) => {
+                let done = self.fates[class].is_some_and(|fate| fate.ending == Ending::Completed);
+                if !failed && !done && !state.claimed.contains(&class) {
+                    state.ops.extend([Op::Return, Op::Acquire(class)]);
+                    self.emit(thread, Kind::Request { class: class as u32, site: None });
+                }
+            }
+            Op::Acquire(class) => match self.fates[class] {
+                Some(fate) => state.throwing = fate.ending == Ending::Failed,
+                None => {
+                    let parent = state.claimed.last().copied();
+                    self.fates[class] = Some(Fate { thread, parent, ending: Ending::Unfinished });
+                    state.claimed.push(class);
+                    state.ops.extend([Op::Publish(class), Op::Body(class)]);
+                    let supers = self.shapes[class].superclass.iter().chain(&self.shapes[class].interfaces);
+                    state.ops.extend(supers.rev().map(|&key| Op::Use(key as usize)));
+                }
+            },
+            Op::Body(_) if failed => {}
+            Op::Body(class) => {
+                state.ops.push(Op::BodyEnd(class));
+                let uses = self.rng.usize(..2);
+                self.plan_uses(thread, uses);
+                self.emit(thread, Kind::Body);
+            }
+            Op::BodyEnd(class) => {
+                state.throwing = self.rng.usize(..20) <= class / 4;
+                let failed = state.throwing;
+                self.emit(thread, Kind::BodyEnd { failed });
+            }
+            Op::Publish(class) => {
+                state.claimed.pop();
+                self.fates[class].as_mut().unwrap().ending = if failed { Ending::Failed } else { Ending::Completed };
+            }
+            Op::Return => self.emit(thread, Kind::RequestEnd { failed }),
+            Op::Catch => state.throwing = false,
+            Op::End => self.emit(thread, Kind::ThreadEnd),
+        }
+    }
+}
+
+#[test]
+fn every_race_replays_with_its_real_winner() {
+    let mut deadlocks = 0;
+    for seed in 0..5000 {
+        let model = Model::run(seed);
+        let scenario = super::scenario(&model.events, 1_000_000, Info::default()).unwrap();
+        let run = simulate(&scenario, &Options::default()).unwrap();
+        let key = |class| NAMES.iter().position(|&name| name == scenario.class_name(class)).unwrap();
+        let mut fates = [None; NAMES.len()];
+        for class in &run.classes {
+            let thread = THREADS.iter().position(|&name| name == scenario.thread_name(class.thread)).unwrap();
+            let parent = class.parent.map(|parent| key(run[parent].class));
+            fates[key(class.class)] = Some(Fate { thread, parent, ending: class.ending });
+        }
+        assert_eq!(fates, model.fates, "seed {seed}");
+        let stuck = model.threads.iter().filter(|thread| !thread.ops.is_empty()).count();
+        assert_eq!(run.deadlock.len(), stuck, "seed {seed}");
+        deadlocks += usize::from(stuck > 0);
+    }
+    assert!(deadlocks > 100, "only {deadlocks} deadlocks were tried");
+}
+
+#[test]
+fn events_that_are_cut_short_or_scrambled_cause_no_panic() {
+    let mut refused = 0;
+    for seed in 0..3000 {
+        let Model { mut events, mut rng, .. } = Model::run(seed);
+        events.truncate(rng.usize(events.len() / 2..events.len()));
+        match super::scenario(&events, 0, Info::default()) {
+            Ok(scenario) => drop(simulate(&scenario, &Options::default()).unwrap()),
+            Err(error) => assert!(matches!(error, crate::Error::Empty), "seed {seed}: {error}"),
+        }
+        let (from, to) = (rng.usize(..events.len()), rng.usize(..events.len()));
+        events[to].kind = events[from].kind.clone();
+        refused += usize::from(super::scenario(&events, 0, Info::default()).is_err());
+    }
+    assert!(refused > 1000);
+}

@@ -1,0 +1,68 @@
+//! The private folder that holds the agent, and into which each JVM writes its events.
+
+use std::{
+    env,
+    ffi::OsString,
+    fs, io,
+    os::unix::fs::PermissionsExt,
+    path::{self, PathBuf},
+};
+
+use clinit_agent::events::file::EXTENSION;
+use rustix::fs::{StatVfsMountFlags, statvfs};
+use tempfile::TempDir;
+
+use crate::{Error, EventLog};
+
+const LIBRARY: &[u8] = include_bytes!(env!("CLINIT_AGENT_LIBRARY"));
+
+pub struct AgentFolder {
+    folder: TempDir,
+    library: PathBuf,
+}
+
+impl AgentFolder {
+    pub fn create() -> Result<Self, Error> {
+        let parent = env::temp_dir();
+        // A JVM that cannot load an agent refuses to start, so whatever could cause that is an error here.
+        let create = || {
+            let parent = path::absolute(&parent)?;
+            if parent.to_string_lossy().contains(['=', '"']) {
+                return Err(io::Error::other("a JVM cannot load an agent from a path with `=` or `\"` in it"));
+            }
+            if statvfs(&parent)?.f_flag.contains(StatVfsMountFlags::NOEXEC) {
+                return Err(io::Error::other("it is mounted noexec, so a JVM cannot load the agent from it"));
+            }
+            let private = fs::Permissions::from_mode(0o700);
+            let folder = tempfile::Builder::new().prefix("clinit-").permissions(private).tempdir_in(parent)?;
+            let library = folder.path().join("libclinit_agent.so");
+            fs::write(&library, LIBRARY)?;
+            Ok(Self { folder, library })
+        };
+        create().map_err(|error| Error::TemporaryFolder { folder: parent.clone(), reason: error.to_string() })
+    }
+
+    /// The agent comes first, so that it sees what other agents initialize.
+    pub fn tool_options(&self, existing: Option<OsString>) -> OsString {
+        // Some scripts split the variable themselves, so quotes are used only where they must be.
+        let plain = !self.library.to_string_lossy().contains(|c: char| c.is_whitespace() || c == '\'');
+        let quote = if plain { "" } else { "\"" };
+        let mut options = OsString::from(format!("-agentpath:{quote}"));
+        options.push(&self.library);
+        options.push(quote);
+        if let Some(existing) = existing {
+            options.push(" ");
+            options.push(existing);
+        }
+        options
+    }
+
+    /// The event files, which are named after the time at which they were opened.
+    pub fn logs(&self) -> io::Result<Vec<EventLog>> {
+        let mut paths =
+            fs::read_dir(self.folder.path())?.map(|entry| Ok(entry?.path())).collect::<io::Result<Vec<_>>>()?;
+        paths.retain(|path| path.extension().is_some_and(|extension| extension == EXTENSION));
+        paths.sort();
+        paths.iter().map(|path| fs::read(path).map(EventLog::new)).collect()
+    }
+}

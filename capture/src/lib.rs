@@ -1,0 +1,25 @@
+//! Real runs into scenarios.
+//!
+//! [`record`] runs a command with an agent in every JVM that it starts. Each JVM leaves an
+//! [`EventLog`], which becomes a scenario whose replay has the times of the real run.
+//!
+//! ```no_run
+//! use clinit_capture::{Options, record};
+//!
+//! let command = ["javac".into(), "Hello.java".into()];
+//! for log in record(&command, &Options::default(), |notice| eprintln!("{notice}"))?.logs {
+//!     let recorded = log.to_scenario()?;
+//!     println!("{}: {} classes", recorded.main, recorded.scenario.graph().declared().count());
+//! }
+//! # Ok::<(), clinit_capture::Error>(())
+//! ```
+
+mod convert;
+mod error;
+mod launch;
+mod log;
+
+pub use clinit_agent::events;
+pub use error::Error;
+pub use launch::{Backend, Capture, Notice, Options, record};
+pub use log::{Conclusion, EventLog, Recorded};

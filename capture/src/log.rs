@@ -1,0 +1,121 @@
+//! The events of one JVM, with what the launcher knows about its process.
+
+use std::num::NonZeroU32;
+
+use clinit_agent::events::{Event, Kind, file};
+use clinit_runtime::{Info, Origin, Recording, Scenario};
+
+use crate::{Error, convert};
+
+/// What one JVM wrote.
+#[derive(Clone, Debug)]
+pub struct EventLog {
+    bytes: Vec<u8>,
+    pub(crate) launch: Launch,
+}
+
+/// The launcher's view of a command. Times are on the system's monotonic clock.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Launch {
+    pub command: Vec<String>,
+    pub host_cores: Option<NonZeroU32>,
+    /// The command's process id, and when it was started.
+    pub spawned: Option<(u32, u64)>,
+    /// The processes whose end the launcher saw, in that order.
+    pub ended: Vec<(u32, u64)>,
+}
+
+/// One JVM's run as a scenario.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Recorded {
+    /// The scenario.
+    pub scenario: Scenario,
+    /// The JVM's main class or jar.
+    pub main: String,
+    /// How the recording ended.
+    pub conclusion: Conclusion,
+}
+
+/// How a recording ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Conclusion {
+    /// The JVM shut down.
+    Exited,
+    /// The JVM was killed, or crashed.
+    Killed,
+    /// There was no room for more events, and the JVM ran on.
+    OutOfSpace,
+}
+
+impl EventLog {
+    /// Takes the bytes of an event file.
+    pub fn new(bytes: Vec<u8>) -> Self {
+        Self { bytes, launch: Launch::default() }
+    }
+
+    /// The bytes of the event file.
+    pub fn as_bytes(&self) -> &[u8] {
+        &self.bytes
+    }
+
+    /// The events in order of time.
+    ///
+    /// # Errors
+    /// If the file is damaged.
+    pub fn events(&self) -> Result<Vec<Event<'_>>, Error> {
+        Ok(file::read(&self.bytes)?.events)
+    }
+
+    /// Makes the scenario that replays these events.
+    ///
+    /// # Errors
+    /// If the back end refused the JVM, no class was initialized, or the file is damaged.
+    pub fn to_scenario(&self) -> Result<Recorded, Error> {
+        let file::Contents { events, full, .. } = file::read(&self.bytes)?;
+        let Some(Kind::Process(process)) = events.first().map(|event| &event.kind) else {
+            return Err(Error::Inconsistent(0));
+        };
+        if let Some(Kind::Refused { reason }) = events.get(1).map(|event| &event.kind) {
+            return Err(Error::Refused { jvm: process.jvm.into(), reason: (*reason).into() });
+        }
+        let exit = events.iter().position(|event| event.kind == Kind::Exit);
+        let conclusion = match exit {
+            Some(_) => Conclusion::Exited,
+            None if full => Conclusion::OutOfSpace,
+            None => Conclusion::Killed,
+        };
+        // A JVM that is another process's child was last known to be running when the command ended.
+        let ended = &self.launch.ended;
+        let death = ended.iter().find(|(pid, _)| *pid == process.pid).or(ended.last());
+        let killed_at_ns = death
+            .filter(|_| conclusion == Conclusion::Killed)
+            .map_or(0, |(_, at_ns)| at_ns.saturating_sub(process.zero_ns));
+        let spawned = self.launch.spawned.filter(|(pid, _)| *pid == process.pid);
+
+        let mut recording = Recording::default();
+        recording.command.clone_from(&self.launch.command);
+        recording.jvm = Some(process.jvm.into());
+        recording.backend = Some(process.backend.into());
+        recording.host_cores = self.launch.host_cores;
+        recording.launch_ns =
+            spawned.map(|(_, at_ns)| process.zero_ns.saturating_sub(at_ns)).or(process.launch_ns);
+        let main = main_of(process.command);
+        let mut info = Info::default();
+        (info.name, info.origin, info.recording) = (Some(main.into()), Origin::Recorded, Some(recording));
+
+        let events = &events[..exit.map_or(events.len(), |exit| exit + 1)];
+        Ok(Recorded { scenario: convert::scenario(events, killed_at_ns, info)?, main: main.into(), conclusion })
+    }
+}
+
+/// The main class or jar, without its module or folder. The JVM joins it to its arguments with spaces.
+fn main_of(command: &str) -> &str {
+    let first_word = command.split(' ').next().unwrap_or_default();
+    let main = match command.find(".jar") {
+        Some(at) if first_word.starts_with(['/', '.']) => &command[..at + ".jar".len()],
+        _ => first_word,
+    };
+    main.rsplit('/').next().filter(|name| !name.is_empty()).unwrap_or("java")
+}
