@@ -26,7 +26,7 @@ pub struct ClassHistory<'a> {
 
 impl ClassHistory<'_> {
     pub fn is_root(&self) -> bool {
-        !self.shape.interface && self.shape.superclass.is_none()
+        self.shape.name == "java/lang/Object"
     }
 }
 
@@ -134,6 +134,9 @@ impl<'a> Reader<'a> {
     fn read(&mut self, event: &'a Event<'a>) -> Option<()> {
         let at_ns = Some(event.at_ns).filter(|at| (self.timeline.end_ns..u64::MAX / 2).contains(at))?;
         self.timeline.end_ns = at_ns;
+        if event.kind == Kind::Exit {
+            self.revive(event.thread);
+        }
         let thread = self.thread(event.thread);
         let what = match event.kind {
             Kind::Class(ref shape) => {
@@ -280,6 +283,15 @@ impl<'a> Reader<'a> {
             ask.claims = true;
         }
         ask.claims.then_some(ask.class)
+    }
+
+    /// JVMTI reports the end of the thread that exits just before the exit, though it never returns.
+    fn revive(&mut self, key: ThreadKey) {
+        let Some(&thread) = self.by_key.get(&key) else { return };
+        let history = &mut self.timeline.threads[thread];
+        if let (Some(_), Some(last)) = (history.end_ns.take(), history.moments.last_mut()) {
+            last.what = What::Tick;
+        }
     }
 
     fn class(&self, key: ClassKey) -> Option<usize> {
