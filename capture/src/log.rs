@@ -106,7 +106,11 @@ impl EventLog {
         (info.name, info.origin, info.recording) = (Some(main.into()), Origin::Recorded, Some(recording));
 
         let events = &events[..exit.map_or(events.len(), |exit| exit + 1)];
-        Ok(Recorded { scenario: convert::scenario(events, killed_at_ns, info)?, main: main.into(), conclusion })
+        Ok(Recorded {
+            scenario: convert::scenario(events, killed_at_ns, info)?,
+            main: main.into(),
+            conclusion,
+        })
     }
 }
 

@@ -131,13 +131,18 @@ fn summarize(recorded: &Recorded, path: &Path) -> Result<()> {
     ));
     match recorded.conclusion {
         Conclusion::Killed => console::warning("the JVM was killed or crashed, and the recording ends there"),
-        Conclusion::OutOfSpace => console::warning("the events ran out of space, and the recording ends early"),
+        Conclusion::OutOfSpace => {
+            console::warning("the events ran out of space, and the recording ends early")
+        }
         _ => {}
     }
     if !run.deadlock.is_empty() {
         console::warning("the program was deadlocked; `clinit run` shows who waited for whom");
     } else if run.total.unfinished > 0 {
-        console::warning(format_args!("{} had not finished", count(run.total.unfinished as usize, "initializer")));
+        console::warning(format_args!(
+            "{} had not finished",
+            count(run.total.unfinished as usize, "initializer")
+        ));
     }
     Ok(())
 }

@@ -54,6 +54,7 @@ unsafe fn start(vm: *mut JavaVM) -> Result<(), String> {
     }));
 
     let callbacks = [
+        (Notification::VmInit, vm_init as *const () as usize),
         (Notification::VmDeath, vm_death as *const () as usize),
         (Notification::ThreadStart, thread_start as *const () as usize),
         (Notification::ThreadEnd, thread_end as *const () as usize),
@@ -88,6 +89,21 @@ fn process_age_ns() -> Option<u64> {
     let ticks: u64 = stat.rsplit_once(')')?.1.split_whitespace().nth(19)?.parse().ok()?;
     let started_ns = ticks * (1_000_000_000 / rustix::param::clock_ticks_per_second());
     journal::clock_ns(ClockId::Boottime).checked_sub(started_ns)
+}
+
+/// Introduces the threads that started too early to be announced.
+unsafe extern "C" fn vm_init(jvmti: Jvmti, env: *mut JNIEnv, _: jobject) {
+    for object in jvmti.threads() {
+        // SAFETY: the references last until the callback returns. Neither the program nor a later
+        // agent has run yet, so these are the JVM's own threads, which do not end.
+        unsafe {
+            if let Some(thread) = JavaThread::new(env, object)
+                && let Some(key) = hotspot::thread_key(&thread)
+            {
+                thread.introduce(key);
+            }
+        }
+    }
 }
 
 extern "C" fn vm_death(_: Jvmti, _: *mut JNIEnv) {

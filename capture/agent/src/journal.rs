@@ -82,11 +82,13 @@ pub fn current_thread() -> ThreadKey {
 /// Writes an event of the current thread, timed now.
 pub fn record(kind: Kind<'_>) {
     THREAD.with(|(thread, meter)| {
+        // First, so that its system calls hold up no other thread and count in the gap that called for them.
+        let slept_ns = meter.read(clock_ns(ClockId::Monotonic));
         let mut slot = JOURNAL.lock().unwrap_or_else(PoisonError::into_inner);
         let Some(journal) = slot.as_mut() else { return };
         let now_ns = clock_ns(ClockId::Monotonic);
         journal.last_ns = (now_ns - journal.zero_ns).max(journal.last_ns + 1);
-        let event = Event { at_ns: journal.last_ns, thread: *thread, slept_ns: meter.read(now_ns), kind };
+        let event = Event { at_ns: journal.last_ns, thread: *thread, slept_ns, kind };
         if journal.append(&event).is_err() {
             *slot = None;
         }

@@ -6,13 +6,13 @@ use std::{mem, ptr};
 use jni_sys::{JavaVM, jint, jobject};
 
 const VERSION_1_2: jint = 0x3001_0200;
-const PHASE_PRIMORDIAL: jint = 2;
 const CAN_GET_MONITOR_INFO: u128 = 1 << 7;
 const CAN_GENERATE_MONITOR_EVENTS: u128 = 1 << 28;
 const FIRST_EVENT: usize = 50;
 
 #[derive(Clone, Copy)]
 pub enum Notification {
+    VmInit = 50,
     VmDeath = 51,
     ThreadStart = 52,
     ThreadEnd = 53,
@@ -70,11 +70,18 @@ impl Jvmti {
         }
     }
 
-    /// Whether it is still too early for the JVM to send notifications.
-    pub fn is_primordial(self) -> bool {
-        let mut phase = 0;
-        // SAFETY: GetPhase.
-        unsafe { call!(self, 133, &mut phase => *mut jint) && phase == PHASE_PRIMORDIAL }
+    /// The live threads, as local references.
+    pub fn threads(self) -> Vec<jobject> {
+        let (mut count, mut array) = (0, ptr::null_mut());
+        // SAFETY: GetAllThreads, which on success hands over an array of that length.
+        unsafe {
+            if !call!(self, 4, &mut count => *mut jint, &mut array => *mut *mut jobject) || array.is_null() {
+                return Vec::new();
+            }
+            let threads = std::slice::from_raw_parts(array, count as usize).to_vec();
+            self.deallocate(array.cast());
+            threads
+        }
     }
 
     /// Asks for notifications. None of them, nor their capabilities, turns off class data sharing.

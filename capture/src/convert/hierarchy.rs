@@ -3,7 +3,7 @@
 
 use foldhash::HashSet;
 
-use super::timeline::Timeline;
+use super::timeline::{Ask, Timeline, What};
 
 pub struct Hierarchy {
     declared: Vec<bool>,
@@ -11,6 +11,8 @@ pub struct Hierarchy {
     superclasses: Vec<Option<usize>>,
     /// For each class, the supers that it needs and that other threads claimed.
     foreign_supers: Vec<Vec<usize>>,
+    /// For each class, from when a thread other than its own may have depended on its end.
+    shared_from_ns: Vec<u64>,
 }
 
 impl Hierarchy {
@@ -20,6 +22,7 @@ impl Hierarchy {
         let mut superclasses: Vec<_> =
             classes.iter().map(|class| class.shape.superclass.map(|key| key as usize)).collect();
         let mut foreign_supers = vec![Vec::new(); classes.len()];
+        let mut shared_from_ns = vec![u64::MAX; classes.len()];
         let (mut supers, mut seen) = (Vec::new(), HashSet::default());
 
         for (key, class) in classes.iter().enumerate().filter(|(_, class)| !class.shape.interface) {
@@ -35,7 +38,8 @@ impl Hierarchy {
                     supers.extend(history.shape.interfaces.iter().map(|&key| key as usize));
                     default_methods[other] |= history.asked_as_super;
                 }
-                let skipped = claim.body_ns.is_some_and(|body_ns| history.claim.is_none_or(|c| c.at_ns > body_ns));
+                let skipped =
+                    claim.body_ns.is_some_and(|body_ns| history.claim.is_none_or(|c| c.at_ns > body_ns));
                 match (skipped, history.shape.interface) {
                     (true, true) => default_methods[other] = history.asked_as_super,
                     (true, false) => superclasses[key] = None,
@@ -43,6 +47,7 @@ impl Hierarchy {
                         let is_foreign = history.claim.is_some_and(|other| other.thread != claim.thread);
                         if is_foreign && (!interface || default_methods[other]) {
                             foreign_supers[key].push(other);
+                            shared_from_ns[other] = shared_from_ns[other].min(claim.at_ns);
                         }
                     }
                 }
@@ -58,7 +63,13 @@ impl Hierarchy {
                 supers.for_each(|key| declared[key] = true);
             }
         }
-        Self { declared, default_methods, superclasses, foreign_supers }
+
+        for moment in timeline.threads.iter().flat_map(|thread| &thread.moments) {
+            if let What::Ask(ask @ Ask { claims: false, .. }) = moment.what {
+                shared_from_ns[ask.class] = shared_from_ns[ask.class].min(moment.at_ns);
+            }
+        }
+        Self { declared, default_methods, superclasses, foreign_supers, shared_from_ns }
     }
 
     pub fn is_declared(&self, class: usize) -> bool {
@@ -71,6 +82,10 @@ impl Hierarchy {
 
     pub fn superclass(&self, class: usize) -> Option<usize> {
         self.superclasses[class]
+    }
+
+    pub fn is_shared_before(&self, class: usize, real_ns: u64) -> bool {
+        self.shared_from_ns[class] < real_ns
     }
 
     pub fn foreign_supers(&self, class: usize) -> &[usize] {

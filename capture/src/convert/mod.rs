@@ -35,7 +35,8 @@ fn assemble(timeline: &Timeline<'_>, info: Info) -> Result<Scenario, Mistake> {
     let script = script::write(timeline, &hierarchy, &ids, &mut builder);
 
     for (key, class) in timeline.classes.iter().enumerate().filter(|&(key, _)| hierarchy.is_declared(key)) {
-        let interfaces: Vec<_> = class.shape.interfaces.iter().map(|&key| ids.classes[key as usize]).collect();
+        let interfaces: Vec<_> =
+            class.shape.interfaces.iter().map(|&key| ids.classes[key as usize]).collect();
         let source = class.location.map(names::source);
         let declaration = Declaration::default()
             .interfaces(&interfaces)

@@ -15,8 +15,12 @@ use super::{
 
 const LAMBDA: &str = "$$Lambda";
 /// Ordinary classes that the JDK makes at run time, and numbers as it goes.
-const NUMBERED: [&str; 4] =
-    ["$Proxy", "GeneratedMethodAccessor", "GeneratedConstructorAccessor", "GeneratedSerializationConstructorAccessor"];
+const NUMBERED: [&str; 4] = [
+    "$Proxy",
+    "GeneratedMethodAccessor",
+    "GeneratedConstructorAccessor",
+    "GeneratedSerializationConstructorAccessor",
+];
 
 /// The scenario's id for each class and thread of a timeline.
 pub struct Ids {
@@ -48,7 +52,8 @@ impl Ids {
             let acts = thread.moments.iter().any(|moment| !matches!(moment.what, What::Tick | What::End));
             let fallback = if index == 0 { "main" } else { "(unnamed)" };
             let name = thread.name.filter(|name| !name.is_empty()).unwrap_or(fallback);
-            (index == 0 || acts || thread.started_ns.is_some()).then(|| builder.thread(&names.plain(name, '#')))
+            (index == 0 || acts || thread.started_ns.is_some())
+                .then(|| builder.thread(&names.plain(name, '#')))
         });
         Self { threads: threads.collect(), classes: classes.into_iter().map(|(_, id)| id).collect() }
     }

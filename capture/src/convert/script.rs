@@ -40,7 +40,12 @@ struct Schedule {
     threads: Vec<Life>,
 }
 
-pub fn write(timeline: &Timeline<'_>, hierarchy: &Hierarchy, ids: &Ids, builder: &mut ScenarioBuilder) -> Script {
+pub fn write(
+    timeline: &Timeline<'_>,
+    hierarchy: &Hierarchy,
+    ids: &Ids,
+    builder: &mut ScenarioBuilder,
+) -> Script {
     let classes = timeline.classes.iter().map(|class| class.claim);
     let threads = timeline.threads.iter();
     let mut writer = Writer {
@@ -49,8 +54,12 @@ pub fn write(timeline: &Timeline<'_>, hierarchy: &Hierarchy, ids: &Ids, builder:
         ids,
         builder,
         schedule: Schedule {
-            classes: classes.map(|c| c.map_or_else(Life::default, |c| Life { begin_ns: c.at_ns, end_ns: c.end_ns })).collect(),
-            threads: threads.map(|t| Life { begin_ns: t.started_ns.unwrap_or(0), end_ns: t.end_ns }).collect(),
+            classes: classes
+                .map(|c| c.map_or_else(Life::default, |c| Life { begin_ns: c.at_ns, end_ns: c.end_ns }))
+                .collect(),
+            threads: threads
+                .map(|t| Life { begin_ns: t.started_ns.unwrap_or(0), end_ns: t.end_ns })
+                .collect(),
         },
         script: Script {
             initializers: vec![Vec::new(); timeline.classes.len()],
@@ -153,9 +162,10 @@ impl Writer<'_> {
             _ => {}
         }
         self.open_body();
-        let early_ns = self.cursor.frames.last().map_or(0, |frame| {
-            frame.claimed_ns.saturating_sub(self.schedule.classes[frame.class].begin_ns)
-        });
+        let early_ns =
+            self.cursor.frames.last().map_or(0, |frame| {
+                frame.claimed_ns.saturating_sub(self.schedule.classes[frame.class].begin_ns)
+            });
         self.spend_until(moment.at_ns.saturating_sub(early_ns));
 
         match moment.what {
@@ -208,12 +218,18 @@ impl Writer<'_> {
             self.script.initializers[ask.class].clear();
             self.schedule.classes[ask.class].begin_ns = self.cursor.now_ns;
             let outer_loads = self.cursor.loads.len();
-            self.cursor.frames.push(Frame { class: ask.class, claimed_ns: at_ns, as_super, in_body: false, outer_loads });
+            self.cursor.frames.push(Frame {
+                class: ask.class,
+                claimed_ns: at_ns,
+                as_super,
+                in_body: false,
+                outer_loads,
+            });
             return Ok(());
         }
         let life = self.schedule.classes[ask.class];
         if claim.thread != self.cursor.thread {
-            self.hold_back(life.begin_ns + 1);
+            self.hold_back(life.begin_ns + 1, claim.at_ns);
         }
         self.cursor.now_ns = self.cursor.now_ns.max(life.end_ns.ok_or(Stops)?);
         if as_super && claim.failed {
@@ -237,19 +253,27 @@ impl Writer<'_> {
     /// the replay too.
     fn await_foreign_supers(&mut self, real_ns: u64) {
         let Some(frame) = self.cursor.frames.last() else { return };
-        let finished = self.hierarchy.foreign_supers(frame.class).iter().filter(|&&class| {
-            self.timeline.classes[class].claim.and_then(|claim| claim.end_ns).is_some_and(|end| end < real_ns)
-        });
-        let lives = finished.map(|&class| self.schedule.classes[class]);
-        self.hold_back(lives.map(|life| life.end_ns.unwrap_or(0).max(life.begin_ns + 1)).max().unwrap_or(0));
+        for &class in self.hierarchy.foreign_supers(frame.class) {
+            let end_ns = self.timeline.classes[class].claim.and_then(|claim| claim.end_ns);
+            if let Some(end_ns) = end_ns.filter(|&end_ns| end_ns < real_ns) {
+                let life = self.schedule.classes[class];
+                self.hold_back(life.end_ns.unwrap_or(0).max(life.begin_ns + 1), end_ns);
+            }
+        }
     }
 
-    /// Makes the thread reach this point no earlier than `until_ns`.
-    fn hold_back(&mut self, until_ns: u64) {
+    /// Makes the thread reach this point no earlier than `until_ns`, for what another did by `real_ns`.
+    ///
+    /// Between two supers only the first can take the time. If the winner of the second needs the first
+    /// too, it would be held back as well: no scenario can say that, and this thread wins in the replay.
+    fn hold_back(&mut self, until_ns: u64, real_ns: u64) {
+        let Slack { list, finished, at_ns, depth } = self.cursor.slack;
+        let shared = list.filter(|&class| finished && self.hierarchy.is_shared_before(class, real_ns));
+        let real_end_ns = shared.and_then(|class| self.timeline.classes[class].claim?.end_ns);
+        let until_ns = until_ns.min(real_end_ns.unwrap_or(u64::MAX));
         if until_ns <= self.cursor.now_ns {
             return;
         }
-        let Slack { list, finished, at_ns, depth } = self.cursor.slack;
         let steps = self.steps(list);
         steps.insert(steps.len().saturating_sub(usize::from(!finished)), Step::Work(until_ns - at_ns));
         if let Some(class) = list.filter(|_| finished) {
@@ -270,8 +294,11 @@ impl Writer<'_> {
 
     /// A wait that ended before the other thread did, by time limit or interrupt, stays sleep.
     fn join(&mut self, id: JavaThreadId, timed: bool, until_ns: Option<u64>) -> Result<(), Stops> {
-        let Some((thread, id)) = self.declared(self.timeline.by_java_id.get(&id).copied()) else { return Ok(()) };
-        let saw_its_end = self.timeline.threads[thread].end_ns.is_some_and(|end| until_ns.is_none_or(|until| end < until));
+        let Some((thread, id)) = self.declared(self.timeline.by_java_id.get(&id).copied()) else {
+            return Ok(());
+        };
+        let saw_its_end =
+            self.timeline.threads[thread].end_ns.is_some_and(|end| until_ns.is_none_or(|until| end < until));
         if saw_its_end || (until_ns.is_none() && !timed) {
             let life = self.schedule.threads[thread];
             self.spend_until(life.begin_ns + 1);
@@ -284,7 +311,8 @@ impl Writer<'_> {
     /// When the owner took the monitor is unknown and of no effect, since only stalled threads ask for it.
     fn stall(&mut self, owner: JavaThreadId) -> Result<(), Stops> {
         let owner = self.declared(self.timeline.by_java_id.get(&owner).copied());
-        let Some((owner, _)) = owner.filter(|&(owner, _)| self.timeline.threads[owner].end_ns.is_none()) else {
+        let Some((owner, _)) = owner.filter(|&(owner, _)| self.timeline.threads[owner].end_ns.is_none())
+        else {
             return Ok(());
         };
         let name = self.timeline.threads[owner].name.unwrap_or_default();
@@ -307,7 +335,10 @@ impl Writer<'_> {
             Some(class) => Step::Load(span_ns - sleep_ns, class.map(|class| self.ids.classes[class])),
             None => Step::Work(span_ns - sleep_ns),
         };
-        [Step::Sleep(sleep_ns), busy].into_iter().filter(|step| step.time_ns() > 0).for_each(|step| self.push(step));
+        [Step::Sleep(sleep_ns), busy]
+            .into_iter()
+            .filter(|step| step.time_ns() > 0)
+            .for_each(|step| self.push(step));
         self.cursor.now_ns += span_ns;
     }
 
@@ -327,7 +358,8 @@ impl Writer<'_> {
     }
 
     fn note_slack(&mut self, list: Option<usize>, finished: bool) {
-        self.cursor.slack = Slack { list, finished, at_ns: self.cursor.now_ns, depth: self.cursor.frames.len() };
+        self.cursor.slack =
+            Slack { list, finished, at_ns: self.cursor.now_ns, depth: self.cursor.frames.len() };
     }
 
     fn current_list(&self) -> Option<usize> {

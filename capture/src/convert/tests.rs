@@ -37,6 +37,8 @@ struct Model {
     rng: Rng,
     shapes: Vec<Class<'static>>,
     fates: [Option<Fate>; NAMES.len()],
+    /// For each class, a bit for each thread that used it.
+    users: [u8; NAMES.len()],
     threads: [Thread; THREADS.len()],
     events: Vec<Event<'static>>,
 }
@@ -44,12 +46,14 @@ struct Model {
 impl Model {
     fn run(seed: u64) -> Self {
         let (rng, fates, threads) = (Rng::with_seed(seed), Default::default(), Default::default());
-        let mut model = Self { rng, shapes: Vec::new(), fates, threads, events: Vec::new() };
+        let mut model =
+            Self { rng, shapes: Vec::new(), fates, users: Default::default(), threads, events: Vec::new() };
         for (key, name) in NAMES.into_iter().enumerate() {
             let interface = key < 2;
             let superclass = (key > 2 && model.rng.bool()).then(|| model.rng.u32(2..key as u32));
             let interfaces = (0..2).filter(|_| !interface && model.rng.bool()).collect();
-            let shape = Class { name, hidden: false, interface, default_methods: true, superclass, interfaces };
+            let shape =
+                Class { name, hidden: false, interface, default_methods: true, superclass, interfaces };
             model.shapes.push(shape.clone());
             model.emit(0, Kind::Class(shape));
         }
@@ -64,9 +68,24 @@ impl Model {
         model
     }
 
+    /// Whether a class ran a super that others used too, and lost a later one: see `hold_back`.
+    fn may_be_inexpressible(&self) -> bool {
+        self.shapes.iter().zip(self.fates).enumerate().any(|(class, (shape, fate))| {
+            let ran_and_shared = |key: usize| {
+                self.fates[key].is_some_and(|fate| fate.parent == Some(class))
+                    && self.users[key].count_ones() > 1
+            };
+            let supers = shape.superclass.iter().chain(&shape.interfaces).map(|&key| key as usize);
+            let mut later = supers.skip_while(|&key| !ran_and_shared(key));
+            later.any(|key| self.fates[key].zip(fate).is_some_and(|(other, own)| other.thread != own.thread))
+        })
+    }
+
     fn movable(&self) -> Vec<usize> {
         let can_move = |&thread: &usize| match self.threads[thread].ops.last() {
-            Some(&Op::Acquire(class)) => self.fates[class].is_none_or(|fate| fate.ending != Ending::Unfinished),
+            Some(&Op::Acquire(class)) => {
+                self.fates[class].is_none_or(|fate| fate.ending != Ending::Unfinished)
+            }
             next => next.is_some(),
         };
         (0..THREADS.len()).filter(can_move).collect()
@@ -92,6 +111,7 @@ impl Model {
         let failed = state.throwing;
         match state.ops.pop().unwrap() {
             Op::Use(class) => {
+                self.users[class] |= 1 << thread;
                 let done = self.fates[class].is_some_and(|fate| fate.ending == Ending::Completed);
                 if !failed && !done && !state.claimed.contains(&class) {
                     state.ops.extend([Op::Return, Op::Acquire(class)]);
@@ -123,7 +143,8 @@ impl Model {
             }
             Op::Publish(class) => {
                 state.claimed.pop();
-                self.fates[class].as_mut().unwrap().ending = if failed { Ending::Failed } else { Ending::Completed };
+                self.fates[class].as_mut().unwrap().ending =
+                    if failed { Ending::Failed } else { Ending::Completed };
             }
             Op::Return => self.emit(thread, Kind::RequestEnd { failed }),
             Op::Catch => state.throwing = false,
@@ -145,6 +166,10 @@ fn every_race_replays_with_its_real_winner() {
             let thread = THREADS.iter().position(|&name| name == scenario.thread_name(class.thread)).unwrap();
             let parent = class.parent.map(|parent| key(run[parent].class));
             fates[key(class.class)] = Some(Fate { thread, parent, ending: class.ending });
+        }
+        if model.may_be_inexpressible() {
+            assert!(run.wall_ns <= 1_000_000, "seed {seed}");
+            continue;
         }
         assert_eq!(fates, model.fates, "seed {seed}");
         let stuck = model.threads.iter().filter(|thread| !thread.ops.is_empty()).count();

@@ -70,11 +70,19 @@ pub enum What<'a> {
     Ask(Ask<'a>),
     Recursion(usize, Option<&'a str>),
     Body,
-    BodyEnd { failed: bool },
+    BodyEnd {
+        failed: bool,
+    },
     Start(JavaThreadId),
-    Join { id: JavaThreadId, timed: bool, until_ns: Option<u64> },
+    Join {
+        id: JavaThreadId,
+        timed: bool,
+        until_ns: Option<u64>,
+    },
     /// A wait for a monitor that never ended.
-    Stall { owner: JavaThreadId },
+    Stall {
+        owner: JavaThreadId,
+    },
     End,
     Exit,
 }
@@ -140,8 +148,17 @@ impl<'a> Reader<'a> {
         let thread = self.thread(event.thread);
         let what = match event.kind {
             Kind::Class(ref shape) => {
-                shape.superclass.iter().chain(&shape.interfaces).try_for_each(|&key| self.class(key).map(drop))?;
-                self.timeline.classes.push(ClassHistory { shape, location: None, claim: None, asked_as_super: false });
+                shape
+                    .superclass
+                    .iter()
+                    .chain(&shape.interfaces)
+                    .try_for_each(|&key| self.class(key).map(drop))?;
+                self.timeline.classes.push(ClassHistory {
+                    shape,
+                    location: None,
+                    claim: None,
+                    asked_as_super: false,
+                });
                 What::Tick
             }
             Kind::Source { class, location } => {
@@ -196,15 +213,17 @@ impl<'a> Reader<'a> {
             }
             Kind::Link { class } => {
                 let class = self.class(class)?;
-                let is_for_it = |&request: &usize| {
-                    matches!(history.moments[request].what, What::Ask(ask) if ask.class == class && !ask.claims)
-                };
+                let is_for_it = |&request: &usize| matches!(history.moments[request].what, What::Ask(ask) if ask.class == class && !ask.claims);
                 (Open::Link(request.filter(is_for_it)), What::Load(Some(class)))
             }
             Kind::Load => (Open::Load(here), What::Load(None)),
             Kind::Join { id, timed } => (Open::Wait(here), What::Join { id, timed, until_ns: None }),
             Kind::Contend { owner } => (Open::Wait(here), What::Stall { owner }),
-            Kind::RequestEnd { .. } | Kind::BodyEnd { .. } | Kind::LinkEnd { .. } | Kind::LoadEnd { .. } | Kind::Resume => {
+            Kind::RequestEnd { .. }
+            | Kind::BodyEnd { .. }
+            | Kind::LinkEnd { .. }
+            | Kind::LoadEnd { .. }
+            | Kind::Resume => {
                 return self.close(thread, event);
             }
             _ => return Some(What::Tick),
@@ -246,7 +265,8 @@ impl<'a> Reader<'a> {
             }
             (Open::Load(moment), &Kind::LoadEnd { class }) => {
                 let class = class.map(|class| class as usize);
-                moments[moment].what = class.is_none_or(|class| class < class_count).then_some(What::Load(class))?;
+                moments[moment].what =
+                    class.is_none_or(|class| class < class_count).then_some(What::Load(class))?;
                 What::LoadEnd
             }
             (Open::Wait(moment), Kind::Resume) => {
@@ -274,7 +294,8 @@ impl<'a> Reader<'a> {
 
     /// Marks a request as the one that claimed its class, unless another did.
     fn claim(&mut self, thread: usize, request: usize) -> Option<usize> {
-        let Moment { at_ns, what: What::Ask(ask), .. } = &mut self.timeline.threads[thread].moments[request] else {
+        let Moment { at_ns, what: What::Ask(ask), .. } = &mut self.timeline.threads[thread].moments[request]
+        else {
             return None;
         };
         let claim = &mut self.timeline.classes[ask.class].claim;

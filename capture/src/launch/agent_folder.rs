@@ -28,13 +28,16 @@ impl AgentFolder {
         let create = || {
             let parent = path::absolute(&parent)?;
             if parent.to_string_lossy().contains(['=', '"']) {
-                return Err(io::Error::other("a JVM cannot load an agent from a path with `=` or `\"` in it"));
+                return Err(io::Error::other(
+                    "a JVM cannot load an agent from a path with `=` or `\"` in it",
+                ));
             }
             if statvfs(&parent)?.f_flag.contains(StatVfsMountFlags::NOEXEC) {
                 return Err(io::Error::other("it is mounted noexec, so a JVM cannot load the agent from it"));
             }
             let private = fs::Permissions::from_mode(0o700);
-            let folder = tempfile::Builder::new().prefix("clinit-").permissions(private).tempdir_in(parent)?;
+            let folder =
+                tempfile::Builder::new().prefix("clinit-").permissions(private).tempdir_in(parent)?;
             let library = folder.path().join("libclinit_agent.so");
             fs::write(&library, LIBRARY)?;
             Ok(Self { folder, library })
@@ -59,8 +62,9 @@ impl AgentFolder {
 
     /// The event files, which are named after the time at which they were opened.
     pub fn logs(&self) -> io::Result<Vec<EventLog>> {
-        let mut paths =
-            fs::read_dir(self.folder.path())?.map(|entry| Ok(entry?.path())).collect::<io::Result<Vec<_>>>()?;
+        let mut paths = fs::read_dir(self.folder.path())?
+            .map(|entry| Ok(entry?.path()))
+            .collect::<io::Result<Vec<_>>>()?;
         paths.retain(|path| path.extension().is_some_and(|extension| extension == EXTENSION));
         paths.sort();
         paths.iter().map(|path| fs::read(path).map(EventLog::new)).collect()

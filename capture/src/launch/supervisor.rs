@@ -96,7 +96,8 @@ fn monotonic_ns() -> u64 {
 
 fn is_ignored(signal: i32) -> bool {
     let status = fs::read_to_string("/proc/self/status").unwrap_or_default();
-    let mask = status.lines().find_map(|line| u64::from_str_radix(line.strip_prefix("SigIgn:")?.trim(), 16).ok());
+    let mask =
+        status.lines().find_map(|line| u64::from_str_radix(line.strip_prefix("SigIgn:")?.trim(), 16).ok());
     mask.is_some_and(|mask| mask >> (signal - 1) & 1 == 1)
 }
 
@@ -105,10 +106,12 @@ fn signal_descendants(signal: Signal) {
     let with_parent = |entry: fs::DirEntry| {
         let pid = Pid::from_raw(entry.file_name().to_str()?.parse().ok()?)?;
         let stat = fs::read(entry.path().join("stat")).ok()?;
-        let parent = String::from_utf8_lossy(&stat).rsplit_once(')')?.1.split_whitespace().nth(1)?.parse().ok()?;
+        let parent =
+            String::from_utf8_lossy(&stat).rsplit_once(')')?.1.split_whitespace().nth(1)?.parse().ok()?;
         Some((pid, Pid::from_raw(parent)?))
     };
-    let mut others: Vec<_> = fs::read_dir("/proc").into_iter().flatten().flatten().filter_map(with_parent).collect();
+    let mut others: Vec<_> =
+        fs::read_dir("/proc").into_iter().flatten().flatten().filter_map(with_parent).collect();
     let mut parents = vec![getpid()];
     while let Some(parent) = parents.pop() {
         for (child, _) in others.extract_if(.., |(_, its_parent)| *its_parent == parent) {

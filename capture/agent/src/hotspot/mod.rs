@@ -16,6 +16,8 @@ use self::layout::Layout;
 use self::libjvm::Libjvm;
 pub use self::wrappers::in_initializer;
 use crate::detour::{self, Detour};
+use crate::events::ThreadKey;
+use crate::java_thread::JavaThread;
 use crate::jvmti::Jvmti;
 
 /// The releases whose interpreter frames and function signatures are known.
@@ -28,7 +30,6 @@ static VM: OnceLock<Vm> = OnceLock::new();
 
 /// The running JVM, once it is known to fit.
 struct Vm {
-    jvmti: Jvmti,
     layout: Layout,
     /// `InstanceKlass::module() const`
     module_of: unsafe extern "C" fn(usize) -> usize,
@@ -74,9 +75,19 @@ pub unsafe fn attach(vm: *mut JavaVM, jvmti: Jvmti) -> Result<(), String> {
     unsafe {
         let module_of = std::mem::transmute::<*const u8, unsafe extern "C" fn(usize) -> usize>(module_of);
         let line_of = std::mem::transmute::<*const u8, unsafe extern "C" fn(usize, i32) -> i32>(line_of);
-        VM.set(Vm { jvmti, layout, module_of, line_of }).map_err(|_| "the agent was loaded twice")?;
+        VM.set(Vm { layout, module_of, line_of }).map_err(|_| "the agent was loaded twice")?;
         detour::install(detours)
     }
+}
+
+/// The key of another thread.
+///
+/// # Safety
+/// The thread cannot end during the call.
+pub unsafe fn thread_key(thread: &JavaThread) -> Option<ThreadKey> {
+    let (vm, native_thread) = (VM.get()?, thread.native_thread());
+    // SAFETY: by the caller's promise.
+    (native_thread != 0).then(|| unsafe { vm.layout.thread_key(native_thread) })
 }
 
 /// Reads a field of one of the JVM's structures.

@@ -193,19 +193,15 @@ fn define(
     class
 }
 
-unsafe fn start(vm: &Vm, (env, object): (*mut JNIEnv, jobject), original: impl FnOnce()) {
-    // SAFETY: these are the arguments of a native method. A thread started in the primordial phase is
-    // one of the JVM's own, which never end, and if it could not start it has no native thread.
+unsafe fn start(_: &Vm, (env, object): (*mut JNIEnv, jobject), original: impl FnOnce()) {
+    // SAFETY: these are the arguments of a native method.
     unsafe {
         JavaThread::prepare(env);
-        let Some(thread) = JavaThread::new(env, object) else { return original() };
-        record(Kind::Start { id: thread.id() });
-        original();
-        // JVMTI will not announce it.
-        if vm.jvmti.is_primordial() && !((**env).v1_2.ExceptionCheck)(env) && thread.native_thread() != 0 {
-            thread.introduce(vm.layout.thread_key(thread.native_thread()));
+        if let Some(thread) = JavaThread::new(env, object) {
+            record(Kind::Start { id: thread.id() });
         }
     }
+    original();
 }
 
 /// `Thread.join` is a wait on the thread's own monitor.

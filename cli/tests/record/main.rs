@@ -1,0 +1,10 @@
+//! `clinit record` on every installed JDK.
+
+#![cfg(all(target_os = "linux", target_arch = "x86_64", target_env = "gnu"))]
+
+mod endings;
+mod launching;
+mod programs;
+mod raw_events;
+mod real_programs;
+mod support;

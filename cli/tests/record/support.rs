@@ -1,0 +1,137 @@
+//! Compiles, records and replays small Java programs.
+
+use std::{
+    fs,
+    path::{Path, PathBuf},
+    process::{Command, Output},
+};
+
+use clinit_runtime::{ClassRun, Options, Run, Scenario, Step, simulate};
+use clinit_testkit::{Jdk, jdks, stdout_of};
+use tempfile::TempDir;
+
+use crate::raw_events;
+
+pub const MS: u64 = 1_000_000;
+
+/// `clinit record` in a folder, with its arguments still to come.
+pub fn clinit_record(folder: &Path) -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_clinit"));
+    command.arg("record").current_dir(folder).env_remove("JAVA_TOOL_OPTIONS");
+    command
+}
+
+pub fn text(bytes: &[u8]) -> String {
+    String::from_utf8_lossy(bytes).into_owned()
+}
+
+/// A compiled `Main.java`, and one JDK to run it on.
+pub struct Program<'a> {
+    pub folder: &'a Path,
+    pub jdk: Jdk,
+}
+
+/// Compiles the source once, and runs the test on each JDK.
+pub fn on_each_jdk(source: &str, test: impl Fn(&Program<'_>)) {
+    let (jdks, folder) = (jdks(), TempDir::new().unwrap());
+    let Some(oldest) = jdks.first() else { return };
+    fs::write(folder.path().join("Main.java"), source).unwrap();
+    let flags = ["-J-XX:TieredStopAtLevel=1", "-encoding", "UTF-8", "Main.java"];
+    stdout_of(Command::new(oldest.tool("javac")).args(flags).current_dir(&folder));
+    for jdk in jdks {
+        println!("on JDK {}", jdk.version);
+        test(&Program { folder: folder.path(), jdk });
+    }
+}
+
+impl Program<'_> {
+    pub fn java(&self) -> PathBuf {
+        self.jdk.tool("java")
+    }
+
+    /// Records `java`, with its arguments still to come.
+    pub fn command(&self) -> Command {
+        let mut command = clinit_record(self.folder);
+        command.args(["--keep-events", "-o", "out.json", "--"]).arg(self.java()).arg("-Xcheck:jni");
+        command
+    }
+
+    /// Records a run that succeeds.
+    pub fn record(&self) -> Replay {
+        self.replay(&self.command().arg("Main").output().unwrap(), 0)
+    }
+
+    pub fn replay(&self, output: &Output, status: i32) -> Replay {
+        assert!(!text(&output.stdout).contains("WARNING"), "JNI was misused: {}", text(&output.stdout));
+        Replay::of(self.folder, output, status)
+    }
+}
+
+/// A recording, and its run.
+pub struct Replay {
+    pub scenario: Scenario,
+    pub run: Run,
+    pub stdout: String,
+    pub stderr: String,
+    /// How many classes had their inclusive time checked against the raw events.
+    pub exact: usize,
+}
+
+impl Replay {
+    /// Replays `out.json`, and checks it against `out.events`.
+    pub fn of(folder: &Path, output: &Output, status: i32) -> Self {
+        let (stdout, stderr) = (text(&output.stdout), text(&output.stderr));
+        assert_eq!(output.status.code(), Some(status), "{stdout}{stderr}");
+        let scenario = Scenario::load(&folder.join("out.json")).unwrap();
+        let run = simulate(&scenario, &Options::default()).unwrap();
+        let exact = raw_events::check(fs::read(folder.join("out.events")).unwrap(), &scenario, &run);
+        fs::remove_file(folder.join("out.json")).unwrap();
+        Self { scenario, run, stdout, stderr, exact }
+    }
+
+    /// The initialized classes in order of claim.
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.run.classes.iter().map(|class| self.scenario.class_name(class.class))
+    }
+
+    pub fn class(&self, name: &str) -> &ClassRun {
+        let position = self.names().position(|other| other == name);
+        &self.run.classes[position.unwrap_or_else(|| panic!("{name} was not initialized"))]
+    }
+
+    pub fn parent(&self, name: &str) -> Option<&str> {
+        self.class(name).parent.map(|parent| self.scenario.class_name(self.run[parent].class))
+    }
+
+    pub fn thread(&self, name: &str) -> &str {
+        self.scenario.thread_name(self.class(name).thread)
+    }
+
+    pub fn site(&self, name: &str) -> Option<&str> {
+        self.class(name).site.map(|site| self.scenario.site_name(site))
+    }
+
+    pub fn steps(&self, name: &str) -> &[Step] {
+        self.scenario.initializer(self.class(name).class)
+    }
+
+    /// Each stuck thread as `thread waits for X held by other`, sorted.
+    pub fn deadlock(&self) -> Vec<String> {
+        let name = |thread| self.scenario.thread_name(thread);
+        let mut lines: Vec<_> = (self.run.deadlock.iter())
+            .map(|stuck| {
+                let blocker = self.scenario.blocker_name(stuck.waits_for);
+                let blocker = blocker.split(' ').next().unwrap();
+                format!("{} waits for {blocker} held by {}", name(stuck.thread), name(stuck.held_by.unwrap()))
+            })
+            .collect();
+        lines.sort();
+        lines
+    }
+}
+
+/// For checks of time, which a busy machine can spoil but cannot make pass.
+pub fn within_five_tries(attempt: impl Fn() -> Result<(), String>) {
+    let failures: Vec<_> = (0..5).map_while(|_| attempt().err()).collect();
+    assert!(failures.len() < 5, "{failures:#?}");
+}
