@@ -44,8 +44,14 @@ fn agrees_with_hotspot(command: &[&str]) {
         let replay = record(folder, &jdk, command, "-Xlog:class+init=info:file=init.log:none:filecount=0");
         let log = fs::read_to_string(folder.join("init.log")).unwrap();
         let logged = log.lines().filter_map(|line| line.split_once(" Initializing '")?.1.split('\'').next());
-        let (recorded, logged) = (tally(replay.names()), tally(logged));
-        let differing: Vec<_> = recorded.symmetric_difference(&logged).collect();
+        // An enum whose constants come from the CDS archive is initialized without a line in the log.
+        let logged: Vec<_> = logged.collect();
+        let (graph, names) = (replay.scenario.graph(), replay.names());
+        let is_enum =
+            |name| graph.find(name).and_then(|class| graph.superclass(class)) == graph.find("java.lang.Enum");
+        let in_log = |name: &str| logged.contains(&&*name.split('@').next().unwrap().replace('.', "/"));
+        let recorded = tally(names.filter(|name| !is_enum(name) || in_log(name)));
+        let differing: Vec<_> = recorded.symmetric_difference(&tally(logged.into_iter())).cloned().collect();
         assert!(differing.is_empty(), "on JDK {}: {differing:?}", jdk.version);
         assert!(replay.exact > replay.run.classes.len() * 8 / 10, "only {} times were checked", replay.exact);
 
