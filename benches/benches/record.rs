@@ -49,7 +49,7 @@ fn main() {
         .unwrap();
 
     for jdk in jdks() {
-        for command in WORKLOADS {
+        for command in WORKLOADS.into_iter().take(if is_smoke_test() { 1 } else { WORKLOADS.len() }) {
             let name = format!("record/{}/{}", command[0], jdk.version);
             if name.contains(&filter) && (command[0] == "javac" || program(command[0]).is_some()) {
                 Case { clinit: &clinit, folder, jdk: &jdk, command }.measure(&name);
@@ -116,6 +116,9 @@ impl Case<'_> {
 fn median_with_interval(mut ratios: Vec<f64>) -> String {
     ratios.sort_by(f64::total_cmp);
     let pairs = ratios.len();
+    if pairs < 6 {
+        return format!("{:.3}× (too few pairs for an interval)", ratios[pairs / 2]);
+    }
     let outside = ((pairs as f64 - 1.96 * (pairs as f64).sqrt() - 1.0) / 2.0) as usize;
     let (median, low, high) = (ratios[pairs / 2], ratios[outside], ratios[pairs - 1 - outside]);
     format!("{median:.3}× (95% interval {low:.3} to {high:.3}; {pairs} pairs)")
