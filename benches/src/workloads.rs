@@ -35,7 +35,7 @@ pub fn wide_tree(classes: usize) -> Scenario {
 /// The bundled recording, with its classes copied under new names and its main thread's steps end to end.
 pub fn repeated_recording(classes: usize) -> Scenario {
     let original =
-        Scenario::load(&crate::workspace().join("scenarios/app-startup.toml")).expect("the recording");
+        Scenario::load(&crate::workspace().join("scenarios/recorded-java-version.json")).expect("the recording");
     let graph = original.graph();
     let (mut builder, mut main_steps) = (ScenarioBuilder::default(), Vec::new());
     for copy in 0..classes.div_ceil(graph.declared().count()) {

@@ -6,6 +6,7 @@ mod console;
 mod diff;
 mod input;
 mod output;
+mod record;
 mod run;
 mod status;
 mod what_if;
@@ -36,6 +37,7 @@ Exit status: 0 when all is well, 1 on a finding such as a deadlock, 2 on bad inp
 
 #[derive(Subcommand)]
 enum Command {
+    Record(record::Args),
     Run(run::Args),
     Why(why::Args),
     Advise(advise::Args),
@@ -44,6 +46,7 @@ enum Command {
 
 fn main() -> ExitCode {
     let result = match Cli::parse().command {
+        Command::Record(args) => record::run(&args),
         Command::Run(args) => run::run(&args),
         Command::Why(args) => why::run(&args),
         Command::Advise(args) => advise::run(&args),
