@@ -1,6 +1,6 @@
 //! Finding classes by what a user typed, and telling what kind of code they are.
 
-use clinit_runtime::{ClassId, Mistake, Scenario, binary_name, did_you_mean};
+use clinit_runtime::{ClassId, ClassRun, Mistake, Run, Scenario, binary_name, did_you_mean};
 use wildmatch::WildMatch;
 
 /// The classes that a pattern names, in order of id: a whole name, a suffix that only one class has, or a glob in which `*` is
@@ -50,17 +50,30 @@ pub(crate) fn ambiguous(scenario: &Scenario, pattern: &str, found: &[ClassId]) -
 
 /// Whether a class belongs to the JDK or to Android, and so is not the user's to edit.
 pub fn is_platform(scenario: &Scenario, class: ClassId) -> bool {
-    const RESERVED: &[&str] = &["java.", "jdk.", "sun.", "android.", "dalvik.", "libcore."];
-    /// Libraries use these too, so a source outweighs them.
-    const USUAL: &[&str] =
-        &["javax.", "com.sun.", "com.android.", "org.w3c.dom.", "org.xml.sax.", "org.ietf.jgss."];
     let name = scenario.class_name(class);
-    let is_in = |packages: &[&str]| packages.iter().any(|package| name.starts_with(package));
     let is_jdk_module = |source: &str| {
         (source.starts_with("java.") || source.starts_with("jdk.")) && !source.ends_with(".jar")
     };
-    is_in(RESERVED) && !name.starts_with("android.support.")
-        || scenario.source(class).map_or(is_in(USUAL), is_jdk_module)
+    is_reserved(name) || scenario.source(class).map_or(sounds_like_platform(name), is_jdk_module)
+}
+
+fn is_reserved(name: &str) -> bool {
+    let packages = ["java.", "jdk.", "sun.", "android.", "dalvik.", "libcore."];
+    packages.iter().any(|package| name.starts_with(package)) && !name.starts_with("android.support.")
+}
+
+/// The best guess from a name alone. Libraries use some of these packages too.
+pub(crate) fn sounds_like_platform(name: &str) -> bool {
+    let packages = ["javax.", "com.sun.", "com.android.", "org.w3c.dom.", "org.xml.sax.", "org.ietf.jgss."];
+    is_reserved(name) || packages.iter().any(|package| name.starts_with(package))
+}
+
+/// The classes that a JVM initializes for itself, before its launcher turns to the program.
+pub(crate) fn boot_classes<'r>(scenario: &Scenario, run: &'r Run) -> &'r [ClassRun] {
+    let launcher = scenario.graph().find("sun.launcher.LauncherHelper");
+    let claimed =
+        launcher.and_then(|launcher| run.classes.iter().position(|claimed| claimed.class == launcher));
+    &run.classes[..claimed.unwrap_or(0)]
 }
 
 /// The name that a class is compared under: its own, or for a generated class that of the class it was made for.

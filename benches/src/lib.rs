@@ -1,5 +1,6 @@
 //! What the benchmarks share: large scenarios, and a way to time two things side by side.
 
+pub mod java;
 pub mod workloads;
 
 use std::{

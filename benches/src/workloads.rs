@@ -32,15 +32,15 @@ pub fn wide_tree(classes: usize) -> Scenario {
     })
 }
 
-/// The bundled recording, with its classes copied under new names and its main thread's steps end to end.
+/// The bundled recording, with its classes copied into an application and its main thread's steps end to end.
 pub fn repeated_recording(classes: usize) -> Scenario {
-    let original =
-        Scenario::load(&crate::workspace().join("scenarios/recorded-java-version.json")).expect("the recording");
+    let original = Scenario::load(&crate::workspace().join("scenarios/recorded-java-version.json"))
+        .expect("the recording");
     let graph = original.graph();
     let (mut builder, mut main_steps) = (ScenarioBuilder::default(), Vec::new());
     for copy in 0..classes.div_ceil(graph.declared().count()) {
         let ids: Vec<_> =
-            graph.ids().map(|class| builder.class(&format!("{}@{copy}", graph.name(class)))).collect();
+            graph.ids().map(|class| builder.class(&format!("copy{copy}.{}", graph.name(class)))).collect();
         let id = |class: ClassId| ids[class.index()];
         let copied = |builder: &mut ScenarioBuilder, steps: &[Step]| -> Vec<Step> {
             let copy_step = |&step| match step {
@@ -62,7 +62,7 @@ pub fn repeated_recording(classes: usize) -> Scenario {
             let interfaces: Vec<_> = graph.interfaces(class).iter().copied().map(id).collect();
             let init = copied(&mut builder, original.initializer(class));
             let declaration =
-                Declaration::default().interfaces(&interfaces).init(&init).source(original.source(class));
+                Declaration::default().interfaces(&interfaces).init(&init).source(Some("app.jar"));
             match graph.kind(class) {
                 Kind::Class => builder.declare_class(id(class), graph.superclass(class).map(id), declaration),
                 kind => {
@@ -77,7 +77,9 @@ pub fn repeated_recording(classes: usize) -> Scenario {
     }
     let main = builder.thread("main");
     builder.declare_thread(main, false, &main_steps).expect("a new thread");
-    builder.build(Info::default()).expect("a valid scenario")
+    let mut info = Info::default();
+    (info.origin, info.recording) = (original.info().origin, original.info().recording.clone());
+    builder.build(info).expect("a valid scenario")
 }
 
 /// The scenario's classes with an edge for each supertype and each use, and a root that stands for the threads.

@@ -1,4 +1,8 @@
-//! Finds the programs that clinit's tests run. A test that lacks one says so and skips, except when `CI=true`.
+//! What clinit's tests share: scenarios, and the programs that they run. A test that lacks a program says so and
+//! skips, except when `CI=true`.
+
+pub mod generate;
+mod sketch;
 
 use std::{
     env, fs,
@@ -6,6 +10,8 @@ use std::{
     path::{Path, PathBuf},
     process::Command,
 };
+
+pub use sketch::sketch;
 
 /// An installed JDK.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]

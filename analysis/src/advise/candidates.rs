@@ -2,9 +2,9 @@
 
 use std::cmp::Reverse;
 
-use clinit_runtime::{ClaimId, ClassId, Reason, Run, Scenario, SpanKind};
+use clinit_runtime::{ClaimId, ClassId, Run, Scenario, SpanKind};
 
-use crate::{Action, CriticalPath, is_platform};
+use crate::{Action, CriticalPath, classes::sounds_like_platform, is_platform};
 
 #[derive(Clone, Copy)]
 pub(super) struct Candidate {
@@ -13,7 +13,7 @@ pub(super) struct Candidate {
     pub claim: ClaimId,
     /// An enum's constants cannot move to a holder.
     is_enum: bool,
-    /// About the midpoint of what it could save.
+    /// A rough guess at what it could save.
     promise_ns: u64,
 }
 
@@ -25,7 +25,7 @@ impl Candidate {
 }
 
 /// The classes of the `original` run's startup that could still save time in the `current` one, most promising
-/// first: the program's own, and those of the platform that it may name.
+/// first: the program's own, and those of the platform that its own code uses.
 pub(super) fn candidates(
     scenario: &Scenario,
     original: &Run,
@@ -60,7 +60,7 @@ pub(super) fn candidates(
         let candidate = Candidate { class, claim, is_enum, promise_ns };
         if !is_platform(scenario, class) {
             editable.push(candidate);
-        } else if claimed.reason == Reason::Use && is_public_api(scenario.class_name(class)) {
+        } else if claimed.site.is_some_and(|site| !sounds_like_platform(scenario.site_name(site))) {
             platform.push(candidate);
         }
     }
@@ -68,9 +68,4 @@ pub(super) fn candidates(
         list.sort_by_key(|candidate| Reverse(candidate.promise_ns));
     }
     (editable, platform)
-}
-
-/// Whether a program may name the platform class: the rest can change in any release.
-fn is_public_api(name: &str) -> bool {
-    ["java.", "javax.", "android."].iter().any(|package| name.starts_with(package)) && !name.contains('$')
 }

@@ -85,8 +85,8 @@ pub fn advise(scenario: &Scenario, before: &Run, options: &Options) -> Result<Ad
     let platform = platform.iter().take(trials / 24);
     advice.warm_ups.extend(platform.filter_map(|candidate| lab.alone(candidate, Action::Background).ok()));
     // Stable, so that of a class's equal savings the simplest change stays first.
-    advice.suggestions.sort_by_key(|suggestion| Reverse(suggestion.saving.midpoint_ns()));
-    advice.warm_ups.sort_by_key(|suggestion| Reverse(suggestion.saving.midpoint_ns()));
+    advice.suggestions.sort_by_key(|suggestion| Reverse(suggestion.saving.score_ns()));
+    advice.warm_ups.sort_by_key(|suggestion| Reverse(suggestion.saving.score_ns()));
     advice.plan = plan::best(&lab, &advice.suggestions, trials / 2);
     Ok(advice)
 }

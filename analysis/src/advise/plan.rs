@@ -64,11 +64,10 @@ pub(super) fn best(lab: &Lab<'_>, alone: &[Suggestion], trials: usize) -> Plan {
                 next.extend(seen.insert(key(&members)).then(|| lab.set_of(members)).flatten());
             }
         }
-        next.sort_by_key(|set| Reverse(set.saving.midpoint_ns()));
+        next.sort_by_key(|set| Reverse(set.saving.score_ns()));
         next.truncate(width);
         beam = std::mem::take(&mut next);
-        if let Some(leader) = beam.first().filter(|set| set.saving.midpoint_ns() > best.saving.midpoint_ns())
-        {
+        if let Some(leader) = beam.first().filter(|set| set.saving.score_ns() > best.saving.score_ns()) {
             best = leader.clone();
         }
     }
@@ -76,7 +75,7 @@ pub(super) fn best(lab: &Lab<'_>, alone: &[Suggestion], trials: usize) -> Plan {
     for position in (0..best.members.len()).rev() {
         let mut fewer = best.members.clone();
         fewer.remove(position);
-        let as_good = |set: &Set| set.saving.midpoint_ns() + lab.negligible_ns >= best.saving.midpoint_ns();
+        let as_good = |set: &Set| set.saving.score_ns() + lab.negligible_ns >= best.saving.score_ns();
         best = lab.set_of(fewer).filter(as_good).unwrap_or(best);
     }
     let steps = best.members.iter().enumerate().map(|(position, &(claim, action))| {

@@ -2,9 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use clinit_runtime::{ClassId, Editor, Kind, Mistake, Run, Scenario, Step};
+use clinit_runtime::{ClassId, ClassRun, Editor, Kind, Mistake, Run, Scenario, Step};
 
 use super::{Action, Change, reach::reach};
+use crate::classes::boot_classes;
 
 /// Where a class's initializer has gone, and so the `load` steps that name it.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -20,6 +21,8 @@ pub(super) enum Fate {
 
 struct Rewrite<'a> {
     original: &'a Scenario,
+    /// No change to a program moves these, although they are among the supers of its classes.
+    boot: &'a [ClassRun],
     program: Editor,
     fates: Vec<Fate>,
     /// Load time that has been taken out, to be paid by whoever claims the class.
@@ -34,7 +37,13 @@ pub(super) fn apply(
     delay_ns: impl Fn(ClassId) -> u64,
 ) -> Result<(Scenario, Vec<Fate>), Mistake> {
     let fates = vec![Fate::Unmoved; scenario.graph().ids().len()];
-    let mut rewrite = Rewrite { original: scenario, program: scenario.edit(), fates, owed: BTreeMap::new() };
+    let mut rewrite = Rewrite {
+        original: scenario,
+        boot: boot_classes(scenario, before),
+        program: scenario.edit(),
+        fates,
+        owed: BTreeMap::new(),
+    };
     let of =
         |action| changes.iter().filter(move |change| change.action == action).map(|change| &change.classes);
     for change in changes {
@@ -79,7 +88,7 @@ impl Rewrite<'_> {
     }
 
     fn preinitialize(&mut self, classes: &[ClassId]) -> Result<(), Mistake> {
-        for (class, succeeded) in reach(self.original.graph(), &self.program, classes) {
+        for (class, succeeded) in reach(self.original.graph(), &self.program, classes, self.boot) {
             self.check_movable(class, Action::Preinit)?;
             self.fates[class.index()] = Fate::Image;
             self.program.settle(class, succeeded)?;
@@ -88,7 +97,7 @@ impl Rewrite<'_> {
     }
 
     fn start_in_background(&mut self, classes: &[ClassId], delay_ns: u64) -> Result<(), Mistake> {
-        for (class, _) in reach(self.original.graph(), &self.program, classes) {
+        for (class, _) in reach(self.original.graph(), &self.program, classes, self.boot) {
             if self.fates[class.index()] == Fate::Unmoved {
                 self.fates[class.index()] = Fate::Raced;
             }
@@ -99,7 +108,7 @@ impl Rewrite<'_> {
     }
 
     fn finish(self) -> Result<(Scenario, Vec<Fate>), Mistake> {
-        let Self { original, mut program, fates, mut owed } = self;
+        let Self { original, mut program, fates, mut owed, .. } = self;
         program.take_loads(|class, ns| {
             if fates[class.index()] == Fate::Raced {
                 let owed = owed.entry(class).or_default();

@@ -60,9 +60,11 @@ pub struct Saving {
 }
 
 impl Saving {
-    /// What savings are ranked by.
-    pub fn midpoint_ns(self) -> i64 {
-        self.certain_ns.midpoint(self.possible_ns)
+    /// What advice is ranked by: the geometric mean of the two ends, which favours a narrow range over a hopeful
+    /// one. The certain end counts as at least a hundredth of the possible.
+    pub(crate) fn score_ns(self) -> i64 {
+        let (certain, possible) = (self.certain_ns.max(self.possible_ns / 100), self.possible_ns);
+        (i128::from(certain) * i128::from(possible)).max(0).isqrt() as i64
     }
 }
 

@@ -1,7 +1,7 @@
-//! What initializing some classes takes with it, when nothing else has been initialized.
+//! What initializing some classes takes with it.
 
 use clinit_classlinker::protocol::{Claim, Host, InitStack, Next, Reason};
-use clinit_runtime::{ClassGraph, ClassId, Editor, Kind, Step};
+use clinit_runtime::{ClassGraph, ClassId, ClassRun, Editor, Kind, Step};
 use foldhash::HashMap;
 
 struct Alone<'a> {
@@ -35,10 +35,17 @@ impl Host for Alone<'_> {
     }
 }
 
-/// Every class that one thread would claim in using `roots`, and whether it succeeds. Unlike a run, this costs
-/// in proportion to the answer, and takes no notice of other threads.
-pub(super) fn reach(graph: &ClassGraph, program: &Editor, roots: &[ClassId]) -> Vec<(ClassId, bool)> {
-    let mut host = Alone { graph, succeeded: HashMap::default(), finished: Vec::new() };
+/// Every class that one thread would claim in using `roots`, and whether it succeeds, if the other `given`
+/// classes are there already. Unlike a run, this takes no notice of other threads or of unrelated classes.
+pub(super) fn reach(
+    graph: &ClassGraph,
+    program: &Editor,
+    roots: &[ClassId],
+    given: &[ClassRun],
+) -> Vec<(ClassId, bool)> {
+    let mut succeeded: HashMap<_, _> = given.iter().map(|claimed| (claimed.class, Some(true))).collect();
+    roots.iter().for_each(|root| _ = succeeded.remove(root));
+    let mut host = Alone { graph, succeeded, finished: Vec::new() };
     let (mut stack, tries): (_, Vec<_>) =
         (InitStack::default(), roots.iter().map(|&root| Step::Try(root, None)).collect());
     // The rest of each open list, and whether its current step catches a failure.

@@ -136,7 +136,7 @@ fn what_follows_startup_does_not_crowd_it_out() {
         "class": [{"name": "Early", "init": ["work 400us"]}, {"name": "Late", "init": ["sleep 30s"]}],
         "thread": [{"name": "main", "run": ["load 5ms Early", "use Early", "mark up", "use Late"]}]});
     let table = clinit(&["run", &scratch.file("late.json", scenario), "--top", "1"]).stdout;
-    assert!(table.ends_with("400.00  100.0%  main    Early\n"), "{table}");
+    assert!(table.ends_with("400.00  100.0%  main    * Early\n"), "{table}");
     assert!(table.contains("5.00 ms  loading and linking outside"), "{table}");
 }
 

@@ -1,7 +1,9 @@
-//! Random scenarios, as lines for [`crate::sketch`].
+//! Random scenarios, as lines for [`crate::sketch()`].
 
 use fastrand::Rng;
 
+/// A class or interface, which names its supertypes by position.
+#[allow(missing_docs, reason = "the names say it")]
 pub struct Type {
     pub is_interface: bool,
     pub default_methods: bool,
@@ -30,6 +32,7 @@ pub fn hierarchy(random: &mut Rng) -> Vec<Type> {
 }
 
 impl Type {
+    /// Its declaration as `T{number}`.
     pub fn line(&self, number: usize, steps: &[String]) -> String {
         let mut head = format!("{} T{number}", if self.is_interface { "interface" } else { "class" });
         head.extend(self.superclass.map(|superclass| format!(" extends=T{superclass}")));

@@ -1,0 +1,77 @@
+use clinit_analysis::{Advice, Suggestion, advise};
+
+use crate::{RECORDED, play};
+
+/// The advice, with a way to show its lists as `action class saving`.
+fn advised(lines: &str) -> (Advice, impl Fn(&[Suggestion]) -> Vec<String> + use<>) {
+    let (scenario, options, run) = play(lines);
+    let advice = advise(&scenario, &run, &options).unwrap();
+    let show = move |s: &Suggestion| {
+        format!("{} {} {}", s.action.as_str(), scenario.class_name(run[s.claim].class), s.saving.possible_ns)
+    };
+    (advice, move |list: &[Suggestion]| list.iter().map(&show).collect())
+}
+
+#[test]
+fn a_slow_class_off_the_critical_path_is_not_advised() {
+    let (advice, show) = advised(
+        "class Big: work 90ns\nclass Small: work 5ns\nthread main: work 3ns; use Small\nthread w: use Big",
+    );
+    assert_eq!(show(&advice.suggestions), ["lazy Small 5", "preinit Small 5", "background Small 3"]);
+}
+
+#[test]
+fn the_best_set_finds_changes_that_only_work_together() {
+    let (advice, show) = advised(
+        "class A: work 20ns\nclass B: work 20ns\nclass C: work 20ns
+         thread main: join a; join b; join c
+         thread a: use A\nthread b: use B\nthread c: use C",
+    );
+    assert!(advice.suggestions.is_empty());
+    assert_eq!((show(&advice.plan.steps).len(), advice.plan.saving.possible_ns), (3, 20));
+}
+
+#[test]
+fn the_best_set_has_up_to_five_changes_and_none_that_is_idle() {
+    let classes: String = (1..=7).map(|n| format!("class C{n}: work {n}0ns\n")).collect();
+    let uses: String = (1..=7).map(|n| format!("use C{n};")).collect();
+    let (advice, _) = advised(&format!("cores = 1\n{classes}thread main: {uses}"));
+    assert_eq!((advice.plan.steps.len(), advice.plan.saving.possible_ns), (5, 70 + 60 + 50 + 40 + 30));
+
+    let (nested, show) =
+        advised("class Outer: work 1ns; use Inner\nclass Inner: work 9ns\nthread main: use Outer");
+    assert_eq!(show(&nested.plan.steps), ["lazy Outer 10"]);
+}
+
+#[test]
+fn platform_classes_are_only_warmed_up_and_enums_never_lazy() {
+    let (advice, show) = advised(
+        "class java.security.Security: work 30ns
+         class java.lang.Enum:
+         class app.Kind extends=java.lang.Enum: work 10ns
+         thread main: work 50ns; use java.security.Security at app.Main.main; use app.Kind",
+    );
+    assert_eq!(show(&advice.suggestions), ["background app.Kind 10", "preinit app.Kind 10"]);
+    assert_eq!(show(&advice.warm_ups), ["background java.security.Security 30"]);
+}
+
+#[test]
+fn what_would_deadlock_is_left_out() {
+    let (advice, show) =
+        advised("class A: work 2ns; use B\nclass B: work 9ns; use A\nthread main: work 1ns; use A");
+    assert!(!show(&advice.suggestions).iter().any(|line| line.starts_with("background B")));
+    assert_eq!(advice.deadlocking.len(), 1);
+}
+
+#[test]
+fn a_sure_saving_outranks_a_hopeful_one() {
+    let (advice, show) = advised(&format!(
+        "{RECORDED}class Hopeful: work 1ns; use java.util.Big
+         class java.util.Big: work 100ns
+         class Sure: work 40ns
+         thread main: use Hopeful; use Sure"
+    ));
+    let lazy: Vec<_> =
+        show(&advice.suggestions).into_iter().filter(|line| line.starts_with("lazy")).collect();
+    assert_eq!(lazy, ["lazy Sure 40", "lazy Hopeful 101"]);
+}

@@ -1,0 +1,151 @@
+use clinit_analysis::{
+    Action::{self, Background, Lazy, Preinit, Scale},
+    Change, WhatIf, select,
+};
+use clinit_runtime::{Engine, Mistake};
+use clinit_testkit::generate;
+use fastrand::Rng;
+
+use crate::{RECORDED, play};
+
+fn what_if(lines: &str, changes: &[(Action, &str)]) -> Result<WhatIf, Mistake> {
+    let (scenario, options, before) = play(lines);
+    let changes: Vec<_> =
+        changes.iter().map(|&(action, name)| Change::new(action, select(&scenario, name).unwrap())).collect();
+    WhatIf::new(&scenario, &before, &changes, Engine::Virtual, &options)
+}
+
+fn saving(lines: &str, changes: &[(Action, &str)]) -> (i64, i64) {
+    let saving = what_if(lines, changes).unwrap().saving.unwrap();
+    (saving.certain_ns, saving.possible_ns)
+}
+
+/// Each time is its own power of two, so a saving tells which steps went.
+const CLASSES: &str = "class Base: work 1ns
+    class Heavy extends=Base: work 2ns; load 4ns Dep; use Dep; load 64ns Unused
+    class Dep: sleep 8ns
+    class Other: work 16ns
+    ";
+
+#[test]
+fn each_action_takes_its_own_steps_and_load_costs() {
+    let lines = format!("{CLASSES}thread main: load 32ns Heavy; use Heavy; use Other");
+    for (changes, ns) in [
+        (&[(Preinit, "Heavy")][..], 1 + 2 + 4 + 8 + 32 + 64),
+        (&[(Preinit, "Dep")], 4 + 8),
+        (&[(Lazy, "Heavy")], 2 + 4 + 8 + 32 + 64),
+        (&[(Scale(0.5), "Heavy")], 1 + 2 + 32),
+        (&[(Scale(2.0), "Other"), (Scale(2.0), "Other")], -48),
+        (&[(Scale(1.0), "*")], 0),
+        (&[(Lazy, "Dep"), (Preinit, "Other"), (Scale(0.0), "Base")], 4 + 8 + 16 + 1),
+    ] {
+        assert_eq!(saving(&lines, changes), (ns, ns), "{changes:?}");
+    }
+    let after = what_if(&lines, &[(Preinit, "Heavy")]).unwrap();
+    assert_eq!(after.run.classes.len(), 1, "only Other is left to claim");
+}
+
+#[test]
+fn the_next_user_pays_for_what_a_lazy_class_triggered_and_loaded() {
+    assert_eq!(
+        saving(&format!("{CLASSES}thread main: use Heavy; use Dep"), &[(Lazy, "Heavy")]),
+        (2 + 64, 2 + 64)
+    );
+}
+
+#[test]
+fn on_a_recording_only_a_lazy_classs_own_work_is_certain() {
+    let lines = format!("{RECORDED}{CLASSES}thread main: load 32ns Heavy; use Heavy; use Other");
+    assert_eq!(saving(&lines, &[(Lazy, "Heavy")]), (2, 2 + 4 + 8 + 32 + 64));
+    assert_eq!(saving(&lines, &[(Lazy, "Heavy"), (Lazy, "Dep")]), (2 + 8, 2 + 4 + 8 + 32 + 64));
+    assert_eq!(saving(&lines, &[(Lazy, "Heavy"), (Preinit, "Dep")]), (2 + 4 + 8, 2 + 4 + 8 + 32 + 64));
+    assert_eq!(saving(&lines, &[(Preinit, "Dep")]), (12, 12));
+}
+
+#[test]
+fn a_background_thread_pays_the_load_cost_and_shares_the_cores() {
+    let lines = |top: &str, head_start| {
+        format!("{top}\nclass C: work 20ns\nthread main: work {head_start}ns; load 10ns C; use C")
+    };
+    assert_eq!(saving(&lines("", 100), &[(Background, "C")]), (30, 30));
+    assert_eq!(saving(&lines("", 12), &[(Background, "C")]), (12, 12));
+    assert_eq!(
+        saving(&lines("", 0), &[(Background, "C")]),
+        (0, 0),
+        "main gets there first, and pays as before"
+    );
+    assert_eq!(saving(&lines("cores = 1", 100), &[(Background, "C")]), (0, 0));
+    assert_eq!(
+        saving(&lines("origin = 'recorded'\nrecording = {host_cores = 1}", 100), &[(Background, "C")]),
+        (0, 0)
+    );
+
+    let after =
+        what_if(&format!("{}\nthread background: work 1ns", lines("", 100)), &[(Background, "C")]).unwrap();
+    let last = *after.scenario.threads().last().unwrap();
+    assert_eq!((after.scenario.thread_name(last), after.scenario.is_daemon(last)), ("background#2", true));
+}
+
+#[test]
+fn on_a_recording_a_background_class_may_need_all_that_came_before() {
+    let lines = format!(
+        "{RECORDED}class Early: work 50ns\nclass C: work 20ns\nthread main: use Early; work 5ns; use C"
+    );
+    assert_eq!(saving(&lines, &[(Background, "C")]), (5, 20));
+}
+
+#[test]
+fn a_background_thread_can_cause_a_deadlock_and_preinit_can_cure_one() {
+    let cycle = "class A: work 2ns; use B\nclass B: work 2ns; use A\nthread main: work 1ns; use A";
+    let caused = what_if(cycle, &[(Background, "B")]).unwrap();
+    assert_eq!((caused.run.deadlock.len(), caused.saving), (2, None));
+    let cured = what_if(&format!("{cycle}\nthread w: use B"), &[(Preinit, "A")]).unwrap();
+    assert_eq!((cured.run.startup_ns(), cured.saving), (Some(1), None));
+}
+
+#[test]
+fn steps_that_others_depend_on_cannot_leave_the_run() {
+    for step in ["start w", "join w", "signal e", "await go", "mark m", "exit"] {
+        let lines = format!("class A: use B\nclass B: {step}\nthread main: signal go; use A\nthread w:");
+        for change in [(Lazy, "B"), (Preinit, "A")] {
+            let message = what_if(&lines, &[change]).unwrap_err().message;
+            assert!(
+                message.ends_with(&format!("of `B` out of the run, with its step `{step}`")),
+                "{message}"
+            );
+        }
+        assert!(what_if(&lines, &[(Scale(0.5), "B"), (Background, "B")]).is_ok());
+    }
+}
+
+#[test]
+fn preinit_keeps_a_failure_and_leaves_the_jvms_boot_alone() {
+    let failing = "class A: work 1ns; use B; use C\nclass B: throw\nclass C: work 2ns\nthread main: try C; use A; work 4ns";
+    assert_eq!(saving(failing, &[(Preinit, "A")]), (1, 1));
+    let booted = "class java.lang.ref.Reference: work 1ns; start handler
+        class sun.launcher.LauncherHelper:
+        class A extends=java.lang.ref.Reference: work 2ns
+        thread main: use java.lang.ref.Reference; use sun.launcher.LauncherHelper; use A
+        thread handler daemon:";
+    assert_eq!(saving(booted, &[(Preinit, "A")]), (2, 2));
+}
+
+#[test]
+fn preinit_takes_just_the_classes_that_using_it_first_would() {
+    for seed in 0..300 {
+        let lines = generate::race_free(&mut Rng::with_seed(seed));
+        let classes = &lines[..lines.find("thread main").unwrap()];
+        let all: String = (0..2).map(|class| format!("try T{class};")).collect();
+        let (_, _, first_use) = play(&format!("{classes}thread main: try T1"));
+        let (_, _, whole) = play(&format!("{classes}thread main: try T1; {all}"));
+        let after = what_if(&format!("{classes}thread main: try T1; {all}"), &[(Preinit, "T1")]).unwrap();
+        let outcomes = |classes: &[clinit_runtime::ClassRun]| {
+            classes.iter().map(|c| (c.class, c.ending)).collect::<Vec<_>>()
+        };
+        assert_eq!(
+            outcomes(&after.run.classes),
+            outcomes(&whole.classes[first_use.classes.len()..]),
+            "{lines}"
+        );
+    }
+}

@@ -1,0 +1,66 @@
+//! What-if predictions beside the saving of the change really made. The saving is measured without clinit, as the
+//! wall time of the plain program.
+//!
+//! `cargo bench -p clinit-benches --bench predictions -- jackson` runs the programs whose name holds that text.
+
+use std::{env, process::Command, time::Instant};
+
+use clinit_benches::{clinit_binary, is_smoke_test, java::Program};
+use clinit_stats::{Difference, Sample};
+use clinit_testkit::stdout_of;
+use serde_json::Value;
+
+const CASES: [(&str, [&str; 2]); 7] = [
+    ("holder", ["--lazy", "Primes"]),
+    ("jackson", ["--lazy", "Export"]),
+    ("guava", ["--background", "Caches"]),
+    ("shared-dependency", ["--lazy", "Report"]),
+    ("executor", ["--scale", "Index=0.5"]),
+    ("executor-off-path", ["--scale", "Index=0.5"]),
+    ("busy-background", ["--background", "Tables"]),
+];
+
+fn milliseconds(words: &[String]) -> f64 {
+    let start = Instant::now();
+    stdout_of(Command::new(&words[0]).args(&words[1..]));
+    start.elapsed().as_secs_f64() * 1e3
+}
+
+fn main() {
+    let Some(jdk) = clinit_testkit::jdks().pop() else { return };
+    let filter = env::args().skip(1).find(|argument| !argument.starts_with('-')).unwrap_or_default();
+    let (clinit, (recordings, pairs)) =
+        (clinit_binary(), if is_smoke_test() { ("1", 2) } else { ("11", 30) });
+    for (name, flag) in CASES.into_iter().filter(|(name, _)| name.contains(&filter)) {
+        let Some(program) = Program::build(name, &jdk) else { continue };
+        let folder = program.scratch("runs");
+        stdout_of(
+            Command::new(&clinit)
+                .args(["record", "--runs", recordings, "-o"])
+                .arg(&folder)
+                .arg("--")
+                .args(&program.before),
+        );
+        let report =
+            stdout_of(Command::new(&clinit).arg("run").arg(&folder).args(flag).args(["--format", "json"]));
+        let report: Value = serde_json::from_str(&report).expect("a report");
+        let [least, most] = ["saves_min_ns", "saves_max_ns"]
+            .map(|key| report["what_if"][key].as_f64().expect("a saving") / 1e6);
+
+        let (before, after): (Vec<_>, Vec<_>) =
+            (0..pairs).map(|_| (milliseconds(&program.before), milliseconds(&program.after))).unzip();
+        let saved = Difference::between(Sample::measured(after), Sample::measured(before));
+        let (low, high) = saved.interval().expect("there are several pairs");
+        let agreement = match saved.delta() {
+            ms if (least..=most).contains(&ms) => "inside the range",
+            ms if (0.9 * least..=1.1 * most).contains(&ms) => "within 10%",
+            _ if low <= most && least <= high => "within the noise",
+            _ => "MISSED",
+        };
+        let (flag, startup, measured) = (flag.join(" "), saved.head(), saved.delta());
+        println!(
+            "PREDICTION {name}, {startup:.0} ms, {flag}: predicted {least:.1} to {most:.1} ms, \
+             measured {measured:.1} ms ({low:.1} to {high:.1}): {agreement}"
+        );
+    }
+}

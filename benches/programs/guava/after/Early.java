@@ -1,0 +1,10 @@
+class Early extends Thread {
+    @Override
+    public void run() {
+        try {
+            Class.forName("Caches");
+        } catch (ClassNotFoundException impossible) {
+            throw new AssertionError(impossible);
+        }
+    }
+}

@@ -1,0 +1,8 @@
+/** Waits for a slow connection, then needs a cache. */
+public class Main {
+    public static void main(String[] arguments) throws Exception {
+        new Early().start();
+        Thread.sleep(200);
+        System.out.println(Caches.PAGES.getIfPresent("/"));
+    }
+}
