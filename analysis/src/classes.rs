@@ -57,6 +57,38 @@ pub fn is_platform(scenario: &Scenario, class: ClassId) -> bool {
     is_reserved(name) || scenario.source(class).map_or(sounds_like_platform(name), is_jdk_module)
 }
 
+/// Whose code a class is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Layer {
+    /// The JDK's or Android's.
+    Platform,
+    /// A dependency's.
+    Library,
+    /// The program's own.
+    Application,
+}
+
+/// The layer of each claim of a run. The first class outside the platform stands for the application, which is
+/// then what shares its jar or its first two package names, and what comes from a folder.
+pub fn layers(scenario: &Scenario, run: &Run) -> Vec<Layer> {
+    let owner = |class| {
+        let package = scenario.class_name(class).rsplit_once('.').map_or("", |(package, _)| package);
+        let top = package.match_indices('.').nth(1).map_or(package, |(end, _)| &package[..end]);
+        // `com.shop` names an owner, and so does a bare `shop`.
+        top.split_once('.').filter(|(first, _)| first.len() > 3).map_or(top, |(first, _)| first)
+    };
+    let entry = run.classes.iter().map(|claimed| claimed.class).find(|&class| !is_platform(scenario, class));
+    let layer = |class| match (scenario.source(class), entry) {
+        _ if is_platform(scenario, class) => Layer::Platform,
+        (Some(source), Some(entry)) if source.ends_with('/') || scenario.source(entry) == Some(source) => {
+            Layer::Application
+        }
+        (_, Some(entry)) if owner(class) == owner(entry) => Layer::Application,
+        _ => Layer::Library,
+    };
+    run.classes.iter().map(|claimed| layer(claimed.class)).collect()
+}
+
 fn is_reserved(name: &str) -> bool {
     let packages = ["java.", "jdk.", "sun.", "android.", "dalvik.", "libcore."];
     packages.iter().any(|package| name.starts_with(package)) && !name.starts_with("android.support.")

@@ -16,7 +16,7 @@ mod what_if;
 mod why;
 
 pub use advise::{Advice, Plan, Suggestion, advise};
-pub use classes::{is_platform, select};
+pub use classes::{Layer, is_platform, layers, select};
 pub use critical_path::{CriticalPath, Leg};
 pub use diff::{ChangeKind, ClassChange, Diff, Gate, Metric, Profile, Threshold, Trigger, Verdict};
 pub use what_if::{Action, Change, Saving, WhatIf, prediction_options};

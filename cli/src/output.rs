@@ -2,7 +2,7 @@
 
 use std::{
     fs::{self, File},
-    io::{self, BufWriter, ErrorKind, Write},
+    io::{self, BufWriter, ErrorKind, IsTerminal, Write},
     path::{Path, PathBuf},
 };
 
@@ -77,6 +77,10 @@ impl Output {
         }
         draft_beside(&target)?;
         Ok(Self::File(target))
+    }
+
+    pub fn is_terminal(&self) -> bool {
+        matches!(self, Self::Stdout) && io::stdout().is_terminal()
     }
 
     /// Writes text that may carry styles. They are kept for a terminal only.

@@ -2,11 +2,11 @@
 
 use std::{path::PathBuf, process::ExitCode};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use clap::ValueEnum;
-use clinit_analysis::{CriticalPath, WhatIf, prediction_options};
-use clinit_report::{Column, GroupBy, RunReport};
-use clinit_runtime::{Engine, Jitter, repeat};
+use clinit_analysis::{CriticalPath, WhatIf, advise, prediction_options};
+use clinit_report::{AdviceReport, Column, GroupBy, Page, RunReport};
+use clinit_runtime::{Engine, Jitter, repeat, simulate};
 
 use crate::{
     args, console,
@@ -66,6 +66,7 @@ Examples:
                                                       what two changes would save
   clinit run app.toml --cores 2 --until first-frame   on a smaller device
   clinit run app.toml --runs 1000 --jitter 20%        how often it deadlocks
+  clinit run javac.json -o report.html                a timeline and a flame graph, in a browser
   clinit run javac.json -o report.json                every number, for a script";
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -82,10 +83,22 @@ enum Format {
     Table,
     Json,
     Csv,
+    /// One page that works offline (.html)
+    #[value(alias = "htm")]
+    Html,
+    /// A trace for the Perfetto UI (.pftrace)
+    #[value(aliases = ["pftrace", "perfetto-trace", "pb"])]
+    Perfetto,
+    /// Stacks weighted by self time, for flame graphs (.folded)
+    #[value(alias = "collapsed")]
+    Folded,
 }
 
 pub fn run(args: &Args) -> Result<ExitCode> {
     let (output, format) = args.output.open(&input::files(&args.scenario)?)?;
+    if matches!(format, Format::Perfetto) && output.is_terminal() {
+        bail!("a Perfetto trace is binary; write it to a file with `-o startup.pftrace`");
+    }
     let jitter = Jitter::new(args.jitter.unwrap_or(0.0), args.seed).context("--jitter is at most 100%")?;
     let engine = match args.engine {
         EngineName::Virtual => Engine::Virtual,
@@ -119,6 +132,21 @@ pub fn run(args: &Args) -> Result<ExitCode> {
         Format::Table => output.write_styled(|out| report.write_table(out))?,
         Format::Json => output.write(|out| report.write_json(out))?,
         Format::Csv => output.write(|out| report.write_csv(out))?,
+        Format::Perfetto => output.write(|out| report.write_perfetto(out))?,
+        Format::Folded => output.write(|out| report.write_folded(out))?,
+        Format::Html => {
+            let options = prediction_options(&input.scenario, &options);
+            // The page shows a deadlock in place of advice, and a what-if is advice being tried.
+            let basis = what_if.is_none().then(|| simulate(&input.scenario, &options).ok()).flatten();
+            let advice = basis.as_ref().and_then(|basis| advise(&input.scenario, basis, &options).ok());
+            let mut page = Page::of_run(report);
+            page.advice = basis
+                .as_ref()
+                .zip(advice.as_ref())
+                .map(|(basis, advice)| AdviceReport::new(RunReport::new(&input.scenario, basis), advice));
+            page.before = what_if.is_some().then(|| RunReport::new(&input.scenario, &run));
+            output.write(|out| page.write_html(out))?;
+        }
     }
     report.warnings().iter().for_each(console::warning);
 

@@ -6,6 +6,7 @@
 mod advice;
 mod diff;
 mod grid;
+mod html;
 mod json;
 mod recordings;
 mod run;
@@ -14,6 +15,7 @@ mod why;
 
 pub use advice::AdviceReport;
 pub use diff::DiffReport;
+pub use html::Page;
 pub use recordings::Recordings;
 pub use run::{Column, GroupBy, RunReport, View, Warning};
 pub use why::WhyReport;

@@ -101,6 +101,17 @@ pub(crate) fn markdown_text(text: &str) -> String {
         .collect()
 }
 
+/// A frame of a folded stack, where `;` parts frames and the last space comes before a number.
+pub(crate) fn frame_text(text: &str) -> String {
+    let text = printable(text).replace(';', r"\u{3b}");
+    match text.rsplit_once(' ') {
+        Some((head, tail)) if tail.is_empty() || tail.parse::<f64>().is_ok() => {
+            format!(r"{head}\u{{20}}{tail}")
+        }
+        _ => text,
+    }
+}
+
 fn escape(text: &str, is_unsafe: impl Fn(char) -> bool) -> Cow<'_, str> {
     if !text.contains(&is_unsafe) {
         return text.into();

@@ -6,6 +6,8 @@ mod table;
 
 use clinit_analysis::{ChangeKind, ClassChange, Diff, Metric, Threshold, Trigger, Verdict};
 
+pub(crate) use json::DiffJson;
+
 use crate::text::{Unit, count, thousands, time};
 
 /// A comparison, ready to be written in any format.
@@ -39,7 +41,7 @@ impl<'a> DiffReport<'a> {
     }
 
     /// The verdict with a capital, and its reason.
-    fn headline(&self) -> (String, String) {
+    pub(crate) fn headline(&self) -> (String, String) {
         let diff = self.diff;
         let limit = match diff.fail_over {
             Threshold::Share(share) if share > 0.0 => format!(" by more than {}%", (share * 100.0) as f32),

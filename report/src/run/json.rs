@@ -48,7 +48,7 @@ struct Report<'a, Classes> {
 }
 
 #[derive(Serialize)]
-pub(super) struct Sums {
+pub(crate) struct Sums {
     initialized: u64,
     failed: u64,
     unfinished: u64,
@@ -178,7 +178,7 @@ struct Mark<'a> {
 }
 
 #[derive(Serialize)]
-struct StuckThread<'a> {
+pub(crate) struct StuckThread<'a> {
     thread: &'a str,
     waits_for: &'a str,
     held_by: Option<&'a str>,
@@ -210,6 +210,10 @@ fn ending_word(ending: Ending, completed: &'static str) -> &'static str {
         Ending::Failed => "failed",
         Ending::Unfinished => "unfinished",
     }
+}
+
+pub(crate) fn state_word(ending: Ending) -> &'static str {
+    ending_word(ending, "initialized")
 }
 
 pub(crate) fn reason_word(reason: Reason) -> &'static str {
@@ -282,7 +286,7 @@ impl<'a> RunReport<'a> {
         ClassJson {
             name: text(scenario.class_name(class.class)),
             thread: text(scenario.thread_name(class.thread)),
-            state: ending_word(class.ending, "initialized"),
+            state: state_word(class.ending),
             parent: class.parent.map(|parent| text(scenario.class_name(run[parent].class))),
             reason: reason_word(class.reason),
             start_ns: timing.start_ns(),
@@ -331,7 +335,7 @@ impl<'a> RunReport<'a> {
         })
     }
 
-    fn stuck_threads(&self, deadlock: &[Stuck]) -> Vec<StuckThread<'a>> {
+    pub(crate) fn stuck_threads(&self, deadlock: &[Stuck]) -> Vec<StuckThread<'a>> {
         let scenario = self.scenario;
         let describe = |stuck: &Stuck| StuckThread {
             thread: scenario.thread_name(stuck.thread),

@@ -1,8 +1,10 @@
 //! The report of one run.
 
 mod csv;
+mod folded;
 mod json;
 mod path;
+mod perfetto;
 mod rows;
 mod table;
 mod warnings;
@@ -12,10 +14,11 @@ use clinit_analysis::CriticalPath;
 use clinit_runtime::{Engine, Repeats, Run, Scenario};
 
 use crate::Recordings;
-pub(crate) use json::{ClassJson, reason_word};
+pub(crate) use json::{ClassJson, StuckThread, Sums, reason_word, state_word};
 pub use rows::{Column, GroupBy};
 pub(crate) use table::ending_note;
 pub use warnings::Warning;
+pub(crate) use what_if::WhatIfJson;
 
 /// Which rows to show, and what to warn of.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -38,29 +38,8 @@ impl RunReport<'_> {
     }
 
     pub(crate) fn write_headline(&self, out: &mut dyn Write) -> io::Result<()> {
-        let Self { scenario, run, .. } = *self;
-        let info = scenario.info();
-        let facts = [
-            info.name.as_deref().map(|name| shortened(name, 60)),
-            Some(info.origin.as_str().into()),
-            info.recording
-                .as_ref()
-                .and_then(|recording| recording.jvm.as_deref())
-                .map(|jvm| shortened(jvm, 60)),
-            (self.engine == Engine::Threads).then(|| "on real threads".into()),
-            run.cores.map(|cores| count(cores.get() as usize, "core")),
-        ];
-        writeln!(out, "{DIM}{}{DIM:#}", facts.into_iter().flatten().collect::<Vec<_>>().join(", "))?;
-
-        let main_ended =
-            |main: &ThreadRun| main.thread == scenario.threads()[0] && main.ending != Ending::Unfinished;
-        let milestone = match run.until {
-            Some(mark) => format!("the mark {}", printable(scenario.mark_name(mark))),
-            None if run.startup.is_some() && !run.threads.iter().any(main_ended) => {
-                "the end of the run".into()
-            }
-            None => "the end of the main thread".into(),
-        };
+        let (run, milestone) = (self.run, self.milestone());
+        writeln!(out, "{DIM}{}{DIM:#}", self.facts().join(", "))?;
         match &run.startup {
             Some(startup) => {
                 write!(out, "{BOLD}Startup: {}{BOLD:#} to {milestone}", time(startup.at_ns))?;
@@ -75,6 +54,36 @@ impl RunReport<'_> {
         match run.deadlock.iter().map(|stuck| stuck.since_ns).max() {
             Some(since_ns) => writeln!(out, "\n{ALARM}Deadlock{ALARM:#} at {}", time(since_ns)),
             None => Ok(()),
+        }
+    }
+
+    /// What was run, and how.
+    pub(crate) fn facts(&self) -> Vec<String> {
+        let Self { scenario, run, .. } = *self;
+        let info = scenario.info();
+        let facts = [
+            info.name.as_deref().map(|name| shortened(name, 60)),
+            Some(info.origin.as_str().into()),
+            info.recording
+                .as_ref()
+                .and_then(|recording| recording.jvm.as_deref())
+                .map(|jvm| shortened(jvm, 60)),
+            (self.engine == Engine::Threads).then(|| "on real threads".into()),
+            run.cores.map(|cores| count(cores.get() as usize, "core")),
+        ];
+        facts.into_iter().flatten().collect()
+    }
+
+    pub(crate) fn milestone(&self) -> String {
+        let Self { scenario, run, .. } = *self;
+        let main_ended =
+            |main: &ThreadRun| main.thread == scenario.threads()[0] && main.ending != Ending::Unfinished;
+        match run.until {
+            Some(mark) => format!("the mark {}", printable(scenario.mark_name(mark))),
+            None if run.startup.is_some() && !run.threads.iter().any(main_ended) => {
+                "the end of the run".into()
+            }
+            None => "the end of the main thread".into(),
         }
     }
 

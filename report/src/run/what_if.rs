@@ -24,7 +24,7 @@ pub(crate) struct Comparison<'a> {
 }
 
 #[derive(Serialize)]
-pub(super) struct WhatIfJson<'a> {
+pub(crate) struct WhatIfJson<'a> {
     changes: Vec<ChangeJson<'a>>,
     before: Side,
     after: Side,
@@ -84,7 +84,7 @@ impl<'a> RunReport<'a> {
         changes.iter().map(describe).collect()
     }
 
-    pub(super) fn what_if_json(&self, comparison: Comparison<'a>) -> WhatIfJson<'a> {
+    pub(crate) fn what_if_json(&self, comparison: Comparison<'a>) -> WhatIfJson<'a> {
         let change = |change: &Change| ChangeJson {
             action: change.action.as_str(),
             factor: factor(change.action),

@@ -1,0 +1,77 @@
+// Wires the views to one selection.
+
+function followTheme() {
+  const system = matchMedia("(prefers-color-scheme: dark)");
+  const apply = (/** @type {boolean} */ dark) => {
+    document.documentElement.dataset.theme = dark ? "dark" : "light";
+    find("#theme").textContent = dark ? "Light theme" : "Dark theme";
+    document.dispatchEvent(new Event("themechange"));
+  };
+  system.addEventListener("change", () => apply(system.matches));
+  find("#theme").addEventListener("click", () => apply(document.documentElement.dataset.theme !== "dark"));
+  apply(system.matches);
+}
+
+async function start() {
+  followTheme();
+  const data = await readData();
+  const runs = data.runs.map((run, side) =>
+    buildRun(run, data.runs.length > 1 ? ["Before", "After"][side] : ""),
+  );
+  /** @type {Run | undefined} */
+  let shown;
+  /** @type {Init | undefined} */
+  let selected;
+
+  /** @param {Run} run */
+  function show(run) {
+    shown = run;
+    sides.forEach((side, position) => (side.ariaPressed = String(runs[position] === run)));
+    for (const view of views) view.show(run);
+  }
+
+  /** @type {Select} */
+  function select(init) {
+    if (init.run !== shown) show(init.run);
+    selected = init;
+    for (const view of views) view.select(init);
+  }
+
+  /** @param {Run} run */
+  function switchTo(run) {
+    show(run);
+    const inStartup = run.classes.filter((init) => init.inStartup);
+    const most = largest(inStartup, (init) => init.self);
+    const init = (selected && run.byName.get(selected.name)) ?? inStartup.find((init) => init.self === most);
+    if (init) select(init);
+  }
+
+  summarize(data, runs, (init) => {
+    select(init);
+    find("#timeline").scrollIntoView({ block: "nearest" });
+  });
+  const table = new ClassTable(select);
+  const views = [
+    timeline(runs, select),
+    icicle(select),
+    table,
+    histogram((filter) => table.limit(filter)),
+    details(select),
+  ];
+  const sides = runs.map((run) => button(run.label, () => switchTo(run)));
+  find("#sides").append(make("span", "muted", "The tree, the table and the histogram show"), ...sides);
+  find("#sides").hidden = runs.length === 1;
+  switchTo(runs[runs.length - 1]);
+
+  document.addEventListener("keydown", (event) => {
+    if (event.key !== "/" || event.target === table.search) return;
+    event.preventDefault();
+    table.search.focus();
+  });
+  document.body.dataset.ready = "true";
+}
+
+start().catch((error) => {
+  find("#facts").textContent = `This browser cannot show the report: ${error}`;
+  throw error;
+});

@@ -1,0 +1,191 @@
+// The data that src/html/data.rs writes, and the model that the page makes of it. Times are nanoseconds.
+
+interface PageData {
+  /** One run, or the runs before and after. */
+  runs: RunData[];
+  advice: {
+    best_set: Suggestion[];
+    warm_ups: Suggestion[];
+    best_set_saves_min_ns: number;
+    best_set_saves_max_ns: number;
+  } | null;
+  changes: string[];
+  what_if: { saves_min_ns: number | null; saves_max_ns: number | null } | null;
+  diff: DiffData | null;
+  diff_headline: [verdict: string, reason: string] | null;
+  warnings: string[];
+}
+
+interface Suggestion {
+  class: string;
+  action: string;
+  saves_min_ns: number;
+  saves_max_ns: number;
+  change: string;
+}
+
+interface Delta {
+  delta_ns: number;
+  base_ns: number;
+  head_ns: number;
+  low_ns: number | null;
+  high_ns: number | null;
+}
+
+type Metric = Delta & { verdict: string; base_samples_ns: number[]; head_samples_ns: number[] };
+
+interface DiffData {
+  verdict: string;
+  base: string;
+  head: string;
+  exact: boolean;
+  startup: Metric;
+  self: Metric;
+  classes: (Delta & { name: string; change: string })[];
+}
+
+type ClassColumn =
+  | "name"
+  | "source"
+  | "site"
+  | "reason"
+  | "state"
+  | "layer"
+  | "thread"
+  | "parent"
+  | "in_startup"
+  | "start"
+  | "inclusive"
+  | "supers"
+  | "triggered"
+  | "blocked"
+  | "loading"
+  | "load_cost"
+  | "off_path";
+
+interface RunData {
+  name: string | null;
+  facts: string[];
+  milestone: string;
+  startup_ns: number | null;
+  wall_ns: number;
+  startup_total: Record<
+    | "initialized"
+    | "failed"
+    | "unfinished"
+    | "inclusive_ns"
+    | "exclusive_ns"
+    | "self_ns"
+    | "loading_ns"
+    | "all_loading_ns",
+    number
+  >;
+  initializing_ns: number;
+  recordings: { count: number; startup_ns: { min: number; max: number } | null } | null;
+  deadlock: { thread: string; waits_for: string; held_by: string | null; kind: string; since_ns: number }[];
+  threads: [name: string, start: number, end: number][];
+  path: [thread: number, start: number, end: number][];
+  marks: [name: string, at: number][];
+  texts: string[];
+  classes: Record<ClassColumn, number[]>;
+  spans: Record<"kind" | "subject" | "thread" | "holder" | "within" | "gap" | "length", number[]>;
+}
+
+interface Run {
+  data: RunData;
+  /** "Before" or "After", or empty if it stands alone. */
+  label: string;
+  threads: Thread[];
+  classes: Init[];
+  byName: Map<string, Init>;
+  spans: Span[];
+}
+
+interface Thread {
+  name: string;
+  start: number;
+  end: number;
+  /** When it began the wait that it never leaves. */
+  stuckSince: number | undefined;
+}
+
+type Times = Record<"start" | "inclusive" | "exclusive" | "self" | "loadCost", number>;
+
+/** One class's initialization. */
+interface Init extends Times {
+  run: Run;
+  name: string;
+  source: string | undefined;
+  site: string | undefined;
+  reason: string;
+  state: string;
+  layer: string;
+  thread: Thread;
+  parent: Init | undefined;
+  children: Init[];
+  depth: number;
+  inStartup: boolean;
+  supers: number;
+  triggered: number;
+  blocked: number;
+  loading: number;
+  critical: number;
+}
+
+interface Span {
+  /** `load`, `sleep`, or the kind of thing waited for. */
+  kind: string;
+  subject: string | undefined;
+  thread: Thread;
+  holder: Thread | undefined;
+  within: Init | undefined;
+  start: number;
+  end: number;
+}
+
+/** A stretch of a chart's row. */
+interface Box {
+  start: number;
+  end: number;
+  look: "class" | "super" | "own" | "load" | "sleep" | "wait" | "band";
+  /** What choosing it selects. */
+  init: Init | undefined;
+  span?: Span;
+  label?: string;
+}
+
+interface Row {
+  /** In order, and none overlaps another. */
+  boxes: Box[];
+  title?: string;
+}
+
+/** A chart's canvas, as a decoration draws on it. */
+interface Pen {
+  context: CanvasRenderingContext2D;
+  x(time: number): number;
+  y(row: number): number;
+  colour(name: string): string;
+  width: number;
+  height: number;
+}
+
+interface Scene {
+  rows: Row[];
+  extent: number;
+  decorate?(pen: Pen): void;
+}
+
+type Select = (init: Init) => void;
+
+/** A part of the page that follows the selection. */
+interface View {
+  show(run: Run): void;
+  select(init: Init): void;
+}
+
+/** A limit on the classes that the table lists. */
+interface Filter {
+  label: string;
+  keeps(init: Init): boolean;
+}
