@@ -25,6 +25,9 @@ pub enum Error {
         /// What is wrong with it.
         reason: String,
     },
+    /// A pattern is not a regular expression.
+    #[error("{0}")]
+    Pattern(String),
     /// The command did not start.
     #[error("cannot run `{program}`: {reason}")]
     Spawn {

@@ -1,13 +1,13 @@
 //! Real runs into scenarios.
 //!
-//! [`record`] runs a command with an agent in every JVM that it starts. Each JVM leaves an
+//! A [`Recorder`] runs a command with an agent in every JVM that it starts. Each JVM leaves an
 //! [`EventLog`], which becomes a scenario whose replay has the times of the real run.
 //!
 //! ```no_run
-//! use clinit_capture::{Options, record};
+//! use clinit_capture::{Options, Recorder};
 //!
 //! let command = ["javac".into(), "Hello.java".into()];
-//! for log in record(&command, &Options::default(), |notice| eprintln!("{notice}"))?.logs {
+//! for log in Recorder::new()?.record(&command, &Options::default(), |notice| eprintln!("{notice}"))?.logs {
 //!     let recorded = log.to_scenario()?;
 //!     println!("{}: {} classes", recorded.main, recorded.scenario.graph().declared().count());
 //! }
@@ -18,8 +18,10 @@ mod convert;
 mod error;
 mod launch;
 mod log;
+mod sighting;
 
 pub use clinit_agent::events;
 pub use error::Error;
-pub use launch::{Backend, Capture, Notice, Options, record};
-pub use log::{Conclusion, EventLog, Recorded};
+pub use launch::{Backend, Capture, Notice, Options, Recorder, Sink, Stream};
+pub use log::{Conclusion, EventLog, Milestone, Recorded};
+pub use sighting::Pattern;

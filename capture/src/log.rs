@@ -5,7 +5,11 @@ use std::num::NonZeroU32;
 use clinit_agent::events::{Event, Kind, file};
 use clinit_runtime::{Info, Origin, Recording, Scenario};
 
-use crate::{Error, convert};
+use crate::{
+    Error,
+    convert::{self, Printed},
+    sighting::Sighting,
+};
 
 /// What one JVM wrote.
 #[derive(Clone, Debug)]
@@ -23,6 +27,7 @@ pub(crate) struct Launch {
     pub spawned: Option<(u32, u64)>,
     /// The processes whose end the launcher saw, in that order.
     pub ended: Vec<(u32, u64)>,
+    pub sighting: Option<Sighting>,
 }
 
 /// One JVM's run as a scenario.
@@ -35,6 +40,18 @@ pub struct Recorded {
     pub main: String,
     /// How the recording ended.
     pub conclusion: Conclusion,
+    /// How the output that was waited for is marked. `None` if it did not come while this JVM ran.
+    pub milestone: Option<Milestone>,
+}
+
+/// How much is known of the output that ends a startup. The better comes first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub enum Milestone {
+    /// The mark is on the thread that printed it.
+    OnItsThread,
+    /// Native code or another process printed it. The mark is on a thread of its own, and no change moves it.
+    TimeOnly,
 }
 
 /// How a recording ended.
@@ -106,11 +123,12 @@ impl EventLog {
         (info.name, info.origin, info.recording) = (Some(main.into()), Origin::Recorded, Some(recording));
 
         let events = &events[..exit.map_or(events.len(), |exit| exit + 1)];
-        Ok(Recorded {
-            scenario: convert::scenario(events, killed_at_ns, info)?,
-            main: main.into(),
-            conclusion,
-        })
+        let printed = self.launch.sighting.as_ref().and_then(|sighting| {
+            let read_ns = sighting.read_ns.checked_sub(process.zero_ns)?;
+            Some(Printed { read_ns, event_ns: sighting.print_among(events, read_ns) })
+        });
+        let (scenario, milestone) = convert::scenario(events, killed_at_ns, printed, info)?;
+        Ok(Recorded { scenario, main: main.into(), conclusion, milestone })
     }
 }
 

@@ -63,6 +63,11 @@ pub unsafe fn install(detours: Vec<Detour<'_>>) -> Result<(), String> {
     Ok(())
 }
 
+/// Whether a function's first instructions can be moved.
+pub fn fits(code: &[u8]) -> bool {
+    relocate(code, code.as_ptr() as usize, code.as_ptr() as usize).is_ok()
+}
+
 /// Whether `caller` has a direct call or jump to `callee`.
 pub fn calls(caller: &[u8], callee: &[u8]) -> bool {
     branch_targets(caller, caller.as_ptr() as usize).any(|target| target == callee.as_ptr() as usize)

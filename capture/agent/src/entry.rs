@@ -12,7 +12,7 @@ use rustix::time::ClockId;
 use crate::events::{Kind, Process};
 use crate::java_thread::JavaThread;
 use crate::jvmti::{Jvmti, Notification};
-use crate::{hotspot, journal};
+use crate::{hand_over, hotspot, journal, option, printing, tether};
 
 thread_local! {
     static CONTENDING: Cell<bool> = const { Cell::new(false) };
@@ -23,22 +23,24 @@ thread_local! {
 /// # Safety
 /// Only the JVM calls it, before it has started any thread.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn Agent_OnLoad(
-    vm: *mut JavaVM,
-    _options: *mut c_char,
-    _reserved: *mut c_void,
-) -> jint {
+pub unsafe extern "C" fn Agent_OnLoad(vm: *mut JavaVM, options: *mut c_char, _reserved: *mut c_void) -> jint {
+    // SAFETY: the JVM passes a C string, or null for no options.
+    let options = (!options.is_null()).then(|| unsafe { CStr::from_ptr(options) }.to_string_lossy());
     // SAFETY: by the caller's promise.
-    if let Err(reason) = unsafe { start(vm) } {
+    if let Err(reason) = unsafe { start(vm, &options.unwrap_or_default()) } {
         let _ = writeln!(std::io::stderr(), "clinit: this JVM is not being recorded: {reason}");
     }
     JNI_OK
 }
 
-unsafe fn start(vm: *mut JavaVM) -> Result<(), String> {
+unsafe fn start(vm: *mut JavaVM, options: &str) -> Result<(), String> {
     // SAFETY: `vm` comes from the JVM.
     let jvmti = unsafe { Jvmti::of(vm) }.ok_or("it has no JVMTI")?;
     let (agent, _) = library_at(start as *const () as usize).ok_or("the agent cannot find its own file")?;
+    let has_option = |name| options.split(',').any(|option| option == name);
+    if has_option(option::TETHER) {
+        tether::watch(agent.clone());
+    }
     let folder = agent.parent().unwrap_or(&agent);
     let zero_ns = journal::open(folder)
         .map_err(|error| format!("cannot write events in {}: {error}", folder.display()))?;
@@ -53,7 +55,7 @@ unsafe fn start(vm: *mut JavaVM) -> Result<(), String> {
         launch_ns: process_age_ns(),
     }));
 
-    let callbacks = [
+    let mut callbacks = vec![
         (Notification::VmInit, vm_init as *const () as usize),
         (Notification::VmDeath, vm_death as *const () as usize),
         (Notification::ThreadStart, thread_start as *const () as usize),
@@ -61,6 +63,9 @@ unsafe fn start(vm: *mut JavaVM) -> Result<(), String> {
         (Notification::MonitorContendedEnter, contended_enter as *const () as usize),
         (Notification::MonitorContendedEntered, contended_entered as *const () as usize),
     ];
+    if has_option(option::PRINTS) {
+        callbacks.push((Notification::NativeMethodBind, printing::native_method_bind as *const () as usize));
+    }
     // SAFETY: no Java thread runs yet, and the callbacks have the specification's signatures.
     let outcome = unsafe {
         hotspot::attach(vm, jvmti)
@@ -111,6 +116,7 @@ extern "C" fn vm_death(_: Jvmti, _: *mut JNIEnv) {
 }
 
 unsafe extern "C" fn thread_start(_: Jvmti, env: *mut JNIEnv, thread: jobject) {
+    hand_over::set_thread_ended(false);
     // SAFETY: the arguments of a callback are valid until it returns.
     if let Some(thread) = unsafe { JavaThread::new(env, thread) } {
         thread.introduce(journal::current_thread());
@@ -118,6 +124,7 @@ unsafe extern "C" fn thread_start(_: Jvmti, env: *mut JNIEnv, thread: jobject) {
 }
 
 extern "C" fn thread_end(_: Jvmti, _: *mut JNIEnv, _: jobject) {
+    hand_over::set_thread_ended(true);
     journal::record(Kind::ThreadEnd);
 }
 

@@ -81,16 +81,22 @@ pub fn current_thread() -> ThreadKey {
 
 /// Writes an event of the current thread, timed now.
 pub fn record(kind: Kind<'_>) {
+    record_timed(kind);
+}
+
+/// The same, and returns the event's time, which no other event has.
+pub fn record_timed(kind: Kind<'_>) -> Option<u64> {
     THREAD.with(|(thread, meter)| {
         // First, so that its system calls hold up no other thread and count in the gap that called for them.
         let slept_ns = meter.read(clock_ns(ClockId::Monotonic));
         let mut slot = JOURNAL.lock().unwrap_or_else(PoisonError::into_inner);
-        let Some(journal) = slot.as_mut() else { return };
+        let journal = slot.as_mut()?;
         let now_ns = clock_ns(ClockId::Monotonic);
         journal.last_ns = (now_ns - journal.zero_ns).max(journal.last_ns + 1);
         let event = Event { at_ns: journal.last_ns, thread: *thread, slept_ns, kind };
         if journal.append(&event).is_err() {
             *slot = None;
         }
-    });
+        Some(event.at_ns)
+    })
 }

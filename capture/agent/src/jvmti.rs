@@ -8,6 +8,7 @@ use jni_sys::{JavaVM, jint, jobject};
 const VERSION_1_2: jint = 0x3001_0200;
 const CAN_GET_MONITOR_INFO: u128 = 1 << 7;
 const CAN_GENERATE_MONITOR_EVENTS: u128 = 1 << 28;
+const CAN_GENERATE_NATIVE_METHOD_BIND_EVENTS: u128 = 1 << 30;
 const FIRST_EVENT: usize = 50;
 
 #[derive(Clone, Copy)]
@@ -16,6 +17,7 @@ pub enum Notification {
     VmDeath = 51,
     ThreadStart = 52,
     ThreadEnd = 53,
+    NativeMethodBind = 67,
     MonitorContendedEnter = 75,
     MonitorContendedEntered = 76,
 }
@@ -93,7 +95,8 @@ impl Jvmti {
         for &(notification, callback) in callbacks {
             table[notification as usize - FIRST_EVENT] = callback;
         }
-        let capabilities = CAN_GET_MONITOR_INFO | CAN_GENERATE_MONITOR_EVENTS;
+        let capabilities =
+            CAN_GET_MONITOR_INFO | CAN_GENERATE_MONITOR_EVENTS | CAN_GENERATE_NATIVE_METHOD_BIND_EVENTS;
         // SAFETY: AddCapabilities, SetEventCallbacks and the variadic SetEventNotificationMode.
         unsafe {
             type SetMode = unsafe extern "C" fn(Jvmti, jint, jint, jobject, ...) -> u32;

@@ -7,10 +7,20 @@
 
 pub mod events;
 
+/// The agent's options, which are separated by commas.
+pub mod option {
+    /// Record writes to standard output and error.
+    pub const PRINTS: &str = "prints";
+    /// Kill the JVM when the lock on the agent's file is released while the file still exists.
+    pub const TETHER: &str = "tether";
+}
+
 #[cfg(native_backend)]
 mod detour;
 #[cfg(native_backend)]
 mod entry;
+#[cfg(native_backend)]
+mod hand_over;
 #[cfg(native_backend)]
 mod hotspot;
 #[cfg(native_backend)]
@@ -20,4 +30,8 @@ mod journal;
 #[cfg(native_backend)]
 mod jvmti;
 #[cfg(native_backend)]
+mod printing;
+#[cfg(native_backend)]
 mod sleep_meter;
+#[cfg(native_backend)]
+mod tether;

@@ -1,10 +1,11 @@
 //! Events into a scenario. Nothing here depends on the back end that wrote them.
 //!
-//! [`timeline`] works out what each event meant, [`hierarchy`] and [`names`] what to declare, and
+//! [`reader`] works out the [`timeline`], [`hierarchy`] and [`names`] what to declare, and
 //! [`script`] the steps that make the engine repeat it.
 
 mod hierarchy;
 mod names;
+mod reader;
 mod script;
 #[cfg(test)]
 mod tests;
@@ -14,21 +15,43 @@ use clinit_agent::events::Event;
 use clinit_runtime::{Declaration, Info, Mistake, Scenario, ScenarioBuilder, Step};
 
 use self::{hierarchy::Hierarchy, names::Ids, timeline::Timeline};
-use crate::Error;
+use crate::{Error, Milestone};
 
 /// Stands in for whatever stopped a JVM that did not exit.
 const KILLER: &str = "(end of recording)";
+/// Reaches the milestone if no thread of the JVM is known to have printed it.
+const READER: &str = "(output)";
+const MARK: &str = "ready";
+
+/// When the program printed what the user was waiting for.
+#[derive(Clone, Copy)]
+pub struct Printed {
+    /// When the launcher read it.
+    pub read_ns: u64,
+    /// The time of its event, if this JVM has one.
+    pub event_ns: Option<u64>,
+}
 
 /// Unless the last event is an exit, the run ends at that event or at `killed_at_ns`, whichever is later.
-pub fn scenario(events: &[Event<'_>], killed_at_ns: u64, info: Info) -> Result<Scenario, Error> {
-    let timeline = Timeline::of(events, killed_at_ns)?;
+pub fn scenario(
+    events: &[Event<'_>],
+    killed_at_ns: u64,
+    printed: Option<Printed>,
+    mut info: Info,
+) -> Result<(Scenario, Option<Milestone>), Error> {
+    let timeline = Timeline::of(events, killed_at_ns, printed.and_then(|printed| printed.event_ns))?;
     if timeline.classes.iter().all(|class| class.claim.is_none()) {
         return Err(Error::Empty);
     }
-    assemble(&timeline, info).map_err(Error::Scenario)
+    let read_ns =
+        printed.map(|printed| printed.read_ns).filter(|&ns| !timeline.has_mark && ns < timeline.end_ns);
+    let milestone =
+        if timeline.has_mark { Some(Milestone::OnItsThread) } else { read_ns.map(|_| Milestone::TimeOnly) };
+    info.until = milestone.map(|_| MARK.into());
+    Ok((assemble(&timeline, read_ns, info).map_err(Error::Scenario)?, milestone))
 }
 
-fn assemble(timeline: &Timeline<'_>, info: Info) -> Result<Scenario, Mistake> {
+fn assemble(timeline: &Timeline<'_>, read_ns: Option<u64>, info: Info) -> Result<Scenario, Mistake> {
     let mut builder = ScenarioBuilder::default();
     let hierarchy = Hierarchy::of(timeline);
     let ids = Ids::assign(timeline, &hierarchy, &mut builder);
@@ -54,6 +77,10 @@ fn assemble(timeline: &Timeline<'_>, info: Info) -> Result<Scenario, Mistake> {
         if let Some(id) = *id {
             builder.declare_thread(id, thread.daemon, steps)?;
         }
+    }
+    if let Some(read_ns) = read_ns {
+        let (reader, mark) = (builder.thread(READER), builder.mark(MARK));
+        builder.declare_thread(reader, true, &[Step::Sleep(read_ns), Step::Mark(mark)])?;
     }
     if !timeline.exited {
         let killer = builder.thread(KILLER);

@@ -3,12 +3,12 @@
 use std::borrow::Cow;
 
 use clinit_agent::events::Class;
-use clinit_runtime::{ClassId, ScenarioBuilder, ThreadId};
+use clinit_runtime::{ClassId, EventId, ScenarioBuilder, ThreadId};
 use foldhash::{HashMap, HashMapExt};
 use percent_encoding::percent_decode_str;
 
 use super::{
-    KILLER,
+    KILLER, READER,
     hierarchy::Hierarchy,
     timeline::{Timeline, What},
 };
@@ -22,11 +22,12 @@ const NUMBERED: [&str; 4] = [
     "GeneratedSerializationConstructorAccessor",
 ];
 
-/// The scenario's id for each class and thread of a timeline.
+/// The scenario's id for each class, thread and hand-over of a timeline.
 pub struct Ids {
     pub classes: Vec<ClassId>,
     /// `None` for one of the JVM's own threads that took no part.
     pub threads: Vec<Option<ThreadId>>,
+    pub hand_overs: Vec<EventId>,
 }
 
 impl Ids {
@@ -47,15 +48,26 @@ impl Ids {
             .collect();
         classes.sort_unstable_by_key(|&(key, _)| key);
 
-        let mut names = Unique(HashMap::from_iter([(KILLER.into(), 1)]));
+        let mut names = Unique(HashMap::from_iter([(KILLER.into(), 1), (READER.into(), 1)]));
         let threads = timeline.threads.iter().enumerate().map(|(index, thread)| {
             let acts = thread.moments.iter().any(|moment| !matches!(moment.what, What::Tick | What::End));
             let fallback = if index == 0 { "main" } else { "(unnamed)" };
             let name = thread.name.filter(|name| !name.is_empty()).unwrap_or(fallback);
-            (index == 0 || acts || thread.started_ns.is_some())
-                .then(|| builder.thread(&names.plain(name, '#')))
+            (index == 0 || acts || thread.started_ns.is_some()).then(|| names.plain(name, '#'))
         });
-        Self { threads: threads.collect(), classes: classes.into_iter().map(|(_, id)| id).collect() }
+        let threads: Vec<_> = threads.collect();
+
+        let mut names = Unique(HashMap::new());
+        let hand_overs = timeline.hand_overs.iter().map(|hand_over| {
+            let [waker, waiter] = [hand_over.waker, hand_over.waiter]
+                .map(|thread| threads[thread].as_deref().unwrap_or_default());
+            builder.event(&names.numbered(&format!("{waker} wakes {waiter} "), '#'))
+        });
+        Self {
+            hand_overs: hand_overs.collect(),
+            threads: threads.iter().map(|name| Some(builder.thread(name.as_ref()?))).collect(),
+            classes: classes.into_iter().map(|(_, id)| id).collect(),
+        }
     }
 }
 

@@ -14,6 +14,7 @@ use clinit_agent::events::JavaThreadId;
 use clinit_runtime::{LockId, ScenarioBuilder, Step, ThreadId};
 
 use super::{
+    MARK,
     hierarchy::Hierarchy,
     names::Ids,
     timeline::{Ask, Moment, Timeline, What},
@@ -38,6 +39,7 @@ struct Life {
 struct Schedule {
     classes: Vec<Life>,
     threads: Vec<Life>,
+    signals_ns: Vec<u64>,
 }
 
 pub fn write(
@@ -60,6 +62,7 @@ pub fn write(
             threads: threads
                 .map(|t| Life { begin_ns: t.started_ns.unwrap_or(0), end_ns: t.end_ns })
                 .collect(),
+            signals_ns: timeline.hand_overs.iter().map(|hand_over| hand_over.at_ns).collect(),
         },
         script: Script {
             initializers: vec![Vec::new(); timeline.classes.len()],
@@ -188,6 +191,18 @@ impl Writer<'_> {
             What::Start(id) => self.start(self.timeline.by_java_id.get(&id).copied()),
             What::Join { id, timed, until_ns } => return self.join(id, timed, until_ns),
             What::Stall { owner } => return self.stall(owner),
+            What::Signal(hand_over) => {
+                self.push(Step::Signal(self.ids.hand_overs[hand_over]));
+                self.schedule.signals_ns[hand_over] = self.cursor.now_ns;
+            }
+            What::Await(hand_over) => {
+                self.push(Step::Await(self.ids.hand_overs[hand_over]));
+                self.cursor.now_ns = self.cursor.now_ns.max(self.schedule.signals_ns[hand_over]);
+            }
+            What::Mark => {
+                let mark = self.builder.mark(MARK);
+                self.push(Step::Mark(mark));
+            }
             What::End => {
                 self.start(self.timeline.threads[self.cursor.thread].successor);
                 self.schedule.threads[self.cursor.thread].end_ns = Some(self.cursor.now_ns);
@@ -294,7 +309,9 @@ impl Writer<'_> {
 
     /// A wait that ended before the other thread did, by time limit or interrupt, stays sleep.
     fn join(&mut self, id: JavaThreadId, timed: bool, until_ns: Option<u64>) -> Result<(), Stops> {
-        let Some((thread, id)) = self.declared(self.timeline.by_java_id.get(&id).copied()) else {
+        // A thread that waits on its own object is idle, or blocks on purpose: that is no deadlock.
+        let other = self.timeline.by_java_id.get(&id).copied().filter(|&other| other != self.cursor.thread);
+        let Some((thread, id)) = self.declared(other) else {
             return Ok(());
         };
         let saw_its_end =

@@ -16,6 +16,8 @@ enum Op {
     Publish(usize),
     Return,
     Catch,
+    Wake,
+    Woken,
     End,
 }
 
@@ -41,13 +43,22 @@ struct Model {
     users: [u8; NAMES.len()],
     threads: [Thread; THREADS.len()],
     events: Vec<Event<'static>>,
+    /// The times of the wakes that have ended no wait yet.
+    wakes: Vec<u64>,
 }
 
 impl Model {
     fn run(seed: u64) -> Self {
         let (rng, fates, threads) = (Rng::with_seed(seed), Default::default(), Default::default());
-        let mut model =
-            Self { rng, shapes: Vec::new(), fates, users: Default::default(), threads, events: Vec::new() };
+        let mut model = Self {
+            rng,
+            shapes: Vec::new(),
+            fates,
+            users: Default::default(),
+            threads,
+            events: Vec::new(),
+            wakes: Vec::new(),
+        };
         for (key, name) in NAMES.into_iter().enumerate() {
             let interface = key < 2;
             let superclass = (key > 2 && model.rng.bool()).then(|| model.rng.u32(2..key as u32));
@@ -94,6 +105,7 @@ impl Model {
     fn plan_uses(&mut self, thread: usize, count: usize) {
         for _ in 0..count {
             self.threads[thread].ops.extend([Op::Catch, Op::Use(self.rng.usize(..NAMES.len()))]);
+            self.threads[thread].ops.extend([Op::Wake, Op::Woken].get(self.rng.usize(..4)));
         }
     }
 
@@ -148,6 +160,16 @@ impl Model {
             }
             Op::Return => self.emit(thread, Kind::RequestEnd { failed }),
             Op::Catch => state.throwing = false,
+            Op::Wake => {
+                self.emit(thread, Kind::Wake);
+                self.wakes.extend(self.events.last().map(|wake| wake.at_ns));
+            }
+            Op::Woken => {
+                if let Some(wake_ns) = self.wakes.pop() {
+                    let waited_ns = self.rng.u64(..2000);
+                    self.emit(thread, Kind::Woken { wake_ns, waited_ns });
+                }
+            }
             Op::End => self.emit(thread, Kind::ThreadEnd),
         }
     }
@@ -158,7 +180,7 @@ fn every_race_replays_with_its_real_winner() {
     let mut deadlocks = 0;
     for seed in 0..5000 {
         let model = Model::run(seed);
-        let scenario = super::scenario(&model.events, 1_000_000, Info::default()).unwrap();
+        let (scenario, _) = super::scenario(&model.events, 1_000_000, None, Info::default()).unwrap();
         let run = simulate(&scenario, &Options::default()).unwrap();
         let key = |class| NAMES.iter().position(|&name| name == scenario.class_name(class)).unwrap();
         let mut fates = [None; NAMES.len()];
@@ -185,13 +207,13 @@ fn events_that_are_cut_short_or_scrambled_cause_no_panic() {
     for seed in 0..3000 {
         let Model { mut events, mut rng, .. } = Model::run(seed);
         events.truncate(rng.usize(events.len() / 2..events.len()));
-        match super::scenario(&events, 0, Info::default()) {
-            Ok(scenario) => drop(simulate(&scenario, &Options::default()).unwrap()),
+        match super::scenario(&events, 0, None, Info::default()) {
+            Ok((scenario, _)) => drop(simulate(&scenario, &Options::default()).unwrap()),
             Err(error) => assert!(matches!(error, crate::Error::Empty), "seed {seed}: {error}"),
         }
         let (from, to) = (rng.usize(..events.len()), rng.usize(..events.len()));
         events[to].kind = events[from].kind.clone();
-        refused += usize::from(super::scenario(&events, 0, Info::default()).is_err());
+        refused += usize::from(super::scenario(&events, 0, None, Info::default()).is_err());
     }
     assert!(refused > 1000);
 }

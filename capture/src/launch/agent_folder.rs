@@ -3,12 +3,13 @@
 use std::{
     env,
     ffi::OsString,
-    fs, io,
+    fs::{self, File},
+    io,
     os::unix::fs::PermissionsExt,
     path::{self, PathBuf},
 };
 
-use clinit_agent::events::file::EXTENSION;
+use clinit_agent::{events::file::EXTENSION, option};
 use rustix::fs::{StatVfsMountFlags, statvfs};
 use tempfile::TempDir;
 
@@ -19,6 +20,8 @@ const LIBRARY: &[u8] = include_bytes!(env!("CLINIT_AGENT_LIBRARY"));
 pub struct AgentFolder {
     folder: TempDir,
     library: PathBuf,
+    /// A lock on the library, released after the folder is deleted. If it goes first, each JVM kills itself.
+    tether: Option<File>,
 }
 
 impl AgentFolder {
@@ -40,19 +43,22 @@ impl AgentFolder {
                 tempfile::Builder::new().prefix("clinit-").permissions(private).tempdir_in(parent)?;
             let library = folder.path().join("libclinit_agent.so");
             fs::write(&library, LIBRARY)?;
-            Ok(Self { folder, library })
+            let tether = File::open(&library).ok().filter(|file| file.try_lock().is_ok());
+            Ok(Self { folder, library, tether })
         };
         create().map_err(|error| Error::TemporaryFolder { folder: parent.clone(), reason: error.to_string() })
     }
 
     /// The agent comes first, so that it sees what other agents initialize.
-    pub fn tool_options(&self, existing: Option<OsString>) -> OsString {
+    pub fn tool_options(&self, existing: Option<OsString>, prints: bool) -> OsString {
         // Some scripts split the variable themselves, so quotes are used only where they must be.
         let plain = !self.library.to_string_lossy().contains(|c: char| c.is_whitespace() || c == '\'');
         let quote = if plain { "" } else { "\"" };
         let mut options = OsString::from(format!("-agentpath:{quote}"));
         options.push(&self.library);
         options.push(quote);
+        let flags = [self.tether.as_ref().map(|_| option::TETHER), prints.then_some(option::PRINTS)];
+        options.push(format!("={}", flags.into_iter().flatten().collect::<Vec<_>>().join(",")));
         if let Some(existing) = existing {
             options.push(" ");
             options.push(existing);

@@ -3,11 +3,13 @@
 #[cfg(native_backend)]
 mod agent_folder;
 #[cfg(native_backend)]
+mod native;
+#[cfg(native_backend)]
 mod supervisor;
 
 use std::{ffi::OsString, fmt};
 
-use crate::{Error, EventLog};
+use crate::{Error, EventLog, Pattern};
 
 /// How to watch a JVM.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -20,12 +22,30 @@ pub enum Backend {
     Native,
 }
 
-/// How to record.
-#[derive(Clone, Debug, Default)]
+/// One of a command's two outputs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stream {
+    /// Standard output.
+    Stdout,
+    /// Standard error.
+    Stderr,
+}
+
+/// Takes a command's output as it comes, on a thread for each stream.
+pub type Sink<'a> = &'a (dyn Fn(Stream, &[u8]) + Sync);
+
+/// How to record. By default the command has this process's standard streams.
+#[derive(Clone, Default)]
 #[non_exhaustive]
-pub struct Options {
+pub struct Options<'a> {
     /// The back end.
     pub backend: Backend,
+    /// Mark the first output that matches as the end of startup, and stop the command there.
+    pub until_output: Option<Pattern>,
+    /// Where the command's output goes, in place of this process's own.
+    pub output: Option<Sink<'a>>,
+    /// Give the command nothing to read.
+    pub empty_input: bool,
 }
 
 /// What a command left behind.
@@ -34,11 +54,13 @@ pub struct Options {
 pub struct Capture {
     /// Its exit status, or 128 plus the signal that killed it.
     pub status: u8,
+    /// Whether it printed a match for [`Options::until_output`].
+    pub matched: bool,
     /// The events of each of its JVMs, in the order that they started.
     pub logs: Vec<EventLog>,
 }
 
-/// Why [`record`] has not returned yet.
+/// Why [`Recorder::record`] has not returned yet.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Notice {
@@ -46,6 +68,8 @@ pub enum Notice {
     Stragglers,
     /// The command has been asked to stop.
     Stopping,
+    /// The command was asked to stop at its match, and has had its time to do so.
+    Killing,
 }
 
 impl fmt::Display for Notice {
@@ -53,44 +77,59 @@ impl fmt::Display for Notice {
         out.write_str(match self {
             Self::Stragglers => "waiting for processes that the command left running; Ctrl-C stops them",
             Self::Stopping => "stopping the command; Ctrl-C again kills it",
+            Self::Killing => "the command did not stop on SIGTERM, so it is being killed",
         })
     }
 }
 
-/// Runs a command on this process's standard streams, until it and all that it started have ended.
+/// Runs commands, one at a time.
 ///
 /// This is for the main function of a tool. It reaps every child of the process, and takes over SIGINT,
 /// SIGTERM, SIGHUP and SIGQUIT for good: they go to the command, so that its events can still be saved.
-///
-/// # Errors
-/// If no back end runs here, the temporary folder is unusable, or the command cannot be started.
-pub fn record(command: &[OsString], options: &Options, notify: impl FnMut(Notice)) -> Result<Capture, Error> {
-    match options.backend {
-        Backend::Auto | Backend::Native => record_natively(command, notify),
+/// If the process is killed, so are the command and its JVMs.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Recorder {
+    #[cfg(native_backend)]
+    supervisor: supervisor::Supervisor,
+}
+
+impl Recorder {
+    /// Takes over the signals.
+    ///
+    /// # Errors
+    /// If no back end runs here.
+    pub fn new() -> Result<Self, Error> {
+        #[cfg(native_backend)]
+        return Ok(Self { supervisor: supervisor::Supervisor::new().map_err(Error::System)? });
+        #[cfg(not(native_backend))]
+        Err(Error::Platform)
     }
-}
 
-#[cfg(native_backend)]
-fn record_natively(command: &[OsString], notify: impl FnMut(Notice)) -> Result<Capture, Error> {
-    const OPTIONS: &str = "JAVA_TOOL_OPTIONS";
+    /// Runs a command until it and all that it started have ended.
+    ///
+    /// # Errors
+    /// If the temporary folder is unusable, or the command cannot be started.
+    #[cfg_attr(not(native_backend), allow(unused_variables))]
+    pub fn record(
+        &mut self,
+        command: &[OsString],
+        options: &Options<'_>,
+        notify: impl FnMut(Notice),
+    ) -> Result<Capture, Error> {
+        match options.backend {
+            #[cfg(native_backend)]
+            Backend::Auto | Backend::Native => native::record(&mut self.supervisor, command, options, notify),
+            #[cfg(not(native_backend))]
+            Backend::Auto | Backend::Native => Err(Error::Platform),
+        }
+    }
 
-    let folder = agent_folder::AgentFolder::create()?;
-    let mut process = std::process::Command::new(command.first().cloned().unwrap_or_default());
-    process.args(command.iter().skip(1)).env(OPTIONS, folder.tool_options(std::env::var_os(OPTIONS)));
-    let finished = supervisor::run(process, notify)?;
-
-    let launch = crate::log::Launch {
-        command: command.iter().map(|word| word.to_string_lossy().into_owned()).collect(),
-        host_cores: std::thread::available_parallelism().ok().and_then(|cores| cores.try_into().ok()),
-        spawned: Some(finished.spawned),
-        ended: finished.ended,
-    };
-    let mut logs = folder.logs().map_err(Error::System)?;
-    logs.iter_mut().for_each(|log| log.launch = launch.clone());
-    Ok(Capture { status: finished.status, logs })
-}
-
-#[cfg(not(native_backend))]
-fn record_natively(_: &[OsString], _: impl FnMut(Notice)) -> Result<Capture, Error> {
-    Err(Error::Platform)
+    /// The number of the first signal that asked this process to stop, during a command or between two.
+    pub fn interruption(&mut self) -> Option<i32> {
+        #[cfg(native_backend)]
+        return self.supervisor.interruption();
+        #[cfg(not(native_backend))]
+        None
+    }
 }

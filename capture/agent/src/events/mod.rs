@@ -127,6 +127,22 @@ pub enum Kind<'a> {
     Resume,
     /// The thread ends the JVM.
     Exit,
+    /// The thread is about to unpark or notify another.
+    Wake,
+    /// The thread returns from a `park` or a `wait` that another thread ended.
+    Woken {
+        /// The time of the [`Kind::Wake`]. It is before the wait for an `unpark` that came early.
+        wake_ns: u64,
+        /// How long ago the wait began.
+        waited_ns: u64,
+    },
+    /// The thread is about to write to standard output or error.
+    Print {
+        /// How many bytes.
+        length: u32,
+        /// The last few of them.
+        tail: &'a [u8],
+    },
 }
 
 /// The process that wrote a file.

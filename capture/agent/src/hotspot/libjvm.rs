@@ -67,6 +67,7 @@ impl Libjvm {
 type Function<'name, 'file> = (&'name str, usize, &'file [u8]);
 
 /// Returns `None` for a stripped library. Names match whole, which leaves out `.cold` and `.part` clones.
+/// Each has at least eight bytes.
 fn search<'name, 'file>(
     image: &'file [u8],
     names: &[&'name str],
@@ -79,9 +80,13 @@ fn search<'name, 'file>(
     }
     let strings = sections.section(symbols.string_section())?.data(endian, image)?;
     let mut found = Vec::new();
+    let prefixes: Vec<_> = names.iter().filter_map(|name| name.as_bytes().first_chunk::<8>()).collect();
     for (index, symbol) in symbols.enumerate().filter(|(_, symbol)| symbol.st_type() == STT_FUNC) {
-        // Of 50,000 names, nearly all fail on the terminator, with no need to measure or compare them.
         let text = strings.get(symbol.st_name(endian) as usize..).unwrap_or_default();
+        // Of 50,000 names, nearly all fail on one word, with no need to measure or compare them.
+        if !text.first_chunk().is_some_and(|prefix| prefixes.contains(&prefix)) {
+            continue;
+        }
         let matches = |name: &&&str| text.get(name.len()) == Some(&0) && text.starts_with(name.as_bytes());
         let Some(name) = names.iter().find(matches) else { continue };
         let Some(section) = symbols.symbol_section(endian, symbol, index)? else { continue };

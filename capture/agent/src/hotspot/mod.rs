@@ -51,9 +51,14 @@ pub unsafe fn attach(vm: *mut JavaVM, jvmti: Jvmti) -> Result<(), String> {
     let libjvm = Libjvm::containing(unsafe { (**vm).v1_2.GetEnv } as usize)?;
     let layout = Layout::read(&libjvm)?;
 
-    let hooks = wrappers::hooks();
-    let wanted: Vec<_> =
-        hooks.iter().flat_map(|hook| hook.symbols).copied().chain([MODULE_OF, LINE_OF]).collect();
+    let (hooks, optional) = (wrappers::hooks(), wrappers::hand_over_hooks());
+    let wanted: Vec<_> = hooks
+        .iter()
+        .chain(&optional)
+        .flat_map(|hook| hook.symbols)
+        .copied()
+        .chain([MODULE_OF, LINE_OF])
+        .collect();
     let functions = libjvm.functions(&wanted)?;
     let find = |name: &str, symbols: &[&str]| {
         let code = symbols.iter().find_map(|symbol| functions.get(symbol));
@@ -63,6 +68,11 @@ pub unsafe fn attach(vm: *mut JavaVM, jvmti: Jvmti) -> Result<(), String> {
     for hook in hooks {
         let code = find(hook.name, hook.symbols)?;
         detours.push(Detour { name: hook.name, code, wrapper: hook.wrapper, original: hook.original });
+    }
+    for hook in optional {
+        if let Some(code) = find(hook.name, hook.symbols).ok().filter(|code| detour::fits(code)) {
+            detours.push(Detour { name: hook.name, code, wrapper: hook.wrapper, original: hook.original });
+        }
     }
     // If the compiler had inlined this call, every class would seem to be waited for and none run.
     if !detour::calls(detours[0].code, detours[1].code) {

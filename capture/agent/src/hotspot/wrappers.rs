@@ -9,12 +9,14 @@ use std::ptr;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use jni_sys::{JNIEnv, jlong, jobject};
+use rustix::time::ClockId;
 
 use super::layout::decode;
 use super::{VM, Vm, call_site, classes, field};
 use crate::events::Kind;
+use crate::hand_over;
 use crate::java_thread::JavaThread;
-use crate::journal::record;
+use crate::journal::{clock_ns, record};
 
 pub struct Hook {
     pub name: &'static str,
@@ -83,6 +85,26 @@ pub fn hooks() -> [Hook; 8] {
         ),
         hook!("JVM_StartThread", ["JVM_StartThread"], start(env: *mut JNIEnv, thread: jobject)),
         hook!("JVM_MonitorWait", ["JVM_MonitorWait"], wait(env: *mut JNIEnv, object: jobject, millis: jlong)),
+    ]
+}
+
+/// Those that a JVM may lack. Its waits are then sleep.
+pub fn hand_over_hooks() -> [Hook; 4] {
+    [
+        hook!("Parker::park", ["_ZN6Parker4parkEbl"], park(parker: usize, absolute: bool, time: jlong)),
+        hook!("Parker::unpark", ["_ZN6Parker6unparkEv"], unpark(parker: usize)),
+        hook!(
+            "ObjectMonitor::wait",
+            ["_ZN13ObjectMonitor4waitElbP10JavaThread"],
+            monitor_wait(monitor: usize, millis: jlong, interruptible: bool, thread: usize)
+        ),
+        // Called once for each waiter, by compiled code too, which bypasses `JVM_MonitorNotify`.
+        // Only the newer one has a result.
+        hook!(
+            "ObjectMonitor::notify_internal",
+            ["_ZN13ObjectMonitor15notify_internalEP10JavaThread", "_ZN13ObjectMonitor7INotifyEP10JavaThread"],
+            notify(monitor: usize, thread: usize) -> usize
+        ),
     ]
 }
 
@@ -211,4 +233,43 @@ unsafe fn wait(_: &Vm, (env, object, millis): (*mut JNIEnv, jobject, jlong), ori
     record(Kind::Join { id: thread.id(), timed: millis != 0 });
     original();
     record(Kind::Resume);
+}
+
+/// An absolute time is in milliseconds since 1970. A relative one is in nanoseconds, with zero for no limit.
+fn park(_: &Vm, (parker, absolute, time): (usize, bool, jlong), original: impl FnOnce()) {
+    let amount = time.max(0) as u64;
+    let limit_ns = match absolute {
+        true => Some(amount.saturating_mul(1_000_000).saturating_sub(clock_ns(ClockId::Realtime))),
+        false => (time != 0).then_some(amount),
+    };
+    hand_over::wait(parker, limit_ns, || {
+        original();
+        true
+    });
+}
+
+fn unpark(_: &Vm, parker: usize, original: impl FnOnce()) {
+    hand_over::unpark(parker);
+    original();
+}
+
+unsafe fn monitor_wait(
+    vm: &Vm,
+    (monitor, millis, interruptible, thread): (usize, jlong, bool, usize),
+    original: impl FnOnce(),
+) {
+    // Only the JVM's own waits cannot be interrupted. That for a class has its own events.
+    if !interruptible {
+        return original();
+    }
+    hand_over::wait(monitor, (millis > 0).then(|| (millis as u64).saturating_mul(1_000_000)), || {
+        original();
+        // SAFETY: this is the current thread.
+        !unsafe { vm.layout.is_throwing(thread) }
+    });
+}
+
+fn notify(_: &Vm, (monitor, _): (usize, usize), original: impl FnOnce() -> usize) -> usize {
+    hand_over::notify(monitor);
+    original()
 }

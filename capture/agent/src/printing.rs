@@ -1,0 +1,98 @@
+//! Records which thread wrote what to standard output and error, so that a milestone can be put on it.
+
+use std::ffi::{CStr, c_void};
+use std::sync::OnceLock;
+
+use jni_sys::{JNIEnv, jboolean, jbyteArray, jfieldID, jint, jmethodID, jobject};
+
+use crate::events::Kind;
+use crate::journal;
+use crate::jvmti::Jvmti;
+
+const WRITE_BYTES: &CStr = c"Java_java_io_FileOutputStream_writeBytes";
+/// With its length, this much of a write tells it from its neighbours.
+const TAIL: usize = 16;
+
+type WriteBytes = unsafe extern "C" fn(*mut JNIEnv, jobject, jbyteArray, jint, jint, jboolean);
+
+static ORIGINAL: OnceLock<WriteBytes> = OnceLock::new();
+/// The ids of `FileOutputStream.fd` and `FileDescriptor.fd`, which are valid on every thread.
+static FIELDS: OnceLock<Option<[usize; 2]>> = OnceLock::new();
+
+/// JVMTI's `NativeMethodBind`. Methods have no names this early, so the function is known by its symbol.
+///
+/// # Safety
+/// Only the JVM calls it.
+pub unsafe extern "C" fn native_method_bind(
+    _: Jvmti,
+    _: *mut JNIEnv,
+    _: jobject,
+    _: jmethodID,
+    function: *mut c_void,
+    replacement: *mut *mut c_void,
+) {
+    if ORIGINAL.get().is_some() {
+        return;
+    }
+    // SAFETY: `dladdr` accepts any address, and names a symbol with a C string. That of this name has had
+    // this signature in every release, and the JVM passes a place for its replacement.
+    unsafe {
+        let mut info: libc::Dl_info = std::mem::zeroed();
+        let is_named = libc::dladdr(function, &mut info) != 0 && !info.dli_sname.is_null();
+        if is_named && info.dli_saddr == function && CStr::from_ptr(info.dli_sname) == WRITE_BYTES {
+            ORIGINAL.get_or_init(|| std::mem::transmute::<*mut c_void, WriteBytes>(function));
+            *replacement = write_bytes as *mut c_void;
+        }
+    }
+}
+
+unsafe extern "C" fn write_bytes(
+    env: *mut JNIEnv,
+    stream: jobject,
+    bytes: jbyteArray,
+    offset: jint,
+    length: jint,
+    append: jboolean,
+) {
+    // SAFETY: these are the arguments of the native method, and the range is checked before it is read.
+    unsafe {
+        let jni = &(**env).v1_2;
+        if matches!(descriptor_of(env, stream), Some(1 | 2))
+            && !bytes.is_null()
+            && offset >= 0
+            && (1..=(jni.GetArrayLength)(env, bytes) - offset).contains(&length)
+        {
+            let (mut tail, kept) = ([0; TAIL], length.min(TAIL as jint));
+            (jni.GetByteArrayRegion)(env, bytes, offset + length - kept, kept, tail.as_mut_ptr().cast());
+            (jni.ExceptionClear)(env);
+            journal::record(Kind::Print { length: length as u32, tail: &tail[..kept as usize] });
+        }
+        if let Some(original) = ORIGINAL.get() {
+            original(env, stream, bytes, offset, length, append);
+        }
+    }
+}
+
+/// # Safety
+/// The thread is in a native method of `stream`, a `FileOutputStream`.
+unsafe fn descriptor_of(env: *mut JNIEnv, stream: jobject) -> Option<jint> {
+    // SAFETY: by the caller's promise. A failed look-up's exception is cleared before the next call.
+    unsafe {
+        let jni = &(**env).v1_2;
+        let field = |class: &CStr, signature: &CStr| {
+            let class = (jni.FindClass)(env, class.as_ptr());
+            (jni.ExceptionClear)(env);
+            let id =
+                (!class.is_null()).then(|| (jni.GetFieldID)(env, class, c"fd".as_ptr(), signature.as_ptr()));
+            (jni.ExceptionClear)(env);
+            id.map(|id| id as usize).filter(|&id| id != 0)
+        };
+        let find = || {
+            let descriptor = field(c"java/io/FileOutputStream", c"Ljava/io/FileDescriptor;")?;
+            Some([descriptor, field(c"java/io/FileDescriptor", c"I")?])
+        };
+        let [descriptor, number] = (*FIELDS.get_or_init(find))?;
+        let descriptor = (jni.GetObjectField)(env, stream, descriptor as jfieldID);
+        (!descriptor.is_null()).then(|| (jni.GetIntField)(env, descriptor, number as jfieldID))
+    }
+}
