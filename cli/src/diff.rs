@@ -1,17 +1,19 @@
 //! `clinit diff`.
 
-use std::{path::PathBuf, process::ExitCode};
+use std::{num::NonZeroU32, path::PathBuf, process::ExitCode};
 
 use anyhow::Result;
 use clap::ValueEnum;
 use clinit_analysis::{Diff, Gate, Profile, Threshold, Verdict};
+use clinit_capture::{Options, Pattern};
 use clinit_report::DiffReport;
-use clinit_runtime::Engine;
+use clinit_runtime::{Engine, simulate};
 
 use crate::{
-    args,
+    args, console,
     input::{self, Input, RunFlags},
     output::OutputFlags,
+    record::{Echo, Series, Stop},
     status,
 };
 
@@ -33,6 +35,15 @@ pub struct Args {
     /// Exit with 3 when the noise leaves it open
     #[arg(long)]
     strict: bool,
+    /// Take BASE and HEAD as shell commands, and record them in turns after a warm-up of each
+    #[arg(long, help_heading = "Recording")]
+    record: bool,
+    /// How many runs of each command [default: 10]
+    #[arg(long, value_name = "N", requires = "record", help_heading = "Recording")]
+    runs: Option<NonZeroU32>,
+    /// End startup at the first line of output that matches, then stop the program
+    #[arg(long, value_name = "REGEX", requires = "record", help_heading = "Recording")]
+    until_output: Option<Pattern>,
     #[command(flatten)]
     how: RunFlags,
     /// How many classes to list in a table or in Markdown [default: 15]
@@ -41,6 +52,8 @@ pub struct Args {
     #[command(flatten)]
     output: OutputFlags<Format>,
 }
+
+const DEFAULT_RUNS: u32 = 10;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -64,9 +77,18 @@ fn threshold(text: &str) -> Result<Threshold, String> {
 }
 
 pub fn run(args: &Args) -> Result<ExitCode> {
-    let sides = [input::files(&args.base)?, input::files(&args.head)?];
+    let sides = match args.record {
+        true => Default::default(),
+        false => [input::files(&args.base)?, input::files(&args.head)?],
+    };
     let (output, format) = args.output.open(&sides.concat())?;
     let (options, mut profiles) = (args.how.options(), [Vec::new(), Vec::new()]);
+    if args.record
+        && let Err(stop) = record_in_turns(args, &mut profiles)
+    {
+        console::error(&stop.reason);
+        return Ok(if stop.interrupted { stop.status } else { status::BAD_INPUT }.into());
+    }
     for (files, profiles) in sides.iter().zip(&mut profiles) {
         for file in files {
             let input = Input::from_file(file)?;
@@ -93,4 +115,34 @@ pub fn run(args: &Args) -> Result<ExitCode> {
         Verdict::Inconclusive if args.strict => status::UNDECIDED.into(),
         verdict => status::finding_if(verdict == Verdict::Regressed),
     })
+}
+
+/// Each side goes first in every other round, so that neither drift nor order favours one.
+fn record_in_turns(args: &Args, profiles: &mut [Vec<Profile>; 2]) -> Result<(), Stop> {
+    let runs = args.runs.map_or(DEFAULT_RUNS, NonZeroU32::get);
+    let mut options = Options::default();
+    options.until_output.clone_from(&args.until_output);
+    let mut series =
+        Series::new(options, 2 * (u64::from(runs) + 1), Echo::OnFailure).map_err(Stop::unrecorded)?;
+    for round in 0..=runs {
+        for side in if round % 2 == 0 { [0, 1] } else { [1, 0] } {
+            let command = [&args.base, &args.head][side];
+            let label = match round {
+                0 => format!("the warm-up of `{}`", command.display()),
+                _ => format!("run {round} of `{}`", command.display()),
+            };
+            let jvms = series.run(&label, &["sh".into(), "-c".into(), command.into()])?;
+            let main = &jvms[0].recorded;
+            if jvms.len() > 1 {
+                let (command, all, main) = (command.display(), jvms.len(), &main.main);
+                series.warn_once(format_args!("`{command}` starts {all} JVMs, and only {main} is compared"));
+            }
+            // The warm-up is replayed too, so that a wrong --until shows at once.
+            let profile = simulate(&main.scenario, &args.how.options())
+                .and_then(|run| Profile::of(&main.scenario, &run))
+                .map_err(|mistake| Stop::unrecorded(format_args!("{label}: {mistake}")))?;
+            profiles[side].extend((round > 0).then_some(profile));
+        }
+    }
+    Ok(())
 }

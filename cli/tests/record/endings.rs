@@ -145,3 +145,21 @@ fn a_program_outlives_the_room_for_its_events() {
         assert!(replay.stderr.contains("ran out of space"), "{}", replay.stderr);
     });
 }
+
+#[test]
+fn a_killed_recorder_leaves_nothing_running() {
+    let source = r#"public class Main { public static void main(String[] args) throws Exception {
+            System.out.println("up"); Thread.sleep(30_000); System.out.println("survived");
+        } }"#;
+    on_each_jdk(source, |program| {
+        let mut command = crate::support::clinit_record(program.folder);
+        command.args(["sh", "-c", "\"$0\" Main; echo the script survived"]).arg(program.java());
+        command.env("TMPDIR", program.folder).stdout(Stdio::piped()).stderr(Stdio::null());
+        let mut recorder = command.spawn().unwrap();
+        let mut lines = BufReader::new(recorder.stdout.take().unwrap()).lines().map(Result::unwrap);
+        assert_eq!(lines.next().unwrap(), "up");
+        recorder.kill().unwrap();
+        recorder.wait().unwrap();
+        assert_eq!(lines.next(), None);
+    });
+}

@@ -6,18 +6,11 @@ use clinit_runtime::Scenario;
 use clinit_testkit::{program, stdout_of};
 use tempfile::TempDir;
 
-use crate::support::{clinit_record, on_each_jdk, text};
+use crate::support::{clinit_record, expect, on_each_jdk};
 
 const ECHO: &str = r#"public class Main { public static void main(String[] args) {
     System.out.println(System.getProperty("kept"));
 } }"#;
-
-fn expect(command: &mut Command, status: i32, message: &str) -> String {
-    let output = command.output().unwrap();
-    assert!(text(&output.stderr).contains(message), "no `{message}` in: {}", text(&output.stderr));
-    assert_eq!(output.status.code(), Some(status));
-    text(&output.stdout)
-}
 
 #[test]
 fn each_jvm_of_a_script_gets_a_file() {

@@ -3,8 +3,11 @@
 #![cfg(all(target_os = "linux", target_arch = "x86_64", target_env = "gnu"))]
 
 mod endings;
+mod hand_overs;
 mod launching;
 mod programs;
 mod raw_events;
 mod real_programs;
+mod series;
 mod support;
+mod until_output;

@@ -6,7 +6,7 @@ use std::{
     process::{Command, Output},
 };
 
-use clinit_runtime::{ClassRun, Options, Run, Scenario, Step, simulate};
+use clinit_runtime::{ClassRun, Format, Options, Run, Scenario, Step, simulate};
 use clinit_testkit::{Jdk, jdks, stdout_of};
 use tempfile::TempDir;
 
@@ -16,13 +16,25 @@ pub const MS: u64 = 1_000_000;
 
 /// `clinit record` in a folder, with its arguments still to come.
 pub fn clinit_record(folder: &Path) -> Command {
+    clinit(folder, "record")
+}
+
+pub fn clinit(folder: &Path, subcommand: &str) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_clinit"));
-    command.arg("record").current_dir(folder).env_remove("JAVA_TOOL_OPTIONS");
+    command.arg(subcommand).current_dir(folder).env_remove("JAVA_TOOL_OPTIONS");
     command
 }
 
 pub fn text(bytes: &[u8]) -> String {
     String::from_utf8_lossy(bytes).into_owned()
+}
+
+/// Checks the exit status and a part of standard error, and returns standard output.
+pub fn expect(command: &mut Command, status: i32, message: &str) -> String {
+    let output = command.output().unwrap();
+    assert!(text(&output.stderr).contains(message), "no `{message}` in: {}", text(&output.stderr));
+    assert_eq!(output.status.code(), Some(status));
+    text(&output.stdout)
 }
 
 /// A compiled `Main.java`, and one JDK to run it on.
@@ -87,6 +99,19 @@ impl Replay {
         let exact = raw_events::check(fs::read(folder.join("out.events")).unwrap(), &scenario, &run);
         fs::remove_file(folder.join("out.json")).unwrap();
         Self { scenario, run, stdout, stderr, exact }
+    }
+
+    /// Checks that halving a class's self time, as `clinit run --scale` does, takes just that off the startup.
+    pub fn assert_on_critical_path(&self, folder: &Path, name: &str) {
+        let mut file = fs::File::create(folder.join("scaled.json")).unwrap();
+        self.scenario.write(Format::Json, &mut file).unwrap();
+        // With cores to spare, the threads' timing alone decides.
+        let args = ["scaled.json", "--format=json", "--cores=64", &format!("--scale={name}=0.5")];
+        let report: serde_json::Value =
+            serde_json::from_str(&stdout_of(clinit(folder, "run").args(args))).unwrap();
+        let saved_ns = self.run.startup_ns().unwrap() - report["startup_ns"].as_u64().unwrap();
+        let half_ns = self.class(name).timing.self_ns() / 2;
+        assert!(half_ns > 10 * MS && saved_ns.abs_diff(half_ns) < MS, "{name}: {saved_ns} of {half_ns} ns");
     }
 
     /// The initialized classes in order of claim.

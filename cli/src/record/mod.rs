@@ -1,0 +1,195 @@
+//! `clinit record`.
+
+mod folder;
+mod jvms;
+mod progress;
+mod repeated;
+mod series;
+
+use std::{
+    ffi::OsString,
+    num::NonZeroU32,
+    path::{Path, PathBuf},
+    process::ExitCode,
+};
+
+use anyhow::{Context, Result};
+use clap::ValueEnum;
+use clinit_capture::{Backend, Conclusion, Milestone, Options, Pattern, Recorded, Recorder};
+use clinit_report::text::{count, time};
+use clinit_runtime::{Format, simulate};
+
+pub use self::{
+    progress::Echo,
+    series::{Series, Stop},
+};
+use crate::{console, output::Output};
+
+/// Record the class initialization of an unmodified Java program as a scenario
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// A .json or .toml file, or a folder. Further JVMs get FILE-2, FILE-3... [default: PROGRAM.clinit.json]
+    #[arg(short, long, value_name = "FILE|DIR")]
+    output: Option<PathBuf>,
+    /// After a warm-up, record this many runs into a folder, in place of its earlier series [default folder:
+    /// PROGRAM.clinit]
+    #[arg(long, value_name = "N")]
+    runs: Option<NonZeroU32>,
+    /// End startup at the first line of output that matches, then stop the program
+    #[arg(long, value_name = "REGEX")]
+    until_output: Option<Pattern>,
+    /// How to watch the JVM
+    #[arg(long, value_enum, default_value = "auto")]
+    backend: BackendName,
+    /// Also save the agent's raw events beside each scenario, for a bug report
+    #[arg(long)]
+    keep_events: bool,
+    /// A program that is a JVM or starts some, with its arguments
+    #[arg(required = true, trailing_var_arg = true, value_name = "COMMAND")]
+    command: Vec<OsString>,
+}
+
+const EXAMPLES: &str = "\
+Examples:
+  clinit record -o javac.json -- javac Hello.java   then: clinit run javac.json
+  clinit record -- mvn -o validate                  through a wrapper script, into mvn.clinit.json
+  clinit record -o app.toml -- java -jar app.jar    a server: Ctrl-C stops it and saves
+  clinit record --runs 10 -o before --until-output 'Started \\w+' -- java -jar app.jar
+
+Exit status: the program's own, 128 + the signal if it was killed, 0 if --until-output stopped it,
+125 if nothing could be recorded.";
+
+#[derive(Clone, Copy, ValueEnum)]
+enum BackendName {
+    /// The best one that fits
+    Auto,
+    /// Wrap HotSpot's own functions: Linux on x86-64, JDK 17 to 25
+    Native,
+}
+
+const NOTHING_RECORDED: u8 = 125;
+
+pub fn run(args: &Args) -> Result<ExitCode> {
+    match (args.runs, &args.output) {
+        (Some(runs), Some(folder)) => repeated::run(args, runs.get(), folder),
+        (Some(runs), None) => repeated::run(args, runs.get(), &args.default_name(".clinit")),
+        (None, Some(folder)) if folder.is_dir() => {
+            once(args, &folder.join(args.default_name(".clinit.json")))
+        }
+        (None, Some(file)) => once(args, file),
+        (None, None) => once(args, &args.default_name(".clinit.json")),
+    }
+}
+
+impl Args {
+    /// Not plain `PROGRAM.json`, which could be the program's own configuration.
+    fn default_name(&self, suffix: &str) -> PathBuf {
+        let program = self.command.first().and_then(|program| Path::new(program).file_stem());
+        let mut name = program.unwrap_or("recording".as_ref()).to_owned();
+        name.push(suffix);
+        name.into()
+    }
+
+    fn options(&self) -> Options<'static> {
+        let mut options = Options::default();
+        options.until_output.clone_from(&self.until_output);
+        options.backend = match self.backend {
+            BackendName::Auto => Backend::Auto,
+            BackendName::Native => Backend::Native,
+        };
+        options
+    }
+}
+
+fn once(args: &Args, path: &Path) -> Result<ExitCode> {
+    Format::of(path)?;
+    Output::new(Some(path), &[])?;
+    let capture = Recorder::new()
+        .and_then(|mut recorder| recorder.record(&args.command, &args.options(), console::note));
+    let Ok(capture) = capture.inspect_err(|error| console::error(error)) else {
+        return Ok(NOTHING_RECORDED.into());
+    };
+    let (mut status, matched) = (capture.status, capture.matched);
+    let (jvms, missing) = jvms::of(capture);
+    missing.iter().for_each(|missing| console::error(&missing.reason));
+    if jvms.len() > 1 {
+        console::note(format_args!("the command started {} JVMs, and each gets its own file", jvms.len()));
+    }
+    let report =
+        |result: Result<()>| result.inspect_err(|error| console::error(format_args!("{error:#}"))).is_ok();
+    if args.keep_events {
+        let logs =
+            jvms.iter().map(|jvm| &jvm.log).chain(missing.iter().filter_map(|missing| missing.log.as_ref()));
+        logs.zip(1..).for_each(|(log, number)| _ = report(jvms::save_events(log, &numbered(path, number))));
+    }
+    let mut saved = 0;
+    for (jvm, path) in jvms.iter().zip((1..).map(|number| numbered(path, number))) {
+        saved += usize::from(report(jvm.save(&path).and_then(|()| summarize(&jvm.recorded, &path))));
+    }
+
+    match (&args.until_output, jvms.first().map(|main| main.recorded.milestone)) {
+        (Some(pattern), _) if !matched => {
+            let reason;
+            (reason, status) = jvms::unmatched(pattern, status);
+            console::error(reason);
+        }
+        (Some(_), Some(None)) => {
+            console::error(jvms::NO_MILESTONE);
+            status = NOTHING_RECORDED;
+        }
+        (Some(_), Some(Some(milestone))) => {
+            if milestone == Milestone::TimeOnly {
+                console::warning(jvms::TIME_ONLY);
+            }
+            status = 0;
+        }
+        _ => {}
+    }
+    Ok(if saved == 0 { NOTHING_RECORDED } else { status }.into())
+}
+
+fn numbered(first: &Path, number: usize) -> PathBuf {
+    if number == 1 {
+        return first.into();
+    }
+    let mut name = first.file_stem().unwrap_or_default().to_owned();
+    name.push(format!("-{number}."));
+    name.push(first.extension().unwrap_or_default());
+    first.with_file_name(name)
+}
+
+fn summarize(recorded: &Recorded, path: &Path) -> Result<()> {
+    let run = simulate(&recorded.scenario, &Default::default()).context("the recording does not replay")?;
+    console::note(format_args!(
+        "recorded {} in {}: {} initialized, with {} of self time in a run of {}{}",
+        recorded.main,
+        path.display(),
+        count(run.classes.len(), "class"),
+        time(run.total.self_ns),
+        time(run.wall_ns),
+        recorded
+            .milestone
+            .and(run.startup_ns())
+            .map(|ns| format!(", ready at {}", time(ns)))
+            .unwrap_or_default(),
+    ));
+    match recorded.conclusion {
+        Conclusion::Killed if recorded.milestone.is_none() => {
+            console::warning("the JVM was killed or crashed, and the recording ends there")
+        }
+        Conclusion::OutOfSpace => {
+            console::warning("the events ran out of space, and the recording ends early")
+        }
+        _ => {}
+    }
+    if !run.deadlock.is_empty() {
+        console::warning("the program was deadlocked; `clinit run` shows who waited for whom");
+    } else if run.total.unfinished > 0 {
+        console::warning(format_args!(
+            "{} had not finished",
+            count(run.total.unfinished as usize, "initializer")
+        ));
+    }
+    Ok(())
+}
