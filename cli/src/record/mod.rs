@@ -185,7 +185,7 @@ fn summarize(recorded: &Recorded, path: &Path) -> Result<()> {
     }
     if !run.deadlock.is_empty() {
         console::warning("the program was deadlocked; `clinit run` shows who waited for whom");
-    } else if run.total.unfinished > 0 {
+    } else if run.total.unfinished > 0 && recorded.milestone.is_none() {
         console::warning(format_args!(
             "{} had not finished",
             count(run.total.unfinished as usize, "initializer")
