@@ -5,13 +5,13 @@ use std::{
     ffi::OsString,
     io::{self, ErrorKind, Read, Write},
     process::{Command, Stdio},
-    sync::{OnceLock, mpsc::Sender},
+    sync::OnceLock,
     thread,
 };
 
 use super::{
     agent_folder::AgentFolder,
-    supervisor::{self, Message, Supervisor, monotonic_ns},
+    supervisor::{self, StopRequest, Supervisor, monotonic_ns},
 };
 use crate::{
     Capture, Error, Notice, Options, Stream,
@@ -40,17 +40,16 @@ pub fn record(
         command.stdout(Stdio::piped()).stderr(Stdio::piped());
     }
 
-    // The last command may have ended before its request to stop was seen.
-    supervisor.interruption();
+    let stop = supervisor.stop_request().map_err(Error::System)?;
     let spawned_ns = monotonic_ns();
     let mut child = supervisor::spawn(command)?;
-    let relay = Relay { options, sighting: OnceLock::new(), supervisor: supervisor.sender() };
+    let relay = Relay { options, sighting: OnceLock::new(), stop };
     let finished = thread::scope(|scope| {
         if let (Some(stdout), Some(stderr)) = (child.stdout.take(), child.stderr.take()) {
             scope.spawn(|| relay.copy(stdout, Stream::Stdout));
             scope.spawn(|| relay.copy(stderr, Stream::Stderr));
         }
-        supervisor.wait(child.id(), notify).map_err(Error::System)
+        supervisor.wait(child.id(), &relay.stop, notify).map_err(Error::System)
     })?;
 
     let launch = Launch {
@@ -69,7 +68,7 @@ pub fn record(
 struct Relay<'a> {
     options: &'a Options<'a>,
     sighting: OnceLock<Sighting>,
-    supervisor: Sender<Message>,
+    stop: StopRequest,
 }
 
 impl Relay<'_> {
@@ -84,7 +83,7 @@ impl Relay<'_> {
             let pattern = self.options.until_output.as_ref().filter(|_| self.sighting.get().is_none());
             let sighting = pattern.and_then(|pattern| lookout.read(pattern, bytes, monotonic_ns()));
             if sighting.is_some_and(|sighting| self.sighting.set(sighting).is_ok()) {
-                _ = self.supervisor.send(Message::Stop);
+                self.stop.make();
             }
             // If our own reader has gone, the program still runs on to its match.
             _ = match (self.options.output, stream) {

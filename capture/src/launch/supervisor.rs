@@ -1,11 +1,11 @@
 //! Waits for a command and everything it starts, and passes signals on to them.
 
 use std::{
-    fs, io,
-    os::unix::process::CommandExt,
+    fs,
+    io::{self, ErrorKind, Read, Write},
+    os::unix::{net::UnixStream, process::CommandExt},
     process::{Child, Command},
-    sync::mpsc::{Receiver, Sender, channel},
-    thread,
+    sync::atomic::{AtomicBool, Ordering},
     time::{Duration, Instant},
 };
 
@@ -19,7 +19,7 @@ use rustix::{
 };
 use signal_hook::{
     consts::{SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM},
-    iterator::{Handle, SignalsInfo, exfiltrator::WithOrigin},
+    iterator::{backend::SignalDelivery, exfiltrator::WithOrigin},
     low_level::siginfo::Cause,
 };
 
@@ -30,23 +30,27 @@ const SAME_REQUEST: Duration = Duration::from_millis(300);
 /// How long a command that has printed its match may take to shut down.
 const GRACE: Duration = Duration::from_secs(5);
 
-pub enum Message {
-    ChildEnded,
-    Signal {
-        signal: Signal,
-        from_terminal: bool,
-    },
-    /// The output has matched.
-    Stop,
-}
-
 /// It outlives each command, so that a signal between two is not lost.
 #[derive(Debug)]
 pub struct Supervisor {
-    sender: Sender<Message>,
-    messages: Receiver<Message>,
-    signals: Handle,
-    interruption: Option<Signal>,
+    signals: SignalDelivery<UnixStream, WithOrigin>,
+    /// Writes to the socket that signals write to.
+    bell: UnixStream,
+    interruption: Option<i32>,
+}
+
+/// Lets another thread have one command stopped.
+pub struct StopRequest {
+    is_made: AtomicBool,
+    bell: UnixStream,
+}
+
+impl StopRequest {
+    pub fn make(&self) {
+        self.is_made.store(true, Ordering::Release);
+        // This fails only if the socket is full, which wakes the supervisor as well.
+        _ = (&self.bell).write(&[0]);
+    }
 }
 
 /// Times are on the monotonic clock.
@@ -59,79 +63,61 @@ impl Supervisor {
     pub fn new() -> io::Result<Self> {
         // Under `nohup`, a handler would undo for the command what the user asked for.
         let hangup = (!is_ignored(SIGHUP)).then_some(SIGHUP);
-        let mut signals =
-            SignalsInfo::<WithOrigin>::new([SIGCHLD, SIGINT, SIGTERM, SIGQUIT].into_iter().chain(hangup))?;
+        let handled = [SIGCHLD, SIGINT, SIGTERM, SIGQUIT].into_iter().chain(hangup);
+        let (ear, bell) = UnixStream::pair()?;
+        bell.set_nonblocking(true)?;
+        let signals = SignalDelivery::with_pipe(ear, bell.try_clone()?, WithOrigin::default(), handled)?;
         // Orphans become our children. One could start a JVM, which would fail once the agent was deleted.
         set_child_subreaper(Some(getpid()))?;
-        let (sender, messages) = channel();
-        let supervisor =
-            Self { sender: sender.clone(), messages, signals: signals.handle(), interruption: None };
-        thread::Builder::new().spawn(move || {
-            for origin in signals.forever() {
-                _ = sender.send(match Signal::from_named_raw(origin.signal) {
-                    None | Some(Signal::CHILD) => Message::ChildEnded,
-                    Some(signal) => Message::Signal {
-                        signal,
-                        from_terminal: origin.cause == Cause::Kernel && signal != Signal::HUP,
-                    },
-                });
-            }
-        })?;
-        Ok(supervisor)
+        Ok(Self { signals, bell, interruption: None })
     }
 
-    pub fn sender(&self) -> Sender<Message> {
-        self.sender.clone()
+    pub fn stop_request(&self) -> io::Result<StopRequest> {
+        Ok(StopRequest { is_made: AtomicBool::new(false), bell: self.bell.try_clone()? })
     }
 
-    /// The first signal that asked this process to stop. Call it between commands: it drops what is left of the last.
+    /// The first signal that asked this process to stop. Call it only between commands.
     pub fn interruption(&mut self) -> Option<i32> {
-        for message in self.messages.try_iter() {
-            if let Message::Signal { signal, .. } = message
-                && signal != Signal::QUIT
-            {
-                self.interruption.get_or_insert(signal);
-            }
-        }
-        self.interruption.map(Signal::as_raw)
+        let pending = self.signals.pending().map(|origin| origin.signal).find(|&signal| asks_to_stop(signal));
+        self.interruption = self.interruption.or(pending);
+        self.interruption
     }
 
     /// Returns when this process has no children left.
-    pub fn wait(&mut self, child: u32, mut notify: impl FnMut(Notice)) -> io::Result<Finished> {
+    pub fn wait(
+        &mut self,
+        child: u32,
+        stop: &StopRequest,
+        mut notify: impl FnMut(Notice),
+    ) -> io::Result<Finished> {
         let mut finished = Finished { status: 0, ended: Vec::new() };
-        let (mut stopping_since, mut kill_at, mut killing) = (None::<Instant>, None::<Instant>, false);
-        let mut command_ended = false;
+        let (mut stopping_since, mut kill_at) = (None::<Instant>, None::<Instant>);
+        let (mut command_ended, mut killing) = (false, false);
         loop {
-            let message = match kill_at {
-                Some(at) => self.messages.recv_timeout(at.saturating_duration_since(Instant::now())).ok(),
-                None => self.messages.recv().ok(),
-            };
-            match message {
-                Some(Message::ChildEnded) => {}
-                Some(Message::Stop) => {
-                    stopping_since.get_or_insert_with(Instant::now);
-                    kill_at = Some(Instant::now() + GRACE);
-                    signal_descendants(Signal::TERM);
-                }
-                Some(Message::Signal { signal, from_terminal }) => {
-                    // SIGQUIT asks a JVM for a thread dump.
-                    if signal != Signal::QUIT {
-                        self.interruption.get_or_insert(signal);
-                        let since = stopping_since.get_or_insert_with(|| {
-                            notify(Notice::Stopping);
-                            Instant::now()
-                        });
-                        killing |= since.elapsed() > SAME_REQUEST;
-                    }
-                    // A terminal has signalled its foreground group already, but not a daemon that left it.
-                    if !killing && (!from_terminal || command_ended) {
-                        signal_descendants(signal);
+            self.sleep(kill_at.filter(|_| !killing))?;
+            for origin in self.signals.pending() {
+                if asks_to_stop(origin.signal) {
+                    self.interruption.get_or_insert(origin.signal);
+                    killing |= stopping_since.is_some_and(|since| since.elapsed() > SAME_REQUEST);
+                    if stopping_since.is_none() {
+                        stopping_since = Some(Instant::now());
+                        notify(Notice::Stopping);
                     }
                 }
-                None => {
-                    notify(Notice::Killing);
-                    (kill_at, killing) = (None, true);
+                // A terminal has signalled its foreground group already, but not a daemon that left it.
+                let has_arrived = origin.cause == Cause::Kernel && origin.signal != SIGHUP && !command_ended;
+                if origin.signal != SIGCHLD && !has_arrived && !killing {
+                    Signal::from_named_raw(origin.signal).into_iter().for_each(signal_descendants);
                 }
+            }
+            if stop.is_made.swap(false, Ordering::Acquire) {
+                stopping_since.get_or_insert_with(Instant::now);
+                kill_at = Some(Instant::now() + GRACE);
+                signal_descendants(Signal::TERM);
+            }
+            if !killing && kill_at.is_some_and(|at| at <= Instant::now()) {
+                notify(Notice::Killing);
+                killing = true;
             }
             if killing {
                 signal_descendants(Signal::KILL);
@@ -147,12 +133,25 @@ impl Supervisor {
             }
         }
     }
+
+    /// Until a signal, a request to stop, or the deadline.
+    fn sleep(&mut self, deadline: Option<Instant>) -> io::Result<()> {
+        // A socket takes no time limit of zero.
+        let left = |at: Instant| at.saturating_duration_since(Instant::now()) + Duration::from_millis(1);
+        let ear = self.signals.get_read_mut();
+        ear.set_read_timeout(deadline.map(left))?;
+        match ear.read(&mut [0]) {
+            Err(error) if !matches!(error.kind(), ErrorKind::Interrupted | ErrorKind::WouldBlock) => {
+                Err(error)
+            }
+            _ => Ok(()),
+        }
+    }
 }
 
-impl Drop for Supervisor {
-    fn drop(&mut self) {
-        self.signals.close();
-    }
+/// SIGQUIT asks a JVM for a thread dump.
+fn asks_to_stop(signal: i32) -> bool {
+    !matches!(signal, SIGCHLD | SIGQUIT)
 }
 
 impl Finished {
