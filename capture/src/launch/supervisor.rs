@@ -1,19 +1,25 @@
 //! Waits for a command and everything it starts, and passes signals on to them.
 
 use std::{
-    fs, io,
-    process::Command,
+    fs,
+    io::{self, ErrorKind, Read, Write},
+    os::unix::{net::UnixStream, process::CommandExt},
+    process::{Child, Command},
+    sync::atomic::{AtomicBool, Ordering},
     time::{Duration, Instant},
 };
 
 use rustix::{
     io::Errno,
-    process::{Pid, Signal, WaitOptions, getpid, kill_process, set_child_subreaper, wait},
+    process::{
+        Pid, Signal, WaitOptions, getpid, getppid, kill_process, set_child_subreaper,
+        set_parent_process_death_signal, wait,
+    },
     time::{ClockId, clock_gettime},
 };
 use signal_hook::{
     consts::{SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM},
-    iterator::{SignalsInfo, exfiltrator::WithOrigin},
+    iterator::{backend::SignalDelivery, exfiltrator::WithOrigin},
     low_level::siginfo::Cause,
 };
 
@@ -21,75 +27,170 @@ use crate::{Error, Notice};
 
 /// Signals closer than this are one request: `timeout` signals both a process and its group.
 const SAME_REQUEST: Duration = Duration::from_millis(300);
+/// How long a command that has printed its match may take to shut down.
+const GRACE: Duration = Duration::from_secs(5);
+
+/// It outlives each command, so that a signal between two is not lost.
+#[derive(Debug)]
+pub struct Supervisor {
+    signals: SignalDelivery<UnixStream, WithOrigin>,
+    /// Writes to the socket that signals write to.
+    bell: UnixStream,
+    interruption: Option<i32>,
+}
+
+/// Lets another thread have one command stopped.
+pub struct StopRequest {
+    is_made: AtomicBool,
+    bell: UnixStream,
+}
+
+impl StopRequest {
+    pub fn make(&self) {
+        self.is_made.store(true, Ordering::Release);
+        // This fails only if the socket is full, which wakes the supervisor as well.
+        _ = (&self.bell).write(&[0]);
+    }
+}
 
 /// Times are on the monotonic clock.
 pub struct Finished {
     pub status: u8,
-    pub spawned: (u32, u64),
     pub ended: Vec<(u32, u64)>,
 }
 
-pub fn run(mut command: Command, mut notify: impl FnMut(Notice)) -> Result<Finished, Error> {
-    let system = |errno: Errno| Error::System(errno.into());
-    // Under `nohup`, a handler would undo for the command what the user asked for.
-    let hangup = (!is_ignored(SIGHUP)).then_some(SIGHUP);
-    let handled = [SIGCHLD, SIGINT, SIGTERM, SIGQUIT].into_iter().chain(hangup);
-    let mut signals = SignalsInfo::<WithOrigin>::new(handled).map_err(Error::System)?;
-    // Orphans become our children. One could start a JVM, which would fail once the agent was deleted.
-    set_child_subreaper(Some(getpid())).map_err(system)?;
+impl Supervisor {
+    pub fn new() -> io::Result<Self> {
+        // Under `nohup`, a handler would undo for the command what the user asked for.
+        let hangup = (!is_ignored(SIGHUP)).then_some(SIGHUP);
+        let handled = [SIGCHLD, SIGINT, SIGTERM, SIGQUIT].into_iter().chain(hangup);
+        let (ear, bell) = UnixStream::pair()?;
+        bell.set_nonblocking(true)?;
+        let signals = SignalDelivery::with_pipe(ear, bell.try_clone()?, WithOrigin::default(), handled)?;
+        // Orphans become our children. One could start a JVM, which would fail once the agent was deleted.
+        set_child_subreaper(Some(getpid()))?;
+        Ok(Self { signals, bell, interruption: None })
+    }
 
-    let spawned_ns = monotonic_ns();
-    let program = command.get_program().to_string_lossy().into_owned();
-    let child = command.spawn().map_err(|reason| Error::Spawn { program, reason })?.id();
-    let mut finished = Finished { status: 0, spawned: (child, spawned_ns), ended: Vec::new() };
-    let (mut first_request, mut killing) = (None::<Instant>, false);
+    pub fn stop_request(&self) -> io::Result<StopRequest> {
+        Ok(StopRequest { is_made: AtomicBool::new(false), bell: self.bell.try_clone()? })
+    }
 
-    for origin in signals.forever() {
-        match origin.signal {
-            // SIGQUIT asks a JVM for a thread dump.
-            SIGCHLD | SIGQUIT => {}
-            _ if first_request.is_none() => {
-                first_request = Some(Instant::now());
-                notify(Notice::Stopping);
+    /// The first signal that asked this process to stop. Call it only between commands.
+    pub fn interruption(&mut self) -> Option<i32> {
+        let pending = self.signals.pending().map(|origin| origin.signal).find(|&signal| asks_to_stop(signal));
+        self.interruption = self.interruption.or(pending);
+        self.interruption
+    }
+
+    /// Returns when this process has no children left.
+    pub fn wait(
+        &mut self,
+        child: u32,
+        stop: &StopRequest,
+        mut notify: impl FnMut(Notice),
+    ) -> io::Result<Finished> {
+        let mut finished = Finished { status: 0, ended: Vec::new() };
+        let (mut stopping_since, mut kill_at) = (None::<Instant>, None::<Instant>);
+        let (mut command_ended, mut killing) = (false, false);
+        loop {
+            self.sleep(kill_at.filter(|_| !killing))?;
+            for origin in self.signals.pending() {
+                if asks_to_stop(origin.signal) {
+                    self.interruption.get_or_insert(origin.signal);
+                    killing |= stopping_since.is_some_and(|since| since.elapsed() > SAME_REQUEST);
+                    if stopping_since.is_none() {
+                        stopping_since = Some(Instant::now());
+                        notify(Notice::Stopping);
+                    }
+                }
+                // A terminal has signalled its foreground group already, but not a daemon that left it.
+                let has_arrived = origin.cause == Cause::Kernel && origin.signal != SIGHUP && !command_ended;
+                if origin.signal != SIGCHLD && !has_arrived && !killing {
+                    Signal::from_named_raw(origin.signal).into_iter().for_each(signal_descendants);
+                }
             }
-            _ => killing |= first_request.is_some_and(|first| first.elapsed() > SAME_REQUEST),
-        }
-        if killing {
-            signal_descendants(Signal::KILL);
-        } else if let Some(signal) = Signal::from_named_raw(origin.signal).filter(|&s| s != Signal::CHILD) {
-            // A terminal has signalled its foreground group already, but not a daemon that left it.
-            let from_terminal = origin.cause == Cause::Kernel && signal != Signal::HUP;
-            if !from_terminal || finished.ended.iter().any(|&(pid, _)| pid == child) {
-                signal_descendants(signal);
+            if stop.is_made.swap(false, Ordering::Acquire) {
+                stopping_since.get_or_insert_with(Instant::now);
+                kill_at = Some(Instant::now() + GRACE);
+                signal_descendants(Signal::TERM);
+            }
+            if !killing && kill_at.is_some_and(|at| at <= Instant::now()) {
+                notify(Notice::Killing);
+                killing = true;
+            }
+            if killing {
+                signal_descendants(Signal::KILL);
+            }
+            if !finished.reap(child)? {
+                return Ok(finished);
+            }
+            if !command_ended && finished.ended.iter().any(|&(pid, _)| pid == child) {
+                command_ended = true;
+                if stopping_since.is_none() {
+                    notify(Notice::Stragglers);
+                }
             }
         }
+    }
 
-        let mut command_ended = false;
+    /// Until a signal, a request to stop, or the deadline.
+    fn sleep(&mut self, deadline: Option<Instant>) -> io::Result<()> {
+        // A socket takes no time limit of zero.
+        let left = |at: Instant| at.saturating_duration_since(Instant::now()) + Duration::from_millis(1);
+        let ear = self.signals.get_read_mut();
+        ear.set_read_timeout(deadline.map(left))?;
+        match ear.read(&mut [0]) {
+            Err(error) if !matches!(error.kind(), ErrorKind::Interrupted | ErrorKind::WouldBlock) => {
+                Err(error)
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+/// SIGQUIT asks a JVM for a thread dump.
+fn asks_to_stop(signal: i32) -> bool {
+    !matches!(signal, SIGCHLD | SIGQUIT)
+}
+
+impl Finished {
+    /// Returns whether any child is left.
+    fn reap(&mut self, command: u32) -> io::Result<bool> {
         loop {
             match wait(WaitOptions::NOHANG) {
                 Ok(Some((pid, status))) => {
                     let pid = pid.as_raw_pid() as u32;
-                    finished.ended.push((pid, monotonic_ns()));
-                    if pid == child {
+                    self.ended.push((pid, monotonic_ns()));
+                    if pid == command {
                         let by_signal = status.terminating_signal().map(|signal| 128 + signal);
-                        finished.status = status.exit_status().or(by_signal).unwrap_or_default() as u8;
-                        command_ended = true;
+                        self.status = status.exit_status().or(by_signal).unwrap_or_default() as u8;
                     }
                 }
-                Ok(None) => break,
-                Err(Errno::CHILD) => return Ok(finished),
+                Ok(None) => return Ok(true),
+                Err(Errno::CHILD) => return Ok(false),
                 Err(Errno::INTR) => {}
-                Err(errno) => return Err(system(errno)),
+                Err(errno) => return Err(errno.into()),
             }
         }
-        if command_ended && first_request.is_none() {
-            notify(Notice::Stragglers);
-        }
     }
-    Err(Error::System(io::Error::other("signals are no longer delivered")))
 }
 
-fn monotonic_ns() -> u64 {
+/// Starts a command that is killed if this thread ends first.
+#[allow(unsafe_code)]
+pub fn spawn(mut command: Command) -> Result<Child, Error> {
+    let parent = getpid();
+    let die_with_parent = move || {
+        set_parent_process_death_signal(Some(Signal::KILL))?;
+        if getppid() == Some(parent) { Ok(()) } else { Err(Errno::SRCH.into()) }
+    };
+    // SAFETY: between fork and exec it makes two system calls, and neither allocates nor locks.
+    unsafe { command.pre_exec(die_with_parent) };
+    let program = command.get_program().to_string_lossy().into_owned();
+    command.spawn().map_err(|reason| Error::Spawn { program, reason })
+}
+
+pub fn monotonic_ns() -> u64 {
     let time = clock_gettime(ClockId::Monotonic);
     time.tv_sec as u64 * 1_000_000_000 + time.tv_nsec as u64
 }
