@@ -6,8 +6,8 @@ use anyhow::Result;
 use clap::ValueEnum;
 use clinit_analysis::{Diff, Gate, Profile, Threshold, Verdict};
 use clinit_capture::{Options, Pattern};
-use clinit_report::DiffReport;
-use clinit_runtime::{Engine, simulate};
+use clinit_report::{DiffReport, Page, RunReport};
+use clinit_runtime::{Engine, Run, Scenario, simulate};
 
 use crate::{
     args, console,
@@ -67,6 +67,33 @@ enum Format {
     Json,
     #[value(alias = "md")]
     Markdown,
+    /// One page with the median run of each side
+    #[value(alias = "htm")]
+    Html,
+}
+
+/// The runs of the base or of the head.
+#[derive(Default)]
+struct Side {
+    profiles: Vec<Profile>,
+    /// The runs themselves, if one is to be shown.
+    whole: Option<Vec<(Scenario, Run)>>,
+}
+
+impl Side {
+    fn add(&mut self, scenario: Scenario, run: Run, profile: Profile) {
+        self.profiles.push(profile);
+        if let Some(whole) = &mut self.whole {
+            whole.push((scenario, run));
+        }
+    }
+
+    fn median(&self) -> RunReport<'_> {
+        let mut runs: Vec<_> = self.whole.iter().flatten().collect();
+        runs.sort_by_key(|(_, run)| run.startup_ns());
+        let (scenario, run) = runs[(runs.len() - 1) / 2];
+        RunReport::new(scenario, run)
+    }
 }
 
 fn threshold(text: &str) -> Result<Threshold, String> {
@@ -77,31 +104,32 @@ fn threshold(text: &str) -> Result<Threshold, String> {
 }
 
 pub fn run(args: &Args) -> Result<ExitCode> {
-    let sides = match args.record {
+    let files = match args.record {
         true => Default::default(),
         false => [input::files(&args.base)?, input::files(&args.head)?],
     };
-    let (output, format) = args.output.open(&sides.concat())?;
-    let (options, mut profiles) = (args.how.options(), [Vec::new(), Vec::new()]);
+    let (output, format) = args.output.open(&files.concat())?;
+    let mut sides =
+        [(); 2].map(|()| Side { whole: matches!(format, Format::Html).then(Vec::new), ..Side::default() });
     if args.record
-        && let Err(stop) = record_in_turns(args, &mut profiles)
+        && let Err(stop) = record_in_turns(args, &mut sides)
     {
         console::error(&stop.reason);
         return Ok(if stop.interrupted { stop.status } else { status::BAD_INPUT }.into());
     }
-    for (files, profiles) in sides.iter().zip(&mut profiles) {
+    for (files, side) in files.iter().zip(&mut sides) {
         for file in files {
             let input = Input::from_file(file)?;
-            let run = input.run(Engine::Virtual, &options)?;
+            let run = input.run(Engine::Virtual, &args.how.options())?;
             match input.blame(Profile::of(&input.scenario, &run)) {
                 Err(error) if !run.deadlock.is_empty() => return Ok(status::deadlock(&error)),
-                profile => profiles.push(profile?),
+                profile => side.add(input.scenario, run, profile?),
             }
         }
     }
     let mut gate = Gate::default();
     (gate.fail_over, gate.fail_on_new) = (args.fail_over, args.fail_on_new);
-    let diff = Diff::between(&profiles[0], &profiles[1], gate)?;
+    let diff = Diff::between(&sides[0].profiles, &sides[1].profiles, gate)?;
 
     let names = [&args.base, &args.head].map(|side| side.to_string_lossy());
     let mut report = DiffReport::new(&diff, [&names[0], &names[1]]);
@@ -110,6 +138,11 @@ pub fn run(args: &Args) -> Result<ExitCode> {
         Format::Table => output.write_styled(|out| report.write_table(out))?,
         Format::Json => output.write(|out| report.write_json(out))?,
         Format::Markdown => output.write(|out| report.write_markdown(out))?,
+        Format::Html => {
+            let mut page = Page::of_run(sides[1].median());
+            (page.before, page.diff) = (Some(sides[0].median()), Some(report));
+            output.write(|out| page.write_html(out))?;
+        }
     }
     Ok(match diff.verdict {
         Verdict::Inconclusive if args.strict => status::UNDECIDED.into(),
@@ -118,7 +151,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
 }
 
 /// Each side goes first in every other round, so that neither drift nor order favours one.
-fn record_in_turns(args: &Args, profiles: &mut [Vec<Profile>; 2]) -> Result<(), Stop> {
+fn record_in_turns(args: &Args, sides: &mut [Side; 2]) -> Result<(), Stop> {
     let runs = args.runs.map_or(DEFAULT_RUNS, NonZeroU32::get);
     let mut options = Options::default();
     options.until_output.clone_from(&args.until_output);
@@ -138,10 +171,12 @@ fn record_in_turns(args: &Args, profiles: &mut [Vec<Profile>; 2]) -> Result<(), 
                 series.warn_once(format_args!("`{command}` starts {all} JVMs, and only {main} is compared"));
             }
             // The warm-up is replayed too, so that a wrong --until shows at once.
-            let profile = simulate(&main.scenario, &args.how.options())
-                .and_then(|run| Profile::of(&main.scenario, &run))
+            let (profile, run) = simulate(&main.scenario, &args.how.options())
+                .and_then(|run| Ok((Profile::of(&main.scenario, &run)?, run)))
                 .map_err(|mistake| Stop::unrecorded(format_args!("{label}: {mistake}")))?;
-            profiles[side].extend((round > 0).then_some(profile));
+            if round > 0 {
+                sides[side].add(main.scenario.clone(), run, profile);
+            }
         }
     }
     Ok(())

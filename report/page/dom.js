@@ -100,7 +100,9 @@ function signedTime(ns) {
  * @param {number} high
  */
 function timeRange(low, high) {
-  return time(low) === time(high) ? time(low) : `${time(low)} to ${time(high)}`;
+  const [from, to] = [time(low), time(high)];
+  if (from === to) return from;
+  return unitFor(low)[0] === unitFor(high)[0] ? `${from.split(" ")[0]} to ${to}` : `${from} to ${to}`;
 }
 
 /**

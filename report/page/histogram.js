@@ -30,6 +30,12 @@ function histogram(limit) {
         const column = button("", () => limit({ label, keeps: (init) => binOf(init) === bin }));
         column.ariaLabel = `${label}: ${counted(classes, "class")}, ${time(self)}`;
         column.disabled = classes === 0;
+        column.hidden =
+          bin <
+          Math.min(
+            bins.findIndex((bin) => bin.classes),
+            used.length - 6,
+          );
         column.append(
           make(
             "div",

@@ -41,8 +41,10 @@ async function start() {
   function switchTo(run) {
     show(run);
     const inStartup = run.classes.filter((init) => init.inStartup);
-    const most = largest(inStartup, (init) => init.self);
-    const init = (selected && run.byName.get(selected.name)) ?? inStartup.find((init) => init.self === most);
+    const weight = (/** @type {Init} */ init) => (run.data.initializing_ns ? init.critical : init.self);
+    const most = largest(inStartup, weight);
+    const init =
+      (selected && run.byName.get(selected.name)) ?? inStartup.find((init) => weight(init) === most);
     if (init) select(init);
   }
 
@@ -61,6 +63,7 @@ async function start() {
   const sides = runs.map((run) => button(run.label, () => switchTo(run)));
   find("#sides").append(make("span", "muted", "The tree, the table and the histogram show"), ...sides);
   find("#sides").hidden = runs.length === 1;
+  find("#timeline").classList.toggle("paired", runs.length > 1);
   switchTo(runs[runs.length - 1]);
 
   document.addEventListener("keydown", (event) => {

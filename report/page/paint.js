@@ -161,7 +161,7 @@ function paintLabel({ context, colour }, { look, init, span, label }, left, righ
   const state = init?.state === "initialized" ? "" : ` (${init?.state})`;
   const choices = span
     ? look === "wait"
-      ? [describeSpan(span)]
+      ? [describeSpan(span), simpleName(span.subject ?? "")]
       : []
     : look === "own"
       ? [`self ${time(init?.self ?? 0)}`, "self"]

@@ -2,6 +2,12 @@
 
 const CHANGES_SHOWN = 200;
 
+/** @type {Record<string, string>} */
+const EDITS = {
+  lazy: "a holder class, if startup does not read its fields",
+  background: "Class.forName on a new thread, first thing",
+};
+
 /**
  * @param {PageData} data
  * @param {Run[]} runs
@@ -146,13 +152,7 @@ function adviceCard(advice, warnings, link) {
   const saving = timeRange(advice.best_set_saves_min_ns, advice.best_set_saves_max_ns);
   const rows = steps.map((step) => [
     link(step.class),
-    make(
-      "span",
-      "",
-      make("b", "", step.action),
-      " ",
-      make("span", "muted", step.change.replace(`("${step.class}")`, " on it")),
-    ),
+    make("span", "nowrap", make("b", "", step.action), " ", make("span", "muted", EDITS[step.action])),
     timeRange(step.saves_min_ns, step.saves_max_ns),
   ]);
   const hasRange = steps.some((step) => step.saves_min_ns !== step.saves_max_ns);

@@ -63,8 +63,9 @@ function addLanes(run, rows) {
     });
   }
 
+  if (rows.length) rows.push({ boxes: [] });
   const first = rows.length;
-  if (run.data.marks.length || run.label) rows.push({ boxes: [], title: run.label });
+  if (run.data.marks.length || run.label) rows.push({ boxes: [], title: run.label.toUpperCase() });
   /** @type {Map<Thread | undefined, number>} */
   const headers = new Map();
   for (const [thread, levels] of lanes) {

@@ -21,7 +21,6 @@ interface Suggestion {
   action: string;
   saves_min_ns: number;
   saves_max_ns: number;
-  change: string;
 }
 
 interface Delta {
