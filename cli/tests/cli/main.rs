@@ -5,6 +5,7 @@ mod diff;
 mod output;
 mod run;
 mod scenarios;
+mod traces;
 
 use std::{
     env, fs,

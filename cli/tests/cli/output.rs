@@ -11,12 +11,12 @@ const APP: &str = "scenarios/app-startup.toml";
 #[test]
 fn the_extension_chooses_the_format() {
     let scratch = Scratch::new();
-    for (name, format) in [("out.JSON", "json"), ("out.csv", "csv"), ("out.txt", "table")] {
+    for (name, format) in [("out.JSON", "json"), ("out.csv", "csv"), ("out.txt", "table"), ("out.html", "html"), ("out.folded", "folded")] {
         let path = scratch.file(name, "older");
         assert_eq!(clinit(&["run", APP, "-o", &path]).stdout, "");
         assert_eq!(fs::read_to_string(path).unwrap(), clinit(&["run", APP, "--format", format]).stdout);
     }
-    assert_eq!(fs::read_dir(scratch.0.path()).unwrap().count(), 3, "no draft is left");
+    assert_eq!(fs::read_dir(scratch.0.path()).unwrap().count(), 5, "no draft is left");
 }
 
 #[test]
@@ -49,7 +49,7 @@ fn a_closed_pipe_is_no_error() {
         "wide.json",
         json!({"version": 1, "class": classes, "thread": [{"name": "main", "run": uses}]}),
     );
-    for format in ["table", "json", "csv"] {
+    for format in ["table", "json", "csv", "html", "perfetto", "folded"] {
         let mut command = command(&["run", &file, "--top", "5000", "--format", format]);
         let mut child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
         drop(child.stdout.take());
