@@ -15,8 +15,11 @@ fn main() {
     let (clinit, folder) = (clinit_binary(), tempfile::tempdir().expect("a temporary folder"));
     let (scenario, html) = (folder.path().join("large.json"), folder.path().join("large.html"));
     for classes in [1, 20_000, 200_000].into_iter().take(if is_smoke_test() { 2 } else { 3 }) {
-        let workload = if classes == 1 { workloads::chain(1) } else { workloads::repeated_recording(classes) };
-        workload.write(Format::Json, BufWriter::new(File::create(&scenario).expect("a new file"))).expect("room for it");
+        let workload =
+            if classes == 1 { workloads::chain(1) } else { workloads::repeated_recording(classes) };
+        workload
+            .write(Format::Json, BufWriter::new(File::create(&scenario).expect("a new file")))
+            .expect("room for it");
         stdout_of(Command::new(&clinit).arg("run").arg(&scenario).arg("-o").arg(&html));
         let times = stdout_of(Command::new(&node).arg(page.join("test/open-time.js")).arg(&html));
         let size = html.metadata().expect("the report").len() as f64 / 1e6;

@@ -3,7 +3,7 @@
 //!
 //! `cargo bench -p clinit-benches --bench predictions -- jackson` runs the programs whose name holds that text.
 
-use std::{env, process::Command, time::Instant};
+use std::{env, fs, process::Command, time::Instant};
 
 use clinit_benches::{clinit_binary, is_smoke_test, java::Program};
 use clinit_stats::{Difference, Sample};
@@ -29,26 +29,24 @@ fn milliseconds(words: &[String]) -> f64 {
 fn main() {
     let Some(jdk) = clinit_testkit::jdks().pop() else { return };
     let filter = env::args().skip(1).find(|argument| !argument.starts_with('-')).unwrap_or_default();
-    let (clinit, (recordings, pairs)) =
-        (clinit_binary(), if is_smoke_test() { ("1", 2) } else { ("11", 30) });
+    let (clinit, rounds) = (clinit_binary(), if is_smoke_test() { 2 } else { 31 });
     for (name, flag) in CASES.into_iter().filter(|(name, _)| name.contains(&filter)) {
         let Some(program) = Program::build(name, &jdk) else { continue };
         let folder = program.scratch("runs");
-        stdout_of(
-            Command::new(&clinit)
-                .args(["record", "--runs", recordings, "-o"])
-                .arg(&folder)
-                .arg("--")
-                .args(&program.before),
-        );
+        fs::create_dir(&folder).expect("a new folder");
+        // Recorded between the timed runs, because the machine's speed drifts.
+        let round = |number| {
+            let file = folder.join(format!("{number}.json"));
+            stdout_of(Command::new(&clinit).args(["record", "-o"]).arg(file).arg("--").args(&program.before));
+            (milliseconds(&program.before), milliseconds(&program.after))
+        };
+        let (before, after): (Vec<_>, Vec<_>) = (0..rounds).map(round).unzip();
         let report =
             stdout_of(Command::new(&clinit).arg("run").arg(&folder).args(flag).args(["--format", "json"]));
         let report: Value = serde_json::from_str(&report).expect("a report");
         let [least, most] = ["saves_min_ns", "saves_max_ns"]
             .map(|key| report["what_if"][key].as_f64().expect("a saving") / 1e6);
 
-        let (before, after): (Vec<_>, Vec<_>) =
-            (0..pairs).map(|_| (milliseconds(&program.before), milliseconds(&program.after))).unzip();
         let saved = Difference::between(Sample::measured(after), Sample::measured(before));
         let (low, high) = saved.interval().expect("there are several pairs");
         let agreement = match saved.delta() {

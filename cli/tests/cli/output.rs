@@ -11,7 +11,13 @@ const APP: &str = "scenarios/app-startup.toml";
 #[test]
 fn the_extension_chooses_the_format() {
     let scratch = Scratch::new();
-    for (name, format) in [("out.JSON", "json"), ("out.csv", "csv"), ("out.txt", "table"), ("out.html", "html"), ("out.folded", "folded")] {
+    for (name, format) in [
+        ("out.JSON", "json"),
+        ("out.csv", "csv"),
+        ("out.txt", "table"),
+        ("out.html", "html"),
+        ("out.folded", "folded"),
+    ] {
         let path = scratch.file(name, "older");
         assert_eq!(clinit(&["run", APP, "-o", &path]).stdout, "");
         assert_eq!(fs::read_to_string(path).unwrap(), clinit(&["run", APP, "--format", format]).stdout);

@@ -65,14 +65,16 @@ fn slices(scenario: &str) -> Vec<Slice> {
             tracks.extend(names.map(|name| (track.number(1).unwrap(), (name, Vec::new()))));
         }
         let Some(event) = packet.messages(11).next() else { continue };
-        let (at, (thread, open)) = (packet.number(8).unwrap(), tracks.get_mut(&event.number(11).unwrap()).unwrap());
+        let (at, (thread, open)) =
+            (packet.number(8).unwrap(), tracks.get_mut(&event.number(11).unwrap()).unwrap());
         if event.number(9) == Some(2) {
             let slice = &mut slices[open.pop().expect("an end has its beginning")];
             (slice.length, slice.flow_in) = (at - slice.start, event.number(48));
             continue;
         }
         let arguments = event.messages(4).map(|argument| {
-            let value = argument.number(4).map(Value::from).or(argument.number(2).map(|flag| json!(flag == 1)));
+            let value =
+                argument.number(4).map(Value::from).or(argument.number(2).map(|flag| json!(flag == 1)));
             (argument.text(10).unwrap().into(), value.unwrap_or(argument.text(6).into()))
         });
         slices.push(Slice {
@@ -93,14 +95,26 @@ fn slices(scenario: &str) -> Vec<Slice> {
 
 fn assert_trace_equals_report(scenario: &str) {
     let (slices, report) = (slices(scenario), clinit(&["run", scenario, "--format", "json"]).json());
-    let of = |category: &'static str| slices.iter().enumerate().filter(move |(_, slice)| slice.category == category);
+    let of = |category: &'static str| {
+        slices.iter().enumerate().filter(move |(_, slice)| slice.category == category)
+    };
     let classes = report["classes"].as_array().unwrap();
     assert_eq!(of("class").count(), classes.len());
     for (position, slice) in of("class") {
         let class = classes.iter().find(|class| class["name"] == slice.name).unwrap();
-        let children: u64 = slices.iter().filter(|child| child.parent == Some(position)).map(|child| child.length).sum();
-        let drawn = json!([slice.thread, slice.parent.map(|at| &slices[at].name), slice.start, slice.length, slice.length - children]);
-        assert_eq!(drawn, json!(["thread", "parent", "start_ns", "inclusive_ns", "self_ns"].map(|key| &class[key])));
+        let children: u64 =
+            slices.iter().filter(|child| child.parent == Some(position)).map(|child| child.length).sum();
+        let drawn = json!([
+            slice.thread,
+            slice.parent.map(|at| &slices[at].name),
+            slice.start,
+            slice.length,
+            slice.length - children
+        ]);
+        assert_eq!(
+            drawn,
+            json!(["thread", "parent", "start_ns", "inclusive_ns", "self_ns"].map(|key| &class[key]))
+        );
         for (key, value) in class.as_object().unwrap().iter().filter(|(key, _)| *key != "name") {
             assert_eq!(slice.arguments.get(key).unwrap_or(&Value::Null), value, "{key} of {}", slice.name);
         }
@@ -110,10 +124,12 @@ fn assert_trace_equals_report(scenario: &str) {
         assert_eq!(thread["blocked_ns"], waits.map(|(_, wait)| wait.length).sum::<u64>());
     }
     for (_, wait) in of("wait") {
-        let source = wait.flow_in.map(|flow| slices.iter().find(|slice| slice.flows_out.contains(&flow)).unwrap());
+        let source =
+            wait.flow_in.map(|flow| slices.iter().find(|slice| slice.flows_out.contains(&flow)).unwrap());
         assert_eq!(source.map(|source| json!(source.thread)).as_ref(), wait.arguments.get("held_by"));
     }
-    let marks: Vec<_> = of("mark").map(|(_, m)| json!({"name": m.name, "at_ns": m.start, "thread": m.thread})).collect();
+    let marks: Vec<_> =
+        of("mark").map(|(_, m)| json!({"name": m.name, "at_ns": m.start, "thread": m.thread})).collect();
     assert_eq!(json!(marks), report["marks"]);
 }
 
@@ -131,29 +147,54 @@ fn every_slice_equals_the_report() {
 #[test]
 fn a_deadlocks_slices_are_closed_and_marked() {
     let slices = slices("scenarios/deadlock.toml");
-    let marked: Vec<_> = slices.iter().filter(|s| s.arguments.contains_key("deadlock")).map(|s| (&*s.name, s.start + s.length)).collect();
-    assert_eq!(marked, [("gen.TypeName", 2_000_000), ("gen.ClassName", 2_000_000), ("wait for gen.TypeName (deadlock)", 2_000_000)]);
+    let marked: Vec<_> = slices
+        .iter()
+        .filter(|s| s.arguments.contains_key("deadlock"))
+        .map(|s| (&*s.name, s.start + s.length))
+        .collect();
+    assert_eq!(
+        marked,
+        [
+            ("gen.TypeName", 2_000_000),
+            ("gen.ClassName", 2_000_000),
+            ("wait for gen.TypeName (deadlock)", 2_000_000)
+        ]
+    );
 }
 
 #[test]
 fn the_same_run_gives_the_same_bytes() {
     for format in ["perfetto", "html"] {
-        let bytes = || command(&["run", "scenarios/app-startup.toml", "--format", format]).output().unwrap().stdout;
+        let bytes =
+            || command(&["run", "scenarios/app-startup.toml", "--format", format]).output().unwrap().stdout;
         assert_eq!(bytes(), bytes());
     }
 }
 
 #[test]
 fn folded_stacks_are_weighted_by_self_time() {
-    assert_expected("run.folded", &clinit(&["run", "scenarios/app-startup.toml", "--format", "folded"]).stdout);
+    assert_expected(
+        "run.folded",
+        &clinit(&["run", "scenarios/app-startup.toml", "--format", "folded"]).stdout,
+    );
     let scratch = Scratch::new();
-    let folded = |scenario: Value| clinit(&["run", &scratch.file("s.json", scenario), "--format", "folded"]).stdout;
+    let folded =
+        |scenario: Value| clinit(&["run", &scratch.file("s.json", scenario), "--format", "folded"]).stdout;
 
-    let classes = json!([{"name": "a;b\n", "init": ["work 1ns", "use c 7"]}, {"name": "c 7", "init": ["work 2ns"]}]);
-    let hostile = folded(json!({"version": 1, "class": classes, "thread": [{"name": "t;u", "run": [r#"use "a;b\n""#]}]}));
-    assert_eq!(hostile.lines().collect::<Vec<_>>(), [r"t\u{3b}u;a\u{3b}b\n 1", r"t\u{3b}u;a\u{3b}b\n;c\u{20}7 2"]);
+    let classes =
+        json!([{"name": "a;b\n", "init": ["work 1ns", "use c 7"]}, {"name": "c 7", "init": ["work 2ns"]}]);
+    let hostile = folded(
+        json!({"version": 1, "class": classes, "thread": [{"name": "t;u", "run": [r#"use "a;b\n""#]}]}),
+    );
+    assert_eq!(
+        hostile.lines().collect::<Vec<_>>(),
+        [r"t\u{3b}u;a\u{3b}b\n 1", r"t\u{3b}u;a\u{3b}b\n;c\u{20}7 2"]
+    );
 
-    let link = |n: u32| json!({"name": format!("C{n}"), "init": ["work 1ns", format!("use C{}", (n + 1) % 1500)]});
-    let deep = folded(json!({"version": 1, "class": (0..1500).map(link).collect::<Vec<_>>(), "thread": [{"name": "t", "run": ["use C0"]}]}));
+    let link =
+        |n: u32| json!({"name": format!("C{n}"), "init": ["work 1ns", format!("use C{}", (n + 1) % 1500)]});
+    let deep = folded(
+        json!({"version": 1, "class": (0..1500).map(link).collect::<Vec<_>>(), "thread": [{"name": "t", "run": ["use C0"]}]}),
+    );
     assert!(deep.lines().count() == 1000 && deep.ends_with(";C999 501\n"));
 }
