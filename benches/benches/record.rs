@@ -39,7 +39,7 @@ fn main() {
     fs::write(folder.join("Hello.java"), "class Hello {}").unwrap();
     fs::write(folder.join("pom.xml"), POM).unwrap();
     // The agent exists as a file only while a command is being recorded.
-    let copy = "agent=${JAVA_TOOL_OPTIONS#-agentpath:}; agent=${agent#\\\"}; cp \"${agent%\\\"}\" agent.so";
+    let copy = r#"agent=${JAVA_TOOL_OPTIONS#-agentpath:}; agent=${agent%=*}; agent=${agent#\"}; cp "${agent%\"}" agent.so"#;
     let mut extract = Command::new(&clinit);
     extract
         .args(["record", "sh", "-c", copy])
@@ -47,6 +47,9 @@ fn main() {
         .current_dir(folder)
         .output()
         .unwrap();
+    // The lock tells the agent that its recorder is alive.
+    let agent = fs::File::open(folder.join("agent.so")).expect("the copy of the agent");
+    agent.lock().unwrap();
 
     for jdk in jdks() {
         for command in WORKLOADS.into_iter().take(if is_smoke_test() { 1 } else { WORKLOADS.len() }) {
@@ -67,7 +70,7 @@ struct Case<'a> {
 
 impl Case<'_> {
     fn measure(&self, name: &str) {
-        let agent = format!("-agentpath:\"{}\"", self.folder.join("agent.so").display());
+        let agent = format!("-agentpath:\"{}\"=tether", self.folder.join("agent.so").display());
         let mut whole = vec![self.clinit.to_str().unwrap(), "record", "-o", "out.json", "--"];
         whole.extend(self.command);
         let variants = [(self.command, None), (self.command, Some(&*agent)), (&whole, None)];
