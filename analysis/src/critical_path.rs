@@ -29,8 +29,7 @@ pub struct CriticalPath {
 }
 
 impl CriticalPath {
-    /// The path of a run that kept its [timeline](clinit_runtime::Options::timeline). It is empty if the run
-    /// never reached the milestone.
+    /// The path of a run. It is empty if the run never reached the milestone.
     pub fn of(run: &Run) -> Self {
         let mut path = Self { legs: legs(run), ..Self::default() };
         for leg in &path.legs {

@@ -19,5 +19,12 @@ pub use advise::{Advice, Plan, Suggestion, advise};
 pub use classes::{Layer, is_platform, layers, select};
 pub use critical_path::{CriticalPath, Leg};
 pub use diff::{ChangeKind, ClassChange, Diff, Gate, Metric, Profile, Threshold, Trigger, Verdict};
-pub use what_if::{Action, Change, Saving, WhatIf, prediction_options};
+pub use what_if::{Action, Change, Saving, SideEffect, WhatIf, prediction_options};
 pub use why::Why;
+
+/// Without the loads, answers about load costs would be believable and wrong.
+fn require_timeline(run: &clinit_runtime::Run) -> Result<(), clinit_runtime::Mistake> {
+    let mistake =
+        || clinit_runtime::Mistake::new("the run kept no timeline").with_help("set `Options::timeline`");
+    run.has_timeline.then_some(()).ok_or_else(mistake)
+}

@@ -25,8 +25,7 @@ pub struct Why {
 }
 
 impl Why {
-    /// Explains the class that a [pattern](select) names, in a run that kept its
-    /// [timeline](clinit_runtime::Options::timeline).
+    /// Explains the class that a [pattern](select) names.
     ///
     /// # Errors
     /// If the pattern does not name exactly one class, or the run never initializes it.

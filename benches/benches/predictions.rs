@@ -45,7 +45,7 @@ fn main() {
             stdout_of(Command::new(&clinit).arg("run").arg(&folder).args(flag).args(["--format", "json"]));
         let report: Value = serde_json::from_str(&report).expect("a report");
         let [least, most] = ["saves_min_ns", "saves_max_ns"]
-            .map(|key| report["what_if"][key].as_f64().expect("a saving") / 1e6);
+            .map(|key| report["recordings"][key]["p50"].as_f64().expect("a saving") / 1e6);
 
         let saved = Difference::between(Sample::measured(after), Sample::measured(before));
         let (low, high) = saved.interval().expect("there are several pairs");

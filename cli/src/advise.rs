@@ -10,7 +10,7 @@ use clinit_runtime::Engine;
 use crate::{
     args::TableOrJson,
     console,
-    input::{self, Input, RunFlags},
+    input::{Input, RunFlags},
     output::OutputFlags,
     status,
 };
@@ -33,7 +33,7 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<ExitCode> {
-    let (output, format) = args.output.open(&input::files(&args.scenario)?)?;
+    let (output, format) = args.output.open(&[&args.scenario])?;
     let input = Input::load(&args.scenario, &args.how.options())?;
     let options = prediction_options(&input.scenario, &args.how.options());
     let run = input.run(Engine::Virtual, &options)?;

@@ -108,7 +108,8 @@ pub fn run(args: &Args) -> Result<ExitCode> {
         true => Default::default(),
         false => [input::files(&args.base)?, input::files(&args.head)?],
     };
-    let (output, format) = args.output.open(&files.concat())?;
+    let (output, format) =
+        args.output.open(&[&*args.base, &*args.head][..if args.record { 0 } else { 2 }])?;
     let mut sides =
         [(); 2].map(|()| Side { whole: matches!(format, Format::Html).then(Vec::new), ..Side::default() });
     if args.record

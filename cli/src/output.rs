@@ -11,6 +11,8 @@ use anyhow::{Context, Result, bail};
 use clap::ValueEnum;
 use tempfile::NamedTempFile;
 
+use crate::input;
+
 const DESCRIPTORS: [&str; 3] = ["/dev", "/dev/fd", "/proc/self/fd"];
 
 /// Where a report goes, and in which of a command's formats.
@@ -25,13 +27,30 @@ pub struct OutputFlags<Format: ValueEnum + Send + Sync + 'static> {
 }
 
 impl<Format: ValueEnum + Copy + Default + Send + Sync> OutputFlags<Format> {
-    pub fn open(&self, inputs: &[PathBuf]) -> Result<(Output, Format)> {
+    /// Checks the destination against the scenarios or folders that the command reads.
+    pub fn open(&self, inputs: &[&Path]) -> Result<(Output, Format)> {
+        let files = inputs.iter().map(|input| input::files(input)).collect::<Result<Vec<_>>>()?.concat();
         let output =
-            Output::new(self.output.as_deref(), &inputs.iter().map(PathBuf::as_path).collect::<Vec<_>>())?;
-        let by_extension = || Format::from_str(self.output.as_ref()?.extension()?.to_str()?, true).ok();
-        Ok((output, self.format.or_else(by_extension).unwrap_or_default()))
+            Output::new(self.output.as_deref(), &files.iter().map(PathBuf::as_path).collect::<Vec<_>>())?;
+        if let Output::File(file) = &output
+            && clinit_runtime::Format::of(file).is_ok()
+            && inputs.iter().any(|input| input.canonicalize().ok().as_deref() == file.parent())
+        {
+            bail!("{}: it would be taken for one of that folder's runs", cannot_write(file));
+        }
+        let extension =
+            self.output.as_deref().and_then(Path::extension).unwrap_or_default().to_string_lossy();
+        match self.format.or(Format::from_str(&extension, true).ok()) {
+            None if REPORT_EXTENSIONS.contains(&&*extension) => {
+                bail!("this command writes no .{extension} file; choose another name, or give --format")
+            }
+            format => Ok((output, format.unwrap_or_default())),
+        }
     }
 }
+
+/// Those of formats that only some commands have.
+const REPORT_EXTENSIONS: [&str; 5] = ["csv", "folded", "html", "md", "pftrace"];
 
 pub enum Output {
     Stdout,

@@ -10,7 +10,7 @@ use clinit_runtime::{Engine, Jitter, repeat, simulate};
 
 use crate::{
     args, console,
-    input::{self, Input, RunFlags},
+    input::{Input, RunFlags},
     output::OutputFlags,
     status,
     what_if::WhatIfFlags,
@@ -95,7 +95,7 @@ enum Format {
 }
 
 pub fn run(args: &Args) -> Result<ExitCode> {
-    let (output, format) = args.output.open(&input::files(&args.scenario)?)?;
+    let (output, format) = args.output.open(&[&args.scenario])?;
     if matches!(format, Format::Perfetto) && output.is_terminal() {
         bail!("a Perfetto trace is binary; write it to a file with `-o startup.pftrace`");
     }
@@ -105,8 +105,11 @@ pub fn run(args: &Args) -> Result<ExitCode> {
         EngineName::Threads => Engine::Threads,
     };
     let mut options = args.how.options();
-    let input = Input::load(&args.scenario, &options)?;
+    let mut input = Input::load(&args.scenario, &options)?;
     if !args.what_if.is_empty() {
+        if let Some(recordings) = &mut input.recordings {
+            recordings.savings = args.what_if.savings(&args.scenario, &options)?;
+        }
         options = prediction_options(&input.scenario, &options);
     }
     let run = input.run(engine, &options)?;

@@ -1,9 +1,11 @@
 //! The what-if flags of `clinit run`.
 
-use clinit_analysis::{Action, Change, select};
-use clinit_runtime::{Mistake, Run, Scenario};
+use std::path::Path;
 
-use crate::console;
+use clinit_analysis::{Action, Change, Saving, WhatIf, prediction_options, select};
+use clinit_runtime::{Engine, Mistake, Options, Run, Scenario, simulate};
+
+use crate::{console, input};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "What if (each repeats, and takes a name, a unique suffix or a glob)")]
@@ -49,15 +51,33 @@ impl WhatIfFlags {
         self.patterns().next().is_none()
     }
 
+    /// What the changes save in each of a folder's runs. One that lacks a class, or refuses a change, is left out.
+    pub fn savings(&self, folder: &Path, options: &Options) -> anyhow::Result<Vec<Saving>> {
+        let saving = |scenario: &Scenario| {
+            let (options, changes) = (prediction_options(scenario, options), self.resolve(scenario).ok()?);
+            WhatIf::new(scenario, &simulate(scenario, &options).ok()?, &changes, Engine::Virtual, &options)
+                .ok()?
+                .saving
+        };
+        let files = input::files(folder)?;
+        files
+            .iter()
+            .filter_map(|file| Scenario::load(file).map(|run| saving(&run)).map_err(Into::into).transpose())
+            .collect()
+    }
+
+    fn resolve(&self, scenario: &Scenario) -> Result<Vec<Change>, Mistake> {
+        self.patterns().map(|(action, pattern)| Ok(Change::new(action, select(scenario, pattern)?))).collect()
+    }
+
     /// A change for each flag. It warns of one whose classes the run `before` never initializes.
     pub fn changes(&self, scenario: &Scenario, before: &Run) -> Result<Vec<Change>, Mistake> {
-        let change = |(action, pattern): (Action, &String)| {
-            let classes = select(scenario, pattern)?;
-            if !before.classes.iter().any(|claimed| classes.binary_search(&claimed.class).is_ok()) {
+        let changes = self.resolve(scenario)?;
+        for (change, (_, pattern)) in changes.iter().zip(self.patterns()) {
+            if !before.classes.iter().any(|claimed| change.classes.binary_search(&claimed.class).is_ok()) {
                 console::warning(format_args!("the run never initializes `{pattern}`"));
             }
-            Ok(Change::new(action, classes))
-        };
-        self.patterns().map(change).collect()
+        }
+        Ok(changes)
     }
 }

@@ -2,13 +2,14 @@
 
 use std::io::{self, Write};
 
+use clinit_analysis::Saving;
 use clinit_stats::Spread;
 use serde::Serialize;
 
 use crate::{
     grid::DIM,
     json::Percentiles,
-    text::{count, printable, time},
+    text::{count, printable, saving, time},
 };
 
 /// The runs of a folder.
@@ -21,6 +22,8 @@ pub struct Recordings {
     pub startup_ns: Vec<Option<u64>>,
     /// The names of the files whose runs deadlock.
     pub deadlocked: Vec<String>,
+    /// Under a what-if, what it saves in each run that it applies to.
+    pub savings: Vec<Saving>,
 }
 
 #[derive(Serialize)]
@@ -30,6 +33,18 @@ pub(crate) struct RecordingsJson<'a> {
     startup_ns: Option<Percentiles>,
     deadlocked: &'a [String],
     samples_ns: &'a [Option<u64>],
+    #[serde(skip_serializing_if = "Option::is_none")]
+    saves_min_ns: Option<Extremes>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    saves_max_ns: Option<Extremes>,
+}
+
+/// One end of a saving, over the runs.
+#[derive(Serialize)]
+struct Extremes {
+    min: i64,
+    p50: i64,
+    max: i64,
 }
 
 impl Recordings {
@@ -44,7 +59,32 @@ impl Recordings {
             startup_ns: self.spread().map(Into::into),
             deadlocked: &self.deadlocked,
             samples_ns: &self.startup_ns,
+            saves_min_ns: self.extremes(|saving| saving.certain_ns),
+            saves_max_ns: self.extremes(|saving| saving.possible_ns),
         }
+    }
+
+    fn extremes(&self, end: fn(&Saving) -> i64) -> Option<Extremes> {
+        let mut sorted: Vec<_> = self.savings.iter().map(end).collect();
+        sorted.sort_unstable();
+        Some(Extremes { min: *sorted.first()?, p50: sorted[(sorted.len() - 1) / 2], max: *sorted.last()? })
+    }
+
+    /// The median run may have had a slow moment in the very class that is changed.
+    pub(crate) fn write_savings(&self, out: &mut dyn Write) -> io::Result<()> {
+        let ends = self.extremes(|saving| saving.certain_ns).zip(self.extremes(|saving| saving.possible_ns));
+        let Some((certain, possible)) = ends else { return Ok(()) };
+        let range = |low, high| {
+            let mut range = Saving::default();
+            (range.certain_ns, range.possible_ns) = (low, high);
+            saving(range)
+        };
+        let (median, all) = (range(certain.p50, possible.p50), range(certain.min, possible.max));
+        writeln!(
+            out,
+            "  Over {}, the median saving is {median}, and all lie within {all}",
+            count(self.savings.len(), "run")
+        )
     }
 
     pub(crate) fn write_line(&self, out: &mut dyn Write) -> io::Result<()> {

@@ -26,8 +26,10 @@ pub struct Run {
     pub marks: Vec<MarkTime>,
     /// The stuck threads, in declared order. It is empty unless the run deadlocked.
     pub deadlock: Vec<Stuck>,
-    /// Waits, sleeps and loads in the order that they ended, if [`Options::timeline`](crate::Options) is set.
+    /// Waits and sleeps, and with a timeline loads, in the order that they ended.
     pub spans: Vec<Span>,
+    /// Whether [`Options::timeline`](crate::Options) was set.
+    pub has_timeline: bool,
     pub(crate) load_costs: Vec<u64>,
 }
 

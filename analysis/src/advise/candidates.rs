@@ -24,7 +24,7 @@ impl Candidate {
     }
 }
 
-/// The classes of the `original` run's startup that could still save time in the `current` one, most promising
+/// The classes of the `original` run that could still save time in the `current` one, most promising
 /// first: the program's own, and those of the platform that its own code uses.
 pub(super) fn candidates(
     scenario: &Scenario,
@@ -49,9 +49,7 @@ pub(super) fn candidates(
 
     let java_enum = graph.find("java.lang.Enum");
     let (mut editable, mut platform) = (Vec::new(), Vec::new());
-    for (claim, claimed) in
-        original.claims().take_while(|&(claim, _)| original.startup_timing(claim).is_some())
-    {
+    for (claim, claimed) in original.claims() {
         let (class, promise_ns) = (claimed.class, promise[claimed.class.index()]);
         if promise_ns == 0 || scenario.is_generated(class) {
             continue;

@@ -51,8 +51,8 @@ pub struct Advice {
 }
 
 /// The search is bounded by the steps that it simulates, not by a clock, so that its result is repeatable.
-const STEP_BUDGET: usize = 50_000_000;
-const FEWEST_TRIALS: usize = 120;
+const STEP_BUDGET: usize = 40_000_000;
+const FEWEST_TRIALS: usize = 100;
 const MOST_TRIALS: usize = 10_000;
 
 /// Advises on a scenario, given its run on the virtual engine with [these options](crate::prediction_options).
@@ -64,6 +64,7 @@ pub fn advise(scenario: &Scenario, before: &Run, options: &Options) -> Result<Ad
         Mistake::new("the run deadlocks, so there is no startup to speed up")
             .with_help("`clinit run` shows who waits for whom")
     })?;
+    crate::require_timeline(before)?;
     let size = scenario.all_steps().len() + 4 * scenario.graph().ids().len();
     let trials = (STEP_BUDGET / size.max(1)).clamp(FEWEST_TRIALS, MOST_TRIALS);
     let mut brief = options.clone();
@@ -101,7 +102,7 @@ struct Lab<'a> {
 
 enum Rejected {
     Deadlocks,
-    /// It is refused, saves nothing, or might lose time.
+    /// It is refused, has a side effect, saves nothing, or might lose time.
     NoGain,
 }
 
@@ -115,7 +116,7 @@ impl Lab<'_> {
     fn together(&self, moves: &[(ClassId, Action)]) -> Result<Saving, Rejected> {
         let outcome = self.what_if(moves, self.options).ok_or(Rejected::NoGain)?;
         let saving = outcome.saving.filter(|_| outcome.run.deadlock.is_empty()).ok_or(Rejected::Deadlocks)?;
-        if saving.certain_ns < -self.negligible_ns {
+        if saving.certain_ns < -self.negligible_ns || outcome.side_effect.is_some() {
             return Err(Rejected::NoGain);
         }
         Ok(Saving { certain_ns: saving.certain_ns.max(0), possible_ns: saving.possible_ns.max(0) })

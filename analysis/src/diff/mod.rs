@@ -80,13 +80,15 @@ pub struct Diff {
     pub fail_over: Threshold,
     /// Whether new classes made it fail.
     pub failed_on_new: bool,
+    /// A thread that an uncaught failure ends in a head run and in no base run. However quick, that is a regression.
+    pub newly_failed_thread: Option<String>,
     /// Whether both sides are single scenarios with no noise.
     pub is_exact: bool,
     /// The time of the milestone.
     pub startup: Metric,
     /// Summed self time up to the milestone.
     pub self_time: Metric,
-    /// If the verdict is `Inconclusive`, about how many runs of each side would settle it.
+    /// If the verdict is `Inconclusive`, about how many runs of each side would settle it, up to [`Diff::MOST_RUNS`].
     pub runs_needed: Option<usize>,
     /// The classes that changed, largest change first.
     pub classes: Vec<ClassChange>,
@@ -94,7 +96,6 @@ pub struct Diff {
 
 /// The advice when the noise is unknown.
 const USUAL_RUNS: usize = 10;
-const MOST_RUNS_ADVISED: usize = 1000;
 
 fn is_exact(runs: &[Profile]) -> bool {
     matches!(runs, [only] if only.is_exact)
@@ -105,14 +106,30 @@ fn sample(runs: &[Profile], value: impl Fn(&Profile) -> f64) -> Sample {
 }
 
 impl Diff {
+    /// Stands for this many runs or more: the change is too close to the threshold to tell.
+    pub const MOST_RUNS: usize = 1000;
+
     /// Compares the runs.
     ///
     /// # Errors
-    /// If a side has none.
+    /// If a side has none, or they differ in their milestone.
     pub fn between(base: &[Profile], head: &[Profile], gate: Gate) -> Result<Self, Mistake> {
         if base.is_empty() || head.is_empty() {
             return Err(Mistake::new("each side of a comparison needs a run"));
         }
+        if let Some(other) = base.iter().chain(head).find(|run| run.until != base[0].until) {
+            let [one, other] = [&base[0], other].map(|run| {
+                run.until.as_ref().map_or("the main thread's end".into(), |mark| format!("`{mark}`"))
+            });
+            return Err(Mistake::new(format!(
+                "the runs end startup at different milestones: {one} and {other}"
+            ))
+            .with_help("give them the same `until`, or name a mark that all of them have with --until"));
+        }
+        let fails =
+            |runs: &[Profile], thread: &String| runs.iter().any(|run| run.failed_threads.contains(thread));
+        let newly_failed_thread =
+            head.iter().flat_map(|run| &run.failed_threads).find(|thread| !fails(base, thread)).cloned();
         let is_exact = is_exact(base) && is_exact(head);
         let fail_over =
             gate.fail_over.unwrap_or(if is_exact { Threshold::Time(0) } else { Threshold::Share(0.05) });
@@ -120,10 +137,24 @@ impl Diff {
         let self_time = Metric::of(base, head, fail_over, |run| run.self_ns);
         let classes = classes::changes(base, head, is_exact);
         let failed_on_new = gate.fail_on_new && classes.iter().any(|class| class.kind == ChangeKind::Added);
-        let verdict = if failed_on_new { Verdict::Regressed } else { startup.verdict.max(self_time.verdict) };
+        let verdict = if failed_on_new || newly_failed_thread.is_some() {
+            Verdict::Regressed
+        } else {
+            startup.verdict.max(self_time.verdict)
+        };
         let runs_needed =
             startup.runs_needed().max(self_time.runs_needed()).filter(|_| verdict == Verdict::Inconclusive);
-        Ok(Self { verdict, fail_over, failed_on_new, is_exact, startup, self_time, runs_needed, classes })
+        Ok(Self {
+            verdict,
+            fail_over,
+            failed_on_new,
+            newly_failed_thread,
+            is_exact,
+            startup,
+            self_time,
+            runs_needed,
+            classes,
+        })
     }
 }
 
@@ -152,7 +183,7 @@ impl Metric {
             let Some((_, high)) = self.difference.interval() else { return USUAL_RUNS };
             let (runs, delta) = (self.base_ns.len().min(self.head_ns.len()), self.difference.delta());
             let factor = ((high - delta) / (self.allowed_ns - delta)).powi(2);
-            ((runs as f64 * factor).ceil() as usize).min(MOST_RUNS_ADVISED).max(runs + 1)
+            ((runs as f64 * factor).ceil() as usize).min(Diff::MOST_RUNS).max(runs + 1)
         })
     }
 }

@@ -1,6 +1,6 @@
 //! What is kept of one run for a comparison.
 
-use clinit_runtime::{Mistake, Origin, Run, Scenario, SpanKind};
+use clinit_runtime::{Ending, Mistake, Origin, Run, Scenario, SpanKind};
 use foldhash::HashMap;
 
 use crate::classes::stable_name;
@@ -21,6 +21,8 @@ pub struct Trigger {
 #[derive(Clone, Debug)]
 pub struct Profile {
     pub(super) is_exact: bool,
+    pub(super) until: Option<String>,
+    pub(super) failed_threads: Vec<String>,
     pub(super) startup_ns: u64,
     pub(super) self_ns: u128,
     pub(super) classes: HashMap<String, Cost>,
@@ -45,6 +47,8 @@ impl Profile {
             Mistake::new("the run deadlocks, so it cannot be compared")
                 .with_help("`clinit run` shows who waits for whom")
         })?;
+        crate::require_timeline(run)?;
+        let failed = run.threads.iter().filter(|thread| thread.ending == Ending::Failed);
         let mut classes = HashMap::<&str, Cost>::default();
         for (claim, claimed) in run.claims() {
             let Some(timing) = run.startup_timing(claim) else { break };
@@ -68,6 +72,8 @@ impl Profile {
         }
         Ok(Self {
             is_exact: matches!(scenario.info().origin, Origin::Written | Origin::Estimated),
+            until: run.until.map(|mark| scenario.mark_name(mark).into()),
+            failed_threads: failed.map(|thread| scenario.thread_name(thread.thread).into()).collect(),
             startup_ns: startup.at_ns,
             self_ns: startup.total.self_ns,
             classes: classes.into_iter().map(|(name, cost)| (name.into(), cost)).collect(),

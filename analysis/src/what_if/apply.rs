@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use clinit_runtime::{ClassId, ClassRun, Editor, Kind, Mistake, Run, Scenario, Step};
 
-use super::{Action, Change, reach::reach};
+use super::{Action, Change, reach::reach, unseen::latest_start_ns};
 use crate::classes::boot_classes;
 
 /// Where a class's initializer has gone, and so the `load` steps that name it.
@@ -29,12 +29,21 @@ struct Rewrite<'a> {
     owed: BTreeMap<ClassId, u64>,
 }
 
-/// The changed scenario, and each class's fate. A background thread sleeps for `delay_ns` of its first class before it begins.
+/// What to assume of the uses that a recording lacks.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Unseen {
+    None,
+    /// All that a lazy class triggered and loaded is needed just where it was, and so is the loading of the class
+    /// itself, since a holder defers only the initializer. A background thread begins as late as it might.
+    Worst,
+}
+
+/// The changed scenario, and each class's fate.
 pub(super) fn apply(
     scenario: &Scenario,
     before: &Run,
     changes: &[Change],
-    delay_ns: impl Fn(ClassId) -> u64,
+    unseen: Unseen,
 ) -> Result<(Scenario, Vec<Fate>), Mistake> {
     let fates = vec![Fate::Unmoved; scenario.graph().ids().len()];
     let mut rewrite = Rewrite {
@@ -51,11 +60,16 @@ pub(super) fn apply(
             change.classes.iter().try_for_each(|&class| rewrite.scale(class, factor))?;
         }
     }
-    of(Action::Lazy).flatten().try_for_each(|&class| rewrite.defer(class))?;
+    of(Action::Lazy).flatten().try_for_each(|&class| match unseen {
+        Unseen::None => rewrite.defer(class),
+        Unseen::Worst => rewrite.defer_own_work(class),
+    })?;
     rewrite.preinitialize(&of(Action::Preinit).flatten().copied().collect::<Vec<_>>())?;
     for classes in of(Action::Background) {
         let classes = in_order_of_claim(classes, before);
-        rewrite.start_in_background(&classes, classes.first().map_or(0, |&first| delay_ns(first)))?;
+        let last = classes.last().filter(|_| unseen == Unseen::Worst);
+        rewrite
+            .start_in_background(&classes, last.map_or(0, |&last| latest_start_ns(scenario, before, last)))?;
     }
     rewrite.finish()
 }
@@ -85,6 +99,12 @@ impl Rewrite<'_> {
         }
         self.fates[class.index()] = Fate::Lazy;
         self.program.set_initializer(class, &[])
+    }
+
+    fn defer_own_work(&mut self, class: ClassId) -> Result<(), Mistake> {
+        let mut steps = self.program.initializer(class).to_vec();
+        steps.retain(|step| matches!(step, Step::Use(..) | Step::Try(..) | Step::Load(_, Some(_))));
+        self.program.set_initializer(class, &steps)
     }
 
     fn preinitialize(&mut self, classes: &[ClassId]) -> Result<(), Mistake> {

@@ -2,9 +2,13 @@
 
 mod apply;
 mod reach;
+mod side_effects;
 mod unseen;
 
 use clinit_runtime::{ClassId, Engine, Mistake, Options, Origin, Run, Scenario};
+
+use apply::{Unseen, apply};
+pub use side_effects::SideEffect;
 
 /// What to do to a class.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -89,6 +93,8 @@ pub struct WhatIf {
     pub run: Run,
     /// `None` if a deadlock keeps either run from the milestone.
     pub saving: Option<Saving>,
+    /// Why the saving may not be one.
+    pub side_effect: Option<SideEffect>,
 }
 
 impl WhatIf {
@@ -107,29 +113,25 @@ impl WhatIf {
         engine: Engine,
         options: &Options,
     ) -> Result<Self, Mistake> {
-        let (changed, fates) = apply::apply(scenario, before, changes, |_| 0)?;
+        crate::require_timeline(before)?;
+        let (changed, fates) = apply(scenario, before, changes, Unseen::None)?;
         let after_the_change =
             |mistake: Mistake| Mistake::new(format!("after the change, {}", mistake.message));
         let run = engine.run(&changed, options).map_err(after_the_change)?;
         let sooner = |run: &Run| Some(before.startup_ns()? as i64 - run.startup_ns()? as i64);
-        let Some(possible_ns) = sooner(&run) else {
-            return Ok(Self { scenario: changed, run, saving: None });
-        };
-
-        let mut certain_ns = possible_ns;
-        if scenario.info().origin != Origin::Written {
-            let has = |action| changes.iter().any(|change| change.action == action);
-            if has(Action::Background) {
-                let (held_up, _) = apply::apply(scenario, before, changes, |class| {
-                    unseen::latest_start_ns(scenario, before, class)
-                })?;
-                let late = engine.run(&held_up, options).ok();
-                certain_ns = certain_ns.min(late.as_ref().and_then(sooner).unwrap_or(0));
+        let has_range = scenario.info().origin != Origin::Written
+            && changes.iter().any(|change| matches!(change.action, Action::Lazy | Action::Background));
+        let saving = sooner(&run).map(|possible_ns| {
+            if !has_range {
+                return Saving { certain_ns: possible_ns, possible_ns };
             }
-            if has(Action::Lazy) {
-                certain_ns -= unseen::may_return_ns(scenario, before, &run, &fates) as i64;
-            }
-        }
-        Ok(Self { scenario: changed, run, saving: Some(Saving { certain_ns, possible_ns }) })
+            let worst = apply(scenario, before, changes, Unseen::Worst)
+                .and_then(|(worst, _)| engine.run(&worst, options));
+            let in_place_ns = worst.ok().as_ref().and_then(sooner).unwrap_or(0);
+            let moved_ns = possible_ns - unseen::may_return_ns(scenario, before, &run, &fates) as i64;
+            Saving { certain_ns: in_place_ns.min(moved_ns), possible_ns }
+        });
+        let side_effect = side_effects::first(scenario, before, &run, &fates);
+        Ok(Self { scenario: changed, run, saving, side_effect })
     }
 }

@@ -3,41 +3,36 @@
 //! A recording has each class's first use only. So what a lazy class triggered may be needed by someone else,
 //! and a background class may need anything that was initialized before it.
 
-use clinit_runtime::{ClassId, Reason, Run, Scenario, SpanKind, Step};
+use clinit_runtime::{ClaimId, ClassId, ClassRun, Reason, Run, Scenario, SpanKind, Step};
 
 use super::apply::Fate;
 use crate::is_platform;
 
-/// The time that left the run with the lazy classes but is not their own, and that the milestone's thread may
-/// have to pay after all: what they triggered and loaded. Their own load cost is part of it, since a holder class
-/// defers only the initializer.
-pub(super) fn may_return_ns(scenario: &Scenario, before: &Run, after: &Run, fates: &[Fate]) -> u64 {
-    let mut still_claimed = vec![false; fates.len()];
-    after.classes.iter().for_each(|claimed| still_claimed[claimed.class.index()] = true);
-    let fate = |class: ClassId| fates[class.index()];
-    let dropped =
-        |class: ClassId| !still_claimed[class.index()] && !matches!(fate(class), Fate::Lazy | Fate::Image);
+/// The classes of startup that were initialized inside the initializer of a lazy class, at any depth.
+pub(super) fn triggered_by_lazy(before: &Run, fates: &[Fate]) -> impl Iterator<Item = ClassId> {
+    let mut inside = Vec::new();
+    startup_of(before).filter_map(move |claimed| {
+        let in_a_lazy_body = |parent: ClaimId| {
+            fates[before[parent].class.index()] == Fate::Lazy && claimed.reason == Reason::Use
+        };
+        inside.push(claimed.parent.is_some_and(|parent| inside[parent.index()] || in_a_lazy_body(parent)));
+        inside[inside.len() - 1].then_some(claimed.class)
+    })
+}
 
-    let (mut total_ns, mut inside_lazy) = (0, Vec::new());
-    for (_, claimed) in before.claims().take_while(|&(claim, _)| before.startup_timing(claim).is_some()) {
-        let is_inside = claimed.parent.is_some_and(|parent| {
-            inside_lazy[parent.index()]
-                || fate(before[parent].class) == Fate::Lazy && claimed.reason == Reason::Use
-        });
-        inside_lazy.push(is_inside);
-        let is_lazy = fate(claimed.class) == Fate::Lazy;
-        if is_lazy || is_inside && dropped(claimed.class) {
-            let returning = |step: &Step| match *step {
-                Step::Load(ns, Some(loaded)) => {
-                    ns * u64::from(if is_lazy { dropped(loaded) } else { fate(loaded) == Fate::Unmoved })
-                }
-                step => step.time_ns() * u64::from(!is_lazy),
-            };
-            total_ns += scenario.initializer(claimed.class).iter().map(returning).sum::<u64>();
-            total_ns += before.load_cost_ns(claimed.class) * u64::from(is_lazy);
-        }
-    }
-    total_ns
+fn startup_of(run: &Run) -> impl Iterator<Item = &ClassRun> {
+    run.claims().take_while(|&(claim, _)| run.startup_timing(claim).is_some()).map(|(_, claimed)| claimed)
+}
+
+/// The time of the classes that left startup with the lazy ones. Whichever thread paid for them before, the
+/// milestone's thread may be their next user.
+pub(super) fn may_return_ns(scenario: &Scenario, before: &Run, after: &Run, fates: &[Fate]) -> u64 {
+    let mut is_paid: Vec<_> = fates.iter().map(|fate| matches!(fate, Fate::Lazy | Fate::Image)).collect();
+    startup_of(after).for_each(|claimed| is_paid[claimed.class.index()] = true);
+    let dropped = triggered_by_lazy(before, fates).filter(|class| !is_paid[class.index()]);
+    let steps = dropped.flat_map(|class| scenario.initializer(class));
+    let is_owed = |step: &&Step| !matches!(step, Step::Load(_, Some(loaded)) if is_paid[loaded.index()]);
+    steps.filter(is_owed).map(|step| step.time_ns()).sum()
 }
 
 /// The latest that a background thread could really begin on `class`: once the platform has booted, and the

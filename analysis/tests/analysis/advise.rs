@@ -75,3 +75,23 @@ fn a_sure_saving_outranks_a_hopeful_one() {
         show(&advice.suggestions).into_iter().filter(|line| line.starts_with("lazy")).collect();
     assert_eq!(lazy, ["lazy Sure 40", "lazy Hopeful 101"]);
 }
+
+#[test]
+fn a_change_that_only_skips_the_work_is_not_advised() {
+    for (classes, main, bad) in [
+        ("class A: work 1ns; exit", "work 100ns; use A", "background A"),
+        ("class A: work 1ns; join w", "work 5ns; start w; use A", "background A"),
+        ("class A: work 1ns; use B\nclass B: start w", "use A; join w", "lazy A"),
+    ] {
+        let (advice, show) = advised(&format!("{classes}\nthread main: {main}\nthread w: work 100ns"));
+        let all = [show(&advice.suggestions), show(&advice.plan.steps)].concat();
+        assert!(!all.iter().any(|line| line.starts_with(bad)), "{all:?}");
+    }
+}
+
+#[test]
+fn a_class_that_startup_only_loads_is_tried() {
+    let (advice, show) =
+        advised("until = 'up'\nclass A: work 1ns\nthread main: work 1ns; load 20ns A; mark up; use A");
+    assert!(show(&advice.suggestions).contains(&"background A 20".into()));
+}

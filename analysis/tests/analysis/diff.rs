@@ -123,3 +123,13 @@ fn too_much_noise_is_inconclusive_and_asks_for_more_runs() {
     let single = compare(&runs(&[100]), &runs(&[200]), limit, false);
     assert_eq!((single.verdict, single.runs_needed), (Verdict::Inconclusive, Some(10)));
 }
+
+#[test]
+fn a_quick_crash_is_a_regression_and_other_milestones_are_refused() {
+    let lines = "class A: work 1ns\nthread main: use A; mark up; work 50ns";
+    let diff = compare(&[profile(lines)], &[profile(&lines.replace("work 1ns", "throw"))], None, false);
+    assert_eq!((diff.verdict, diff.newly_failed_thread.as_deref()), (Verdict::Regressed, Some("main")));
+    let refusal =
+        Diff::between(&[profile(lines)], &[profile(&format!("until = 'up'\n{lines}"))], Gate::default());
+    assert!(refusal.unwrap_err().message.contains("different milestones"));
+}

@@ -149,3 +149,22 @@ fn preinit_takes_just_the_classes_that_using_it_first_would() {
         );
     }
 }
+
+#[test]
+fn a_dependency_that_is_claimed_later_or_elsewhere_is_still_not_certain() {
+    let classes = "class A: work 1ns; use B\nclass B: work 30ns";
+    let later = format!("{RECORDED}until = 'up'\n{classes}\nthread main: use A; mark up; use B");
+    assert_eq!(saving(&later, &[(Lazy, "A")]), (1, 31));
+    let plain = format!("{RECORDED}{classes}\nthread main: use A");
+    assert_eq!(saving(&plain, &[(Lazy, "A"), (Background, "B")]), (1, 31));
+    let off_path = format!("{RECORDED}{classes}\nthread main: work 50ns\nthread w: use A");
+    assert_eq!(saving(&off_path, &[(Lazy, "A")]), (-30, 0), "main may be the next to need B");
+}
+
+#[test]
+fn each_class_of_a_background_glob_may_need_what_came_before_it() {
+    let lines = format!(
+        "{RECORDED}class x.A:\nclass Big: work 50ns\nclass x.B: work 20ns\nthread main: use x.A; use Big; use x.B"
+    );
+    assert_eq!(saving(&lines, &[(Background, "x.*")]), (0, 20));
+}

@@ -149,7 +149,7 @@ impl ClassLinker {
     /// Whether a class is fully initialized. If so, all that its initializer wrote is visible to the caller.
     #[inline]
     pub fn is_initialized(&self, class: ClassId) -> bool {
-        self.states.is_initialized(class)
+        self.states.readiness().is_initialized(class)
     }
 
     /// The stats, to read, reset or turn off at any time. An initialization counts only if stats were on at

@@ -28,6 +28,17 @@ pub(super) struct SharedStates {
     released: Condvar,
 }
 
+/// All that the fast path reads. A thread keeps it by value, which saves a load on every request.
+#[derive(Clone, Copy)]
+pub(super) struct Readiness<'a>(&'a [AtomicU32]);
+
+impl Readiness<'_> {
+    #[inline]
+    pub fn is_initialized(self, class: ClassId) -> bool {
+        self.0[class.index()].load(Acquire) == INITIALIZED
+    }
+}
+
 #[derive(Default)]
 struct Attached {
     /// `None` once the thread is detached and its slot is free.
@@ -71,8 +82,8 @@ impl SharedStates {
     }
 
     #[inline]
-    pub fn is_initialized(&self, class: ClassId) -> bool {
-        self.classes[class.index()].load(Acquire) == INITIALIZED
+    pub fn readiness(&self) -> Readiness<'_> {
+        Readiness(&self.classes)
     }
 
     pub fn claim(&self, class: ClassId, thread: ThreadToken) -> Claim {

@@ -9,7 +9,7 @@ use clinit_stats::ThreadLabel;
 
 use super::{
     ClassLinker, InitError,
-    states::{SharedStates, ThreadToken},
+    states::{Readiness, SharedStates, ThreadToken},
     stopwatch::{Activity, Stopwatch},
     sync::maybe_grow,
 };
@@ -25,6 +25,7 @@ const STACK_SEGMENT: usize = 4 << 20;
 /// A thread that is attached to a [`ClassLinker`].
 pub struct LinkerThread<'a> {
     linker: &'a ClassLinker,
+    readiness: Readiness<'a>,
     stack: InitStack,
     host: TimedStates<'a>,
 }
@@ -37,7 +38,7 @@ struct TimedStates<'a> {
 
 impl Host for TimedStates<'_> {
     fn is_initialized(&self, class: ClassId) -> bool {
-        self.states.is_initialized(class)
+        self.states.readiness().is_initialized(class)
     }
 
     fn claim(&mut self, class: ClassId, reason: Reason) -> Claim {
@@ -57,7 +58,7 @@ impl<'a> LinkerThread<'a> {
     pub(super) fn new(linker: &'a ClassLinker, name: &str) -> Self {
         let (states, stopwatch) = (&linker.states, Stopwatch::new(linker, name));
         let host = TimedStates { states, token: states.attach(stopwatch.label().clone()), stopwatch };
-        Self { linker, stack: InitStack::default(), host }
+        Self { linker, readiness: states.readiness(), stack: InitStack::default(), host }
     }
 
     /// The linker's classes.
@@ -72,7 +73,7 @@ impl<'a> LinkerThread<'a> {
     /// If the class fails now, has failed before, or is not declared.
     #[inline]
     pub fn initialize(&mut self, class: ClassId) -> Result<(), InitError> {
-        if self.host.states.is_initialized(class) { Ok(()) } else { self.initialize_slowly(class) }
+        if self.readiness.is_initialized(class) { Ok(()) } else { self.initialize_slowly(class) }
     }
 
     /// How stats and waits name this thread.

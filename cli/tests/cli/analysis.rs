@@ -58,6 +58,14 @@ fn a_folder_is_replayed_by_its_median_run() {
         );
     }
 
+    let halved = clinit(&["run", &folder, "--scale", "C=0.5"]).stdout;
+    assert!(
+        halved.contains("Over 3 runs, the median saving is 2.00 ms, and all lie within 0.50 to 4.50 ms"),
+        "{halved}"
+    );
+    clinit(&["run", &folder, "-o", &scratch.path("runs/report.json")])
+        .assert_refused("one of that folder's runs");
+    clinit(&["advise", &folder, "-o", &scratch.path("advice.html")]).assert_refused("writes no .html file");
     scratch.file("runs/hung.json", json!({"version": 1, "thread": [{"name": "main", "run": ["join main"]}]}));
     let with_a_hang = clinit(&["run", &folder]);
     assert!(with_a_hang.status == 1 && with_a_hang.stderr.contains("a deadlock ends 1 of the 4 runs"));

@@ -147,16 +147,17 @@ fn every_slice_equals_the_report() {
 #[test]
 fn a_deadlocks_slices_are_closed_and_marked() {
     let slices = slices("scenarios/deadlock.toml");
-    let marked: Vec<_> = slices
+    let mut marked: Vec<_> = slices
         .iter()
         .filter(|s| s.arguments.contains_key("deadlock"))
         .map(|s| (&*s.name, s.start + s.length))
         .collect();
+    marked.sort_unstable();
     assert_eq!(
         marked,
         [
-            ("gen.TypeName", 2_000_000),
             ("gen.ClassName", 2_000_000),
+            ("gen.TypeName", 2_000_000),
             ("wait for gen.TypeName (deadlock)", 2_000_000)
         ]
     );

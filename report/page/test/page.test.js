@@ -26,7 +26,14 @@ async function clickChart(page, chart, share, row) {
 test("the first screen has the answer and the advice", () =>
   withPage(app, async (page) => {
     const summary = await text(page, "#summary");
-    for (const fact of ["36.00 ms", "86.1%", "111.5 ms", "overcounts by 77.0%", "63.00 ms", "would save 19.00 ms"]) {
+    for (const fact of [
+      "36.00 ms",
+      "86.1%",
+      "111.5 ms",
+      "overcounts by 77.0%",
+      "63.00 ms",
+      "would save 19.00 ms",
+    ]) {
       assert.ok(summary.includes(fact), `${fact} in ${summary}`);
     }
     const { y, height } = await page.locator("#summary").boundingBox();
@@ -62,7 +69,10 @@ test("a class selected anywhere is selected everywhere, with its causes", () =>
     await page.click("#rows .name[title='log.Logger']");
     assert.notEqual(await picture(page, "#timeline"), before[0]);
     assert.notEqual(await picture(page, "#icicle"), before[1]);
-    assert.match(await text(page, "#details .chain"), /main.*shop.Application.*shop.Traceable.*as an interface.*log.Logger/);
+    assert.match(
+      await text(page, "#details .chain"),
+      /main.*shop.Application.*shop.Traceable.*as an interface.*log.Logger/,
+    );
     assert.match(await text(page, "#details"), /Waited for itThe thread analytics4.00 ms/);
 
     // Rows: the marks, main, Application, Config. The run takes 42 ms, and Config is open from 7 to 21.
@@ -89,7 +99,9 @@ test("the timeline zooms and pans by mouse", () =>
     assert.equal(await selected(page), "json.Mapper", "a drag is no click");
     await page.keyboard.down("Control");
     await page.mouse.wheel(0, -200);
-    await page.waitForFunction(() => document.querySelector("#timeline .range").textContent.startsWith("3.64 ms"));
+    await page.waitForFunction(() =>
+      document.querySelector("#timeline .range").textContent.startsWith("3.64 ms"),
+    );
   }));
 
 test("it works by keyboard", () =>
@@ -125,7 +137,12 @@ test("hostile names stay text", async () => {
     name: closing,
     until: closing,
     class: names.map((name, at) => ({ name, source: closing, init: [`work ${9 - at}ms`] })),
-    thread: [{ name: closing, run: [...names.map((name) => `use ${JSON.stringify(name)} at ${closing}`), `mark ${closing}`] }],
+    thread: [
+      {
+        name: closing,
+        run: [...names.map((name) => `use ${JSON.stringify(name)} at ${closing}`), `mark ${closing}`],
+      },
+    ],
   });
   for (const html of [report("run", file), report("diff", APP, file)]) {
     assert.ok(!readFileSync(html, "utf8").includes(closing));
@@ -141,7 +158,10 @@ test("hostile names stay text", async () => {
 
 test("a deadlock comes first", () =>
   withPage(report("run", "scenarios/deadlock.toml"), async (page) => {
-    assert.match(await text(page, "#summary .card"), /^Deadlock at 2.00 ms.*mainthe class gen.ClassNameworker/);
+    assert.match(
+      await text(page, "#summary .card"),
+      /^Deadlock at 2.00 ms.*mainthe class gen.ClassNameworker/,
+    );
   }));
 
 test("a what-if and a diff show before and after", async () => {
@@ -152,19 +172,31 @@ test("a what-if and a diff show before and after", async () => {
     await page.click("#sides button:text-is('Before')");
     assert.match(await text(page, "#details"), /json.MapperBefore.*inclusive9.00 ms/);
   });
-  await withPage(report("diff", "scenarios/contention.toml", "scenarios/deep-hierarchy.toml"), async (page) => {
-    assert.match(await text(page, "#summary"), /^Regressed.*startup8.00 ms10.00 ms\+2.00 ms/);
-    await page.click("#summary .link:has-text('Registry')");
-    assert.equal(await text(page, "#sides [aria-pressed=true]"), "Before");
-  });
+  await withPage(
+    report("diff", "scenarios/contention.toml", "scenarios/deep-hierarchy.toml"),
+    async (page) => {
+      assert.match(await text(page, "#summary"), /^Regressed.*startup8.00 ms10.00 ms\+2.00 ms/);
+      await page.click("#summary .link:has-text('Registry')");
+      assert.equal(await text(page, "#sides [aria-pressed=true]"), "Before");
+    },
+  );
 });
 
 test("an empty run and a compressed one open", async () => {
   await withPage(report("run", scenarioFile({ thread: [{ name: "main", run: [] }] })), async (page) => {
     assert.equal(await text(page, "#details"), "This run initializes no class.");
   });
-  const chain = Array.from({ length: 20000 }, (_, n) => ({ name: `C${n}`, extends: n ? `C${n - 1}` : null, init: [`work ${n + 1}ns`] }));
-  const html = report("run", scenarioFile({ class: chain, thread: [{ name: "main", run: ["use C19999"] }] }), "--scale", "C0=1");
+  const chain = Array.from({ length: 20000 }, (_, n) => ({
+    name: `C${n}`,
+    extends: n ? `C${n - 1}` : null,
+    init: [`work ${n + 1}ns`],
+  }));
+  const html = report(
+    "run",
+    scenarioFile({ class: chain, thread: [{ name: "main", run: ["use C19999"] }] }),
+    "--scale",
+    "C0=1",
+  );
   assert.ok(readFileSync(html, "utf8").includes('type="application/gzip"'));
   await withPage(html, async (page) => {
     assert.equal(await text(page, "#matches"), "20,000 classes, 200.0 ms self");

@@ -17,6 +17,7 @@ pub(crate) struct DiffJson<'a> {
     head: &'a str,
     exact: bool,
     failed_on_new: bool,
+    newly_failed_thread: Option<&'a str>,
     runs_needed: Option<usize>,
     startup: MetricJson<'a>,
     #[serde(rename = "self")]
@@ -121,6 +122,7 @@ impl<'a> DiffReport<'a> {
             head: self.names[1],
             exact: diff.is_exact,
             failed_on_new: diff.failed_on_new,
+            newly_failed_thread: diff.newly_failed_thread.as_deref(),
             runs_needed: diff.runs_needed,
             startup: metric(&diff.startup),
             self_time: metric(&diff.self_time),

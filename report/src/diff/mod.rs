@@ -60,11 +60,16 @@ impl<'a> DiffReport<'a> {
         let reason = match (diff.verdict, diff.runs_needed) {
             (Verdict::Regressed, _) => {
                 let worse = (!those.is_empty()).then(|| format!("{subject} {is} worse{limit}"));
-                worse.into_iter().chain(new).collect::<Vec<_>>().join("; ")
+                let failure =
+                    diff.newly_failed_thread.is_some().then(|| "a failure now ends a thread".into());
+                failure.into_iter().chain(worse).chain(new).collect::<Vec<_>>().join("; ")
             }
             (Verdict::Improved, _) => format!("{subject} {is} better{limit}"),
             (_, Some(runs)) if diff.startup.difference.interval().is_none() => {
                 format!("one run does not show the noise; record {runs} of each with --runs")
+            }
+            (_, Some(Diff::MOST_RUNS..)) => {
+                format!("{subject} may be worse{limit}; it is too close to that to tell")
             }
             (_, Some(runs)) => {
                 format!("{subject} may be worse{limit}; about {} of each would tell", count(runs, "run"))

@@ -2,6 +2,7 @@
 
 use std::{cmp::Reverse, fmt};
 
+use clinit_analysis::SideEffect;
 use clinit_runtime::{Blocker, Ending, Origin, Step, did_you_mean};
 
 use super::RunReport;
@@ -23,6 +24,8 @@ pub enum Warning<'a> {
     NeverSignalled { event: &'a str, hint: Option<String> },
     /// The critical path has `sleep` that may be a wait for a thread, which a saving there would not reach.
     UnexplainedSleep { sleep_ns: u64, startup_ns: u64 },
+    /// A what-if has moved or dropped a step that the run depends on.
+    SideEffect { class: &'a str, dropped: bool },
     /// A failure that nothing caught ended a thread.
     ThreadFailed { thread: &'a str, at_ns: u64 },
 }
@@ -55,6 +58,13 @@ impl fmt::Display for Warning<'_> {
                 )?;
                 f.write_str("predictions miss it")
             }
+            Self::SideEffect { class, dropped } => {
+                let effect = match dropped {
+                    true => "is no longer initialized, and so no longer marks, exits or starts its thread",
+                    false => "now marks, exits or joins on a background thread",
+                };
+                write!(f, "the change alters the program: {} {effect}", printable(class))
+            }
             Self::ThreadFailed { thread, at_ns } => {
                 write!(f, "an uncaught failure ended the thread {} at {}", printable(thread), time(at_ns))
             }
@@ -84,7 +94,13 @@ impl<'a> RunReport<'a> {
         let sleep = self
             .unexplained_sleep()
             .filter(|_| scenario.info().origin != Origin::Written || self.comparison.is_some());
-        named.chain(more).chain(failed).chain(self.never_signalled()).chain(sleep).collect()
+        named
+            .chain(more)
+            .chain(failed)
+            .chain(self.never_signalled())
+            .chain(sleep)
+            .chain(self.side_effect())
+            .collect()
     }
 
     /// A warning if a hundredth or more of the critical path is `sleep`.
@@ -92,6 +108,15 @@ impl<'a> RunReport<'a> {
         let (sleep_ns, startup_ns) = (self.critical_path?.sleep_ns(), self.run.startup_ns()?);
         (sleep_ns > 0 && sleep_ns >= startup_ns / 100)
             .then_some(Warning::UnexplainedSleep { sleep_ns, startup_ns })
+    }
+
+    fn side_effect(&self) -> Option<Warning<'a>> {
+        let (class, dropped) = match self.comparison?.side_effect? {
+            SideEffect::Moved(class) => (class, false),
+            SideEffect::Dropped(class) => (class, true),
+            _ => return None,
+        };
+        Some(Warning::SideEffect { class: self.scenario.class_name(class), dropped })
     }
 
     fn never_signalled(&self) -> Option<Warning<'a>> {

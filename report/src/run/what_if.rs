@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use clinit_analysis::{Action, Change, Saving, WhatIf};
+use clinit_analysis::{Action, Change, Saving, SideEffect, WhatIf};
 use clinit_runtime::Run;
 use serde::Serialize;
 
@@ -21,6 +21,7 @@ pub(crate) struct Comparison<'a> {
     pub before: &'a Run,
     pub changes: &'a [Change],
     pub saving: Option<Saving>,
+    pub side_effect: Option<SideEffect>,
 }
 
 #[derive(Serialize)]
@@ -62,7 +63,8 @@ fn factor(action: Action) -> Option<f64> {
 impl<'a> RunReport<'a> {
     /// The report of a changed scenario, with the run `before` the `changes` beside it.
     pub fn of_what_if(what_if: &'a WhatIf, changes: &'a [Change], before: &'a Run) -> Self {
-        let comparison = Comparison { before, changes, saving: what_if.saving };
+        let comparison =
+            Comparison { before, changes, saving: what_if.saving, side_effect: what_if.side_effect };
         Self { comparison: Some(comparison), ..Self::new(&what_if.scenario, &what_if.run) }
     }
 
@@ -128,6 +130,7 @@ impl<'a> RunReport<'a> {
             Some(exact) => writeln!(out, "  {BOLD}Saves {}{BOLD:#}", saving(exact))?,
             None => {}
         }
+        self.recordings.iter().try_for_each(|recordings| recordings.write_savings(out))?;
         writeln!(out)
     }
 }

@@ -7,7 +7,9 @@ pub(super) struct Ledger {
     pub classes: Vec<ClassRun>,
     /// By class, as far as any has been loaded.
     pub load_costs: Vec<u64>,
-    pub spans: Option<Vec<Span>>,
+    pub spans: Vec<Span>,
+    /// Whether loads get spans too.
+    pub timeline: bool,
 }
 
 /// One thread's page. Its open initializations are the chain of parents from `innermost`.
@@ -36,7 +38,7 @@ fn charge(kind: SpanKind, ns: u64, totals: &mut Totals, innermost: Option<&mut T
 
 impl Ledger {
     pub fn new(classes: usize, timeline: bool) -> Self {
-        Self { classes: Vec::with_capacity(classes), load_costs: Vec::new(), spans: timeline.then(Vec::new) }
+        Self { classes: Vec::with_capacity(classes), load_costs: Vec::new(), spans: Vec::new(), timeline }
     }
 
     #[inline]
@@ -89,8 +91,14 @@ impl Ledger {
             }
             self.load_costs[class.index()] += ns;
         }
-        if let Some(spans) = self.spans.as_mut().filter(|_| ns > 0) {
-            spans.push(Span { thread: account.thread, within: account.innermost, start_ns, end_ns, kind });
+        if ns > 0 && (self.timeline || !matches!(kind, SpanKind::Load(_))) {
+            self.spans.push(Span {
+                thread: account.thread,
+                within: account.innermost,
+                start_ns,
+                end_ns,
+                kind,
+            });
         }
     }
 

@@ -22,7 +22,7 @@ pub struct Options {
     pub cores: Option<NonZeroU32>,
     /// Overrides the scenario's `until`.
     pub until: Option<String>,
-    /// Fills [`Run::spans`].
+    /// Puts each load into [`Run::spans`]. A recording has several for each class.
     pub timeline: bool,
 }
 

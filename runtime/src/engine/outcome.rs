@@ -42,7 +42,8 @@ impl Machine<'_> {
             classes: self.ledger.classes,
             marks: self.marks,
             deadlock,
-            spans: self.ledger.spans.unwrap_or_default(),
+            spans: self.ledger.spans,
+            has_timeline: self.ledger.timeline,
             load_costs: self.ledger.load_costs,
         }
     }

@@ -70,7 +70,7 @@ fn named(category: &str, name: String, arguments: &Value) -> TrackEvent {
 }
 
 impl RunReport<'_> {
-    /// Writes the run in Perfetto's protobuf format. Waits need its [timeline](clinit_runtime::Options::timeline).
+    /// Writes the run in Perfetto's protobuf format.
     ///
     /// # Errors
     /// If `out` fails.
