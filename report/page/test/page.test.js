@@ -144,7 +144,8 @@ test("hostile names stay text", async () => {
       },
     ],
   });
-  for (const html of [report("run", file), report("diff", APP, file)]) {
+  const bare = scenarioFile({ until: closing, thread: [{ name: "main", run: [`mark ${closing}`] }] });
+  for (const html of [report("run", file), report("diff", bare, file)]) {
     assert.ok(!readFileSync(html, "utf8").includes(closing));
     await withPage(html, async (page) => {
       assert.deepEqual(await listed(page), names);
