@@ -69,8 +69,11 @@ fn slices(scenario: &str) -> Vec<Slice> {
             (packet.number(8).unwrap(), tracks.get_mut(&event.number(11).unwrap()).unwrap());
         if event.number(9) == Some(2) {
             let slice = &mut slices[open.pop().expect("an end has its beginning")];
-            (slice.length, slice.flow_in) = (at - slice.start, event.number(48));
+            (slice.length, slice.flow_in) = (at - slice.start, slice.flow_in.or(event.number(48)));
             continue;
+        }
+        if let Some(flow) = event.number(48) {
+            slices[*open.last().expect("a wait is open")].flow_in = Some(flow);
         }
         let arguments = event.messages(4).map(|argument| {
             let value =

@@ -170,13 +170,20 @@ impl RunReport<'_> {
                     let arguments = json!({"waits_for": name, "kind": on.kind(), "held_by": held_by, "deadlock": deadlocked.then_some(true)});
                     let title = format!("wait for {name}{}", if deadlocked { " (deadlock)" } else { "" });
                     out.event(SLICE_BEGIN, thread, start_ns, named("wait", title, &arguments))?;
-                    let terminating_flow_ids = holder.map(|_| flow).into_iter().collect();
-                    out.event(
-                        SLICE_END,
-                        thread,
-                        span.end_ns,
-                        TrackEvent { terminating_flow_ids, ..TrackEvent::default() },
-                    )?;
+                    let mut end = TrackEvent {
+                        terminating_flow_ids: holder.map(|_| flow).into_iter().collect(),
+                        ..TrackEvent::default()
+                    };
+                    // Perfetto turns a flow round if its target began first, so one from a wake needs an instant too.
+                    if holder.is_some() && !matches!(on, Blocker::Class(_)) {
+                        let TrackEvent { terminating_flow_ids, .. } = std::mem::take(&mut end);
+                        let woken = TrackEvent {
+                            terminating_flow_ids,
+                            ..named("wake", "end of wait".into(), &Value::Null)
+                        };
+                        out.event(INSTANT, thread, span.end_ns, woken)?;
+                    }
+                    out.event(SLICE_END, thread, span.end_ns, end)?;
                 }
             }
         }
