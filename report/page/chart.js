@@ -204,7 +204,7 @@ function showTip(box, { clientX, clientY }) {
     init?.reason === "use" ? "" : `, as ${init?.reason === "interface" ? "an interface" : "a superclass"}`;
   if (init && !span)
     tip.textContent = `${init.name}${role}\nself ${time(init.self)}, exclusive ${time(init.exclusive)}, inclusive ${time(init.inclusive)}`;
-  else tip.textContent = `${span ? describeSpan(span) : box.label}\n${time(box.end - box.start)}`;
+  else tip.textContent = `${span ? describeSpan(span) : box.label}\n${time((span ?? box).end - box.start)}`;
   tip.style.left = `${Math.min(clientX + 12, innerWidth - tip.offsetWidth - 20)}px`;
   tip.style.top = `${clientY + tip.offsetHeight + 20 > innerHeight ? clientY - tip.offsetHeight - 8 : clientY + 16}px`;
 }

@@ -74,6 +74,20 @@ function buildRun(data, label) {
       end,
     });
   }
+  // The wait that completes a deadlock has no length, and so no span.
+  const named = new Map(threads.map((thread) => [thread.name, thread]));
+  for (const { thread, kind, waits_for, held_by, within, since_ns } of data.deadlock) {
+    if (since_ns < data.wall_ns) continue;
+    const parties = { thread: /** @type {Thread} */ (named.get(thread)), holder: named.get(held_by ?? "") };
+    run.spans.push({
+      kind,
+      subject: waits_for,
+      ...parties,
+      within: run.byName.get(within ?? ""),
+      start: since_ns,
+      end: since_ns,
+    });
+  }
   return run;
 }
 

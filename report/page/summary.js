@@ -81,7 +81,7 @@ function startupCard(run, before) {
     "",
     "Startup",
     make("p", "figure", shown(run)),
-    make("p", "muted", `to ${run.milestone}`),
+    make("p", "muted", `${run.startup_ns === null ? "reaches" : "to"} ${run.milestone}`),
     before && make("p", "muted", `Before: ${shown(before)}`),
     !!spread &&
       make(

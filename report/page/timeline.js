@@ -19,10 +19,18 @@ function timeline(runs, select) {
   const decorations = runs.map((run) => addLanes(run, rows));
   chart.show({
     rows,
-    extent: largest(runs, (run) => run.data.wall_ns),
+    extent: largest(runs, extentOf),
     decorate: (pen) => decorations.forEach((draw) => draw(pen)),
   });
   return { show() {}, select: (init) => chart.select(init) };
+}
+
+/**
+ * A deadlock gets room past the end of the run, to show its waits going on.
+ * @param {Run} run
+ */
+function extentOf({ data }) {
+  return data.deadlock.length ? Math.max(data.wall_ns, CLOSEST) * 1.25 : data.wall_ns;
 }
 
 /**
@@ -49,6 +57,8 @@ function addLanes(run, rows) {
   const onPath = new Set(run.data.path.map(([thread]) => run.threads[thread]));
   const busy = new Set(run.threads.filter((thread) => lanes.get(thread)?.length || onPath.has(thread)));
   for (const span of run.spans) if (span.kind !== "sleep") busy.add(span.thread);
+  const isStuck = (/** @type {Span} */ span) => isWait(span) && span.thread.stuckSince === span.start;
+  const endOf = (/** @type {Span} */ span) => (isStuck(span) ? extentOf(run) : span.end);
   const depthOf = (/** @type {Span} */ span) => (span.within ? span.within.depth + 1 : 0);
   for (const span of run.spans.filter((span) => busy.has(span.thread))) {
     const named =
@@ -56,7 +66,7 @@ function addLanes(run, rows) {
     const look = isWait(span) ? "wait" : span.kind === "load" ? "load" : "sleep";
     add(span.thread, depthOf(span), {
       start: span.start,
-      end: span.end,
+      end: endOf(span),
       look,
       init: named ?? span.within,
       span,
@@ -99,14 +109,11 @@ function addLanes(run, rows) {
       if (next) context.fillRect(x(end) - 0.5, level, 1, y(header(run.threads[next[0]]) + 1) - 3.5 - level);
     });
     for (const span of linked) {
-      if (x(span.end) - x(span.start) < 4) continue;
+      if (x(endOf(span)) - x(span.start) < 4) continue;
       const held = span.kind === "class" ? run.byName.get(span.subject ?? "") : undefined;
       const from = header(span.holder) + (held ? held.depth + 1 : 0);
-      // Arrows of a deadlock would lie on each other at the end of the run.
-      const at =
-        span.thread.stuckSince === span.start
-          ? x(span.end) - 12 - 10 * (header(span.thread) % 5)
-          : x(span.end) - 1;
+      // A deadlock's arrows would all lie at the end of the run.
+      const at = isStuck(span) ? x(span.end) + 8 * (run.threads.indexOf(span.thread) % 4) : x(span.end) - 1;
       arrow(pen, at, y(from) + ROW / 2, y(header(span.thread) + 1 + depthOf(span)) + ROW / 2);
     }
     paintMarks(pen, run.data.marks, first, last);

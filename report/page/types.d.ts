@@ -81,7 +81,14 @@ interface RunData {
   >;
   initializing_ns: number;
   recordings: { count: number; startup_ns: { min: number; max: number } | null } | null;
-  deadlock: { thread: string; waits_for: string; held_by: string | null; kind: string; since_ns: number }[];
+  deadlock: {
+    thread: string;
+    waits_for: string;
+    held_by: string | null;
+    kind: string;
+    within: string | null;
+    since_ns: number;
+  }[];
   threads: [name: string, start: number, end: number][];
   path: [thread: number, start: number, end: number][];
   marks: [name: string, at: number][];

@@ -135,12 +135,13 @@ impl<'a> AdviceReport<'a> {
                 out,
                 "\n{BOLD}Platform classes{BOLD:#} cannot be edited, but a thread of yours can call Class.forName on them early"
             )?;
+            let unit = Unit::for_table([advice.warm_ups[0].saving.possible_ns.unsigned_abs().into()]);
             let rows = advice
                 .warm_ups
                 .iter()
                 .take(WARM_UPS_SHOWN)
-                .map(|s| vec![saving(s.saving), printable(self.name(s.claim)).into()]);
-            write_grid(out, &["saves", "<class"], rows)?;
+                .map(|s| vec![unit.range(s.saving), printable(self.name(s.claim)).into()]);
+            write_grid(out, &[&format!("saves ({})", unit.name), "<class"], rows)?;
         }
         if !advice.deadlocking.is_empty() {
             let first = advice.deadlocking.iter().take(WARM_UPS_SHOWN);

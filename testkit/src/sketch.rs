@@ -13,6 +13,7 @@ pub fn sketch(lines: &str) -> String {
         for option in &words[2..] {
             text += &match option.split_once('=') {
                 Some(("extends", name)) if words[0] == "class" => format!("extends = {name:?}\n"),
+                Some(("source", name)) => format!("source = {name:?}\n"),
                 Some((key, names)) => format!("{key} = {:?}\n", names.split(',').collect::<Vec<_>>()),
                 None => format!("{option} = true\n"),
             };

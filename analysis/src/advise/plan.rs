@@ -32,6 +32,16 @@ impl Lab<'_> {
         Some(Set { saving: self.together(&self.moves(&members)).ok()?, members })
     }
 
+    /// Whether a class is triggered by a lazy one from another jar. Editing it as well only adds certainty, which
+    /// is not worth changing a library for.
+    fn is_spared(&self, claim: ClaimId, others: &[(ClaimId, Action)]) -> bool {
+        let source = |claim: ClaimId| self.scenario.source(self.before[claim].class);
+        let mut ancestors =
+            std::iter::successors(self.before[claim].parent, |&link| self.before[link].parent);
+        ancestors
+            .any(|ancestor| others.contains(&(ancestor, Action::Lazy)) && source(ancestor) != source(claim))
+    }
+
     /// Changes that might help once those of `set` are made.
     fn next_moves(&self, set: &Set, classes: usize) -> Vec<(ClaimId, Action)> {
         let mut options = self.options.clone();
@@ -75,7 +85,9 @@ pub(super) fn best(lab: &Lab<'_>, alone: &[Suggestion], trials: usize) -> Plan {
     for position in (0..best.members.len()).rev() {
         let mut fewer = best.members.clone();
         fewer.remove(position);
-        let as_good = |set: &Set| set.saving.score_ns() + lab.negligible_ns >= best.saving.score_ns();
+        let is_spared = lab.is_spared(best.members[position].0, &fewer);
+        let value = |set: &Set| if is_spared { set.saving.possible_ns } else { set.saving.score_ns() };
+        let as_good = |set: &Set| value(set) + lab.negligible_ns >= value(&best);
         best = lab.set_of(fewer).filter(as_good).unwrap_or(best);
     }
     let steps = best.members.iter().enumerate().map(|(position, &(claim, action))| {

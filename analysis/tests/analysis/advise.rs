@@ -95,3 +95,10 @@ fn a_class_that_startup_only_loads_is_tried() {
         advised("until = 'up'\nclass A: work 1ns\nthread main: work 1ns; load 20ns A; mark up; use A");
     assert!(show(&advice.suggestions).contains(&"background A 20".into()));
 }
+
+#[test]
+fn a_library_is_not_edited_when_its_user_can_be() {
+    let classes = "class Mine source=app: work 1ns; use Theirs\nclass Theirs source=lib: work 40ns; use Deep\nclass Deep source=lib: work 9ns";
+    let (advice, show) = advised(&format!("{RECORDED}{classes}\nthread main: use Mine"));
+    assert_eq!(show(&advice.plan.steps), ["lazy Mine 50"]);
+}
