@@ -112,8 +112,8 @@ function addLanes(run, rows) {
       if (x(endOf(span)) - x(span.start) < 4) continue;
       const held = span.kind === "class" ? run.byName.get(span.subject ?? "") : undefined;
       const from = header(span.holder) + (held ? held.depth + 1 : 0);
-      // A deadlock's arrows would all lie at the end of the run.
-      const at = isStuck(span) ? x(span.end) + 8 * (run.threads.indexOf(span.thread) % 4) : x(span.end) - 1;
+      // Apart from the arrow of the wait that closes the cycle.
+      const at = x(span.end) - (isStuck(span) && span.start < span.end ? 12 : 1);
       arrow(pen, at, y(from) + ROW / 2, y(header(span.thread) + 1 + depthOf(span)) + ROW / 2);
     }
     paintMarks(pen, run.data.marks, first, last);
