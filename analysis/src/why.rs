@@ -18,7 +18,7 @@ pub struct Why {
     pub triggered: Vec<ClaimId>,
     /// How many classes were initialized inside it at any depth.
     pub descendants: usize,
-    /// Other threads' waits for it.
+    /// Other threads' waits for it, and for a lock, a signal or the end of its thread while it ran.
     pub waiters: Vec<Span>,
     /// Its own waits.
     pub waits: Vec<Span>,
@@ -58,12 +58,17 @@ impl Why {
                 .copied()
                 .collect()
         };
+        let (thread, timing) = (run[claim].thread, run[claim].timing);
+        let waits_for_its_thread = |span: &Span, on| {
+            let overlaps = span.start_ns < timing.end_ns() && timing.start_ns() < span.end_ns;
+            overlaps && !matches!(on, Blocker::Class(_)) && span.kind == SpanKind::Wait(on, Some(thread))
+        };
         Ok(Self {
             claim,
             chain,
             triggered,
             descendants: nested.count(),
-            waiters: waits(&|_, on| on == Blocker::Class(class)),
+            waiters: waits(&|span, on| on == Blocker::Class(class) || waits_for_its_thread(span, on)),
             waits: waits(&|span, _| span.within == Some(claim)),
         })
     }

@@ -64,7 +64,10 @@ async function start() {
   find("#sides").append(make("span", "muted", "The tree, the table and the histogram show"), ...sides);
   find("#sides").hidden = runs.length === 1;
   find("#timeline").classList.toggle("paired", runs.length > 1);
-  switchTo(runs[runs.length - 1]);
+  const changed = data.diff?.classes[0]?.name ?? "";
+  selected = runs[runs.length - 1].byName.get(changed) ?? runs[0].byName.get(changed);
+  switchTo(selected?.run ?? runs[runs.length - 1]);
+  find("#timeline .chart").scrollTop = 0;
 
   document.addEventListener("keydown", (event) => {
     if (event.key !== "/" || event.target === table.search) return;

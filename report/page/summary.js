@@ -87,7 +87,7 @@ function startupCard(run, before) {
       make(
         "p",
         "muted",
-        `The median of ${counted(run.recordings?.count ?? 0, "run")}, from ${timeRange(spread.min, spread.max)}`,
+        `${before ? "Before is the" : "The"} median of ${counted(run.recordings?.count ?? 0, "run")}, from ${timeRange(spread.min, spread.max)}`,
       ),
   );
 }
@@ -245,7 +245,15 @@ function diffCard(diff, [verdict, reason]) {
     "each run: ○ before, ● after",
   ];
   const table = list(headings, [row("startup", diff.startup), row("summed self time", diff.self)]);
-  return card(`wide lead ${diff.verdict === "regressed" ? "alarm" : ""}`, `${verdict}: ${reason}`, table);
+  const note =
+    !diff.exact &&
+    make("p", "muted", "These are trimmed means. The rest of the page shows the median run of each side.");
+  return card(
+    `wide lead ${diff.verdict === "regressed" ? "alarm" : ""}`,
+    `${verdict}: ${reason}`,
+    table,
+    note,
+  );
 }
 
 /** @param {Metric} metric */

@@ -192,7 +192,7 @@ class ClassTable {
         "tr",
         "",
         make("td", "", name),
-        init ? make("td", "muted", line.detail) : make("td", "number", line.classes.toLocaleString("en")),
+        init ? threadCell(line.detail) : make("td", "number", line.classes.toLocaleString("en")),
         ...times.map((key) => make("td", "number", time(line[key]))),
         make("td", "", make("div", "bars", ...times.map((key) => bar(key, line[key] / this.longest)))),
         make("td", "number", line.loadCost ? time(line.loadCost) : "–"),
@@ -203,6 +203,16 @@ class ClassTable {
     });
     find("#rows tbody").replaceChildren(above, ...rows, below);
   }
+}
+
+/**
+ * The threads of a pool differ at the end of their names.
+ * @param {string} name
+ */
+function threadCell(name) {
+  const cell = make("td", "muted", name.length > 10 ? `${name.slice(0, 4)}…${name.slice(-4)}` : name);
+  cell.title = name;
+  return cell;
 }
 
 /** @param {Times} times */

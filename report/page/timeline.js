@@ -78,7 +78,9 @@ function addLanes(run, rows) {
   if (run.data.marks.length || run.label) rows.push({ boxes: [], title: run.label.toUpperCase() });
   /** @type {Map<Thread | undefined, number>} */
   const headers = new Map();
-  for (const [thread, levels] of lanes) {
+  // Idle threads go last, or with two runs to fit, nowhere.
+  const order = [...lanes].sort(([, a], [, b]) => Number(!a.length) - Number(!b.length));
+  for (const [thread, levels] of order.filter(([thread]) => !run.label || busy.has(thread))) {
     headers.set(thread, rows.length);
     const life = {
       start: thread.start,

@@ -138,8 +138,12 @@ impl<'a> WhyReport<'a> {
             name.map(|name| format!("{lead} {}", printable(name))).unwrap_or_default()
         };
         list(out, &why.waiters, &|wait| {
+            let what = match wait.kind {
+                "class" => "it".into(),
+                kind => format!("its thread, on the {kind} {}", printable(wait.waits_for)),
+            };
             format!(
-                "The thread {} waited {} for it{}",
+                "The thread {} waited {} for {what}{}",
                 printable(wait.thread),
                 time(wait.blocked_ns),
                 part(", inside", wait.within)

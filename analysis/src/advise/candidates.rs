@@ -11,8 +11,8 @@ pub(super) struct Candidate {
     pub class: ClassId,
     /// In the original run.
     pub claim: ClaimId,
-    /// An enum's constants cannot move to a holder.
-    is_enum: bool,
+    can_be_lazy: bool,
+    can_be_background: bool,
     /// A rough guess at what it could save.
     promise_ns: u64,
 }
@@ -20,7 +20,10 @@ pub(super) struct Candidate {
 impl Candidate {
     /// The changes that can be made to a program on any runtime.
     pub fn source_changes(&self) -> impl Iterator<Item = Action> + use<> {
-        (!self.is_enum).then_some(Action::Lazy).into_iter().chain([Action::Background])
+        self.can_be_lazy
+            .then_some(Action::Lazy)
+            .into_iter()
+            .chain(self.can_be_background.then_some(Action::Background))
     }
 }
 
@@ -55,7 +58,11 @@ pub(super) fn candidates(
             continue;
         }
         let is_enum = java_enum.is_some() && graph.superclass(class) == java_enum;
-        let candidate = Candidate { class, claim, is_enum, promise_ns };
+        // An enum's constants cannot move to a holder, and a class with no initializer has nothing to move.
+        let can_be_lazy = !is_enum && claimed.timing.exclusive_ns() > original.load_cost_ns(class) / 100;
+        // A recording is named after its main class, which is initialized before it can start a thread.
+        let can_be_background = scenario.info().name.as_deref() != Some(scenario.class_name(class));
+        let candidate = Candidate { class, claim, can_be_lazy, can_be_background, promise_ns };
         if !is_platform(scenario, class) {
             editable.push(candidate);
         } else if claimed.site.is_some_and(|site| !sounds_like_platform(scenario.site_name(site))) {

@@ -85,7 +85,7 @@ pub(super) fn changes(base: &[Profile], head: &[Profile], is_exact: bool) -> Vec
         };
         let everywhere = [before.len() == base.len(), after.len() == head.len()];
         let moved = everywhere == [true; 2]
-            && before.iter().all(|old| after.iter().all(|new| cause(old) != cause(new)));
+            && before.iter().all(|old| after.iter().all(|new| !same_cause(old, new, is_exact)));
         let kind = match everywhere {
             [_, true] if before.is_empty() => ChangeKind::Added,
             [true, _] if after.is_empty() => ChangeKind::Removed,
@@ -114,8 +114,11 @@ fn triggers<'a>(runs: &'a [Profile], name: &str) -> Vec<&'a Trigger> {
     runs.iter().filter_map(|run| run.classes.get(name)?.trigger.as_ref()).collect()
 }
 
-fn cause(trigger: &Trigger) -> (&str, Option<&str>) {
-    (&trigger.thread, trigger.parent.as_deref())
+/// Which thread of a pool takes a task is chance, so measured runs ignore the numbers in threads' names.
+fn same_cause(old: &Trigger, new: &Trigger, is_exact: bool) -> bool {
+    let [old_thread, new_thread] =
+        [old, new].map(|trigger| trigger.thread.chars().filter(|c| is_exact || !c.is_ascii_digit()));
+    old.parent == new.parent && old_thread.eq(new_thread)
 }
 
 fn commonest(mut triggers: Vec<&Trigger>) -> Option<Trigger> {

@@ -119,17 +119,22 @@ impl WhatIf {
             |mistake: Mistake| Mistake::new(format!("after the change, {}", mistake.message));
         let run = engine.run(&changed, options).map_err(after_the_change)?;
         let sooner = |run: &Run| Some(before.startup_ns()? as i64 - run.startup_ns()? as i64);
-        let has_range = scenario.info().origin != Origin::Written
-            && changes.iter().any(|change| matches!(change.action, Action::Lazy | Action::Background));
+        let moves_work =
+            changes.iter().any(|change| matches!(change.action, Action::Lazy | Action::Background));
         let saving = sooner(&run).map(|possible_ns| {
-            if !has_range {
-                return Saving { certain_ns: possible_ns, possible_ns };
+            let mut certain_ns = possible_ns;
+            if scenario.info().origin != Origin::Written {
+                certain_ns = certain_ns
+                    .min(unseen::cap_from_finished_work_ns(before, &run, fates.len()).unwrap_or(i64::MAX));
+                if moves_work {
+                    let worst = apply(scenario, before, changes, Unseen::Worst)
+                        .and_then(|(worst, _)| engine.run(&worst, options));
+                    let in_place_ns = worst.ok().as_ref().and_then(sooner).unwrap_or(0);
+                    let moved_ns = possible_ns - unseen::may_return_ns(scenario, before, &run, &fates) as i64;
+                    certain_ns = certain_ns.min(in_place_ns).min(moved_ns);
+                }
             }
-            let worst = apply(scenario, before, changes, Unseen::Worst)
-                .and_then(|(worst, _)| engine.run(&worst, options));
-            let in_place_ns = worst.ok().as_ref().and_then(sooner).unwrap_or(0);
-            let moved_ns = possible_ns - unseen::may_return_ns(scenario, before, &run, &fates) as i64;
-            Saving { certain_ns: in_place_ns.min(moved_ns), possible_ns }
+            Saving { certain_ns, possible_ns }
         });
         let side_effect = side_effects::first(scenario, before, &run, &fates);
         Ok(Self { scenario: changed, run, saving, side_effect })

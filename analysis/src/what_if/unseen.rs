@@ -1,7 +1,8 @@
 //! The worst that the uses missing from a recording can do to a saving.
 //!
 //! A recording has each class's first use only. So what a lazy class triggered may be needed by someone else,
-//! and a background class may need anything that was initialized before it.
+//! and a background class may need anything that was initialized before it. Nor does it show a join or a future
+//! that was complete when it was asked for.
 
 use clinit_runtime::{ClaimId, ClassId, ClassRun, Reason, Run, Scenario, SpanKind, Step};
 
@@ -62,4 +63,36 @@ pub(super) fn latest_start_ns(scenario: &Scenario, before: &Run, class: ClassId)
         .filter(|span| span.start_ns >= booted_at);
     let loads = loads.filter(|span| matches!(span.kind, SpanKind::Load(loaded) if loaded != Some(class)));
     claimed_at.min(booted_at + initializing + loads.map(|span| span.end_ns - span.start_ns).sum::<u64>())
+}
+
+/// The most that is saved if the milestone's thread also needs each class that some third thread finished while it
+/// waited. The wait can then end no sooner than that class does, and only what is saved after it comes on top.
+pub(super) fn cap_from_finished_work_ns(before: &Run, after: &Run, classes: usize) -> Option<i64> {
+    let (startup, mut now) = (before.startup.as_ref()?, vec![None; classes]);
+    let waits =
+        before.spans.iter().filter(|span| span.thread == startup.thread && span.end_ns <= startup.at_ns);
+    let waits: Vec<_> = waits
+        .filter_map(|span| if let SpanKind::Wait(_, waker) = span.kind { Some((span, waker)) } else { None })
+        .collect();
+    waits.first()?;
+    after.classes.iter().for_each(|claimed| now[claimed.class.index()] = Some(claimed));
+
+    // What the thread saves on each of its classes and all that follow it.
+    let own: Vec<_> = startup_of(before).filter(|claimed| claimed.thread == startup.thread).collect();
+    let mut saved_from = vec![0; own.len() + 1];
+    for (at, claimed) in own.iter().enumerate().rev() {
+        let kept = now[claimed.class.index()]
+            .filter(|kept| kept.thread == claimed.thread)
+            .map_or(0, |kept| kept.timing.self_ns());
+        saved_from[at] = saved_from[at + 1] + claimed.timing.self_ns() as i64 - kept as i64;
+    }
+    let caps = startup_of(before).filter(|claimed| claimed.thread != startup.thread).filter_map(|claimed| {
+        let end_ns = claimed.timing.end_ns();
+        let &(wait, waker) = waits.get(waits.partition_point(|(wait, _)| wait.end_ns < end_ns))?;
+        let still_there =
+            now[claimed.class.index()].filter(|_| wait.start_ns < end_ns && waker != Some(claimed.thread))?;
+        let later = own.partition_point(|own| own.timing.start_ns() < wait.end_ns);
+        Some(wait.end_ns as i64 - still_there.timing.end_ns() as i64 + saved_from[later])
+    });
+    caps.min()
 }

@@ -102,3 +102,10 @@ fn a_library_is_not_edited_when_its_user_can_be() {
     let (advice, show) = advised(&format!("{RECORDED}{classes}\nthread main: use Mine"));
     assert_eq!(show(&advice.plan.steps), ["lazy Mine 50"]);
 }
+
+#[test]
+fn a_main_class_without_an_initializer_has_nothing_to_edit() {
+    let (advice, show) =
+        advised("name = 'App'\nclass App: work 1ns\nthread main: work 500ns; load 400ns App; use App");
+    assert_eq!(show(&advice.suggestions), ["preinit App 401"]);
+}

@@ -133,3 +133,12 @@ fn a_quick_crash_is_a_regression_and_other_milestones_are_refused() {
         Diff::between(&[profile(lines)], &[profile(&format!("until = 'up'\n{lines}"))], Gate::default());
     assert!(refusal.unwrap_err().message.contains("different milestones"));
 }
+
+#[test]
+fn another_thread_of_the_same_pool_is_no_move() {
+    let on = |thread| {
+        vec![profile(&format!("{RECORDED}class C:\nthread main: work 1ns\nthread {thread}: use C")); 2]
+    };
+    assert!(compare(&on("pool-1"), &on("pool-2"), None, false).classes.is_empty());
+    assert_eq!(changes(&compare(&on("pool-1"), &on("timer"), None, false)), ["C moved 0"]);
+}

@@ -168,3 +168,14 @@ fn each_class_of_a_background_glob_may_need_what_came_before_it() {
     );
     assert_eq!(saving(&lines, &[(Background, "x.*")]), (0, 20));
 }
+
+#[test]
+fn a_future_that_was_already_complete_may_be_waited_for_next() {
+    let lines = format!(
+        "{RECORDED}class Db: work 40ns\nclass Cache: work 15ns\nclass Late: work 100ns
+         thread main: await db; use Late\nthread a: use Db; signal db\nthread b: use Cache"
+    );
+    assert_eq!(saving(&lines, &[(Scale(0.0), "Db")]), (25, 40));
+    assert_eq!(saving(&lines, &[(Lazy, "Db"), (Scale(0.0), "Cache")]), (40, 40));
+    assert_eq!(saving(&lines, &[(Lazy, "Late")]), (100, 100));
+}

@@ -15,7 +15,7 @@ use clinit_runtime::Format;
 use super::jvms::{Jvm, save_events};
 use crate::output::Output;
 
-const LIST: &str = ".clinit-series";
+pub const LIST: &str = ".clinit-series";
 const RUN: &str = "run-";
 const FURTHER_JVM: &str = "jvm-";
 

@@ -105,6 +105,11 @@ impl Args {
 fn once(args: &Args, path: &Path) -> Result<ExitCode> {
     Format::of(path)?;
     Output::new(Some(path), &[])?;
+    anyhow::ensure!(
+        !path.with_file_name(folder::LIST).exists(),
+        "{} would mix with the series of runs in its folder\nadd --runs to replace the series, or choose another place",
+        path.display()
+    );
     let capture = Recorder::new()
         .and_then(|mut recorder| recorder.record(&args.command, &args.options(), console::note));
     let Ok(capture) = capture.inspect_err(|error| console::error(error)) else {

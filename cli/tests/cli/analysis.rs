@@ -10,6 +10,11 @@ const APP: &str = "scenarios/app-startup.toml";
 fn each_output_is_as_documented() {
     assert_expected("why.txt", &clinit(&["why", "Mapper", APP]).stdout);
     assert_expected("why.json", &clinit(&["why", "Mapper", APP, "--format", "json"]).stdout);
+    assert!(
+        clinit(&["why", "Database", APP])
+            .stdout
+            .contains("main waited 6.00 ms for its thread, on the event first-query")
+    );
     assert_expected("advise.txt", &clinit(&["advise", APP]).stdout);
     assert_expected("advise.json", &clinit(&["advise", APP, "--format", "json"]).stdout);
     assert_expected(
@@ -108,4 +113,5 @@ fn sleep_on_the_critical_path_of_a_recording_is_warned_of() {
             .contains("2.00 ms of the critical path (25.0%) is sleep of unknown cause")
     );
     assert_eq!(warnings("work 2ms", "sleep 2ms"), "");
+    assert!(warnings("work 2ms", "exit").contains("record a server with --until-output"));
 }

@@ -90,3 +90,11 @@ fn links_and_redirections_are_written_through() {
     command(&["run", APP, "-o", "/dev/stdout"]).stdout(appending).output().unwrap();
     assert_eq!(fs::read_to_string(log).unwrap(), format!("earlier\n{table}"));
 }
+
+#[test]
+fn a_single_recording_does_not_join_a_series() {
+    let scratch = Scratch::new();
+    scratch.file("before/.clinit-series", "run-001.json\n");
+    clinit(&["record", "-o", &scratch.path("before"), "--", "java"])
+        .assert_refused("would mix with the series");
+}

@@ -26,6 +26,8 @@ pub enum Warning<'a> {
     UnexplainedSleep { sleep_ns: u64, startup_ns: u64 },
     /// A what-if has moved or dropped a step that the run depends on.
     SideEffect { class: &'a str, dropped: bool },
+    /// A recording has no mark, and something other than its main thread ended it.
+    StoppedFromOutside,
     /// A failure that nothing caught ended a thread.
     ThreadFailed { thread: &'a str, at_ns: u64 },
 }
@@ -65,6 +67,7 @@ impl fmt::Display for Warning<'_> {
                 };
                 write!(f, "the change alters the program: {} {effect}", printable(class))
             }
+            Self::StoppedFromOutside => f.write_str("the main thread never ended, so startup is just the time until the program was stopped; record a server with --until-output"),
             Self::ThreadFailed { thread, at_ns } => {
                 write!(f, "an uncaught failure ended the thread {} at {}", printable(thread), time(at_ns))
             }
@@ -100,6 +103,7 @@ impl<'a> RunReport<'a> {
             .chain(self.never_signalled())
             .chain(sleep)
             .chain(self.side_effect())
+            .chain(self.stopped_from_outside())
             .collect()
     }
 
@@ -108,6 +112,12 @@ impl<'a> RunReport<'a> {
         let (sleep_ns, startup_ns) = (self.critical_path?.sleep_ns(), self.run.startup_ns()?);
         (sleep_ns > 0 && sleep_ns >= startup_ns / 100)
             .then_some(Warning::UnexplainedSleep { sleep_ns, startup_ns })
+    }
+
+    fn stopped_from_outside(&self) -> Option<Warning<'a>> {
+        let run = self.comparison.map_or(self.run, |comparison| comparison.before);
+        let by_another = run.until.is_none() && run.startup.as_ref()?.thread != self.scenario.threads()[0];
+        (by_another && self.scenario.info().origin == Origin::Recorded).then_some(Warning::StoppedFromOutside)
     }
 
     fn side_effect(&self) -> Option<Warning<'a>> {

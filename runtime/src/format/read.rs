@@ -18,6 +18,9 @@ use crate::{
 };
 
 pub(super) fn scenario(text: &str, format: Format) -> Result<Scenario, Mistake> {
+    if text.trim_start().is_empty() {
+        return Err(Mistake::new("the file is empty"));
+    }
     let raised = Raised::default();
     let mut reader = Reader::default();
     let (version, info) =
@@ -41,7 +44,6 @@ pub(super) fn scenario(text: &str, format: Format) -> Result<Scenario, Mistake> 
     match version {
         Some(VERSION) => {}
         Some(version) => return Err(newer(version, text, format)),
-        None if text.trim().is_empty() => return Err(Mistake::new("the file is empty")),
         None => {
             return Err(Mistake::new("the key `version` is missing")
                 .with_help(format!("put `version` at the top level, with the value {VERSION}")));
