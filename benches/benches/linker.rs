@@ -6,26 +6,34 @@ use clinit_benches::{million, side_by_side};
 use clinit_classlinker::{ClassLinker, GraphBuilder};
 use criterion::Criterion;
 
+/// Each side goes through a list of handles. A loop on a single one takes a cycle or two, as its alignment decides.
+const CLASSES: usize = 1000;
+
 fn on_threads(threads: usize, action: impl Fn() + Sync) {
     thread::scope(|scope| (0..threads).for_each(|_| _ = scope.spawn(&action)));
 }
 
 fn main() {
     let mut graph = GraphBuilder::default();
-    let class = graph.intern("Ready");
-    graph.declare_class(class, None, &[]).expect("a new class");
+    let classes: Vec<_> = (0..CLASSES).map(|number| graph.intern(&format!("C{number}"))).collect();
+    classes.iter().for_each(|&class| graph.declare_class(class, None, &[]).expect("a new class"));
     let linker = ClassLinker::new(graph.build().expect("a valid graph"), |_, _| Ok(()));
-    linker.attach("first").initialize(class).expect("an empty initializer");
-    let once = Once::new();
-    once.call_once(|| ());
+    let storage: Vec<_> = classes.iter().map(|_| Once::new()).collect();
+    let onces: Vec<_> = storage.iter().collect();
 
-    // Each side hides from the optimizer which class, or which `Once`, is asked for.
-    let requests = 20 * million();
+    let rounds = 20 * million() / CLASSES;
     let ask_linker = || {
         let mut thread = linker.attach("asker");
-        (0..requests).for_each(|_| thread.initialize(black_box(class)).expect("it is initialized"));
+        for _ in 0..rounds {
+            black_box(&classes)
+                .iter()
+                .for_each(|&class| thread.initialize(class).expect("an empty initializer"));
+        }
     };
-    let ask_once = || (0..requests).for_each(|_| black_box(&once).call_once(|| ()));
+    let ask_once =
+        || (0..rounds).for_each(|_| black_box(&onces).iter().for_each(|once| once.call_once(|| ())));
+    ask_linker();
+    ask_once();
 
     let mut criterion = Criterion::default().configure_from_args();
     for threads in [1, 2] {

@@ -51,8 +51,8 @@ pub struct Advice {
 }
 
 /// The search is bounded by the steps that it simulates, not by a clock, so that its result is repeatable.
-const STEP_BUDGET: usize = 40_000_000;
-const FEWEST_TRIALS: usize = 100;
+const STEP_BUDGET: usize = 20_000_000;
+const FEWEST_TRIALS: usize = 60;
 const MOST_TRIALS: usize = 10_000;
 
 /// Advises on a scenario, given its run on the virtual engine with [these options](crate::prediction_options).

@@ -134,6 +134,10 @@ impl WhatIf {
                     certain_ns = certain_ns.min(in_place_ns).min(moved_ns);
                 }
             }
+            // Recording slows a run by a twentieth, and all of that falls on loading and initializing.
+            if scenario.info().recording.as_ref().is_some_and(|recording| recording.backend.is_some()) {
+                certain_ns -= certain_ns.max(0) / 10;
+            }
             Saving { certain_ns, possible_ns }
         });
         let side_effect = side_effects::first(scenario, before, &run, &fates);

@@ -178,4 +178,6 @@ fn a_future_that_was_already_complete_may_be_waited_for_next() {
     assert_eq!(saving(&lines, &[(Scale(0.0), "Db")]), (25, 40));
     assert_eq!(saving(&lines, &[(Lazy, "Db"), (Scale(0.0), "Cache")]), (40, 40));
     assert_eq!(saving(&lines, &[(Lazy, "Late")]), (100, 100));
+    let with_overhead = format!("recording = {{backend = 'native'}}\n{lines}");
+    assert_eq!(saving(&with_overhead, &[(Lazy, "Late")]), (90, 100));
 }
