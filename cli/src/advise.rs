@@ -4,7 +4,7 @@ use std::{path::PathBuf, process::ExitCode};
 
 use anyhow::Result;
 use clinit_analysis::{CriticalPath, advise, prediction_options};
-use clinit_report::{AdviceReport, RunReport};
+use clinit_report::AdviceReport;
 use clinit_runtime::Engine;
 
 use crate::{
@@ -43,9 +43,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     };
 
     let path = CriticalPath::of(&run);
-    let mut of_run = RunReport::new(&input.scenario, &run);
-    (of_run.critical_path, of_run.recordings, of_run.view.top) =
-        (Some(&path), input.recordings.as_ref(), args.top);
+    let of_run = input.report(&run, &path, args.top);
     let report = AdviceReport::new(of_run, &advice);
     match format {
         TableOrJson::Table => output.write_styled(|out| report.write_table(out))?,

@@ -7,7 +7,8 @@ use std::{
 };
 
 use anyhow::{Context, Result, ensure};
-use clinit_report::Recordings;
+use clinit_analysis::CriticalPath;
+use clinit_report::{Recordings, RunReport};
 use clinit_runtime::{Engine, Format, Mistake, Options, Run, Scenario};
 
 use crate::console;
@@ -91,6 +92,14 @@ impl Input {
 
     pub fn run(&self, engine: Engine, options: &Options) -> Result<Run> {
         self.blame(engine.run(&self.scenario, options))
+    }
+
+    /// The report of a run of this scenario, with its folder's spread, that `why` and `advise` build on.
+    pub fn report<'a>(&'a self, run: &'a Run, path: &'a CriticalPath, top: Option<usize>) -> RunReport<'a> {
+        let mut report = RunReport::new(&self.scenario, run);
+        (report.critical_path, report.recordings, report.view.top) =
+            (Some(path), self.recordings.as_ref(), top);
+        report
     }
 
     /// Puts this file's name on a mistake.

@@ -4,7 +4,7 @@ use std::{path::PathBuf, process::ExitCode};
 
 use anyhow::Result;
 use clinit_analysis::{CriticalPath, Why};
-use clinit_report::{RunReport, WhyReport};
+use clinit_report::WhyReport;
 use clinit_runtime::Engine;
 
 use crate::{
@@ -42,10 +42,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     }
     let (why, path) = (input.blame(Why::of(&input.scenario, &run, &args.class))?, CriticalPath::of(&run));
 
-    let mut of_run = RunReport::new(&input.scenario, &run);
-    (of_run.critical_path, of_run.recordings, of_run.view.top) =
-        (Some(&path), input.recordings.as_ref(), args.top);
-    let report = WhyReport::new(of_run, &why);
+    let report = WhyReport::new(input.report(&run, &path, args.top), &why);
     match format {
         TableOrJson::Table => output.write_styled(|out| report.write_table(out))?,
         TableOrJson::Json => output.write(|out| report.write_json(out))?,
