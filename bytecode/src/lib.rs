@@ -2,6 +2,7 @@
 
 mod cursor;
 mod damage;
+mod dex;
 mod model;
 mod program;
 

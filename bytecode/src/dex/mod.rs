@@ -1,0 +1,122 @@
+//! Android's dex format, versions 035 to 041, read where it lies.
+//!
+//! Opening a file checks only that its tables fit. All else is checked when it is read, so damage costs the class
+//! or the method that it is in. The layouts are those of "Dalvik executable format" and "Dalvik bytecode format" at
+//! source.android.com.
+
+mod annotations;
+mod call_site;
+mod class;
+mod code;
+mod debug_info;
+mod descriptors;
+mod header;
+mod ids;
+mod instruction;
+mod leb128;
+mod lower;
+mod value;
+
+use std::sync::{
+    Arc, OnceLock,
+    atomic::{AtomicU32, Ordering},
+};
+
+use bytes::Bytes;
+pub(crate) use class::DexClass;
+use descriptors::Descriptors;
+use header::Header;
+
+use crate::{Damage, cursor::Cursor};
+
+/// Stands where an optional id is absent.
+const NO_INDEX: u32 = u32::MAX;
+
+/// One dex file, alone or in a container of version 041.
+pub(crate) struct DexFile {
+    /// The whole container, from whose start all offsets count.
+    data: Bytes,
+    place: String,
+    number: AtomicU32,
+    header: Header,
+    /// For each type id, the first class definition of it, or [`NO_INDEX`].
+    definitions: Vec<u32>,
+    descriptors: OnceLock<Descriptors>,
+}
+
+impl DexFile {
+    /// Opens a dex file, or each one of a container. They are numbered from `first_number` on.
+    pub fn parse(data: Bytes, place: &str, first_number: u32) -> Result<Vec<Arc<Self>>, Damage> {
+        let open = |(header, position): (Header, u32)| {
+            let mut definitions = vec![NO_INDEX; header.types.count as usize];
+            for definition in (0..header.classes.count).rev() {
+                let type_id = header.classes.item(&data, definition, 0)?.u32_le()?;
+                if let Some(first) = definitions.get_mut(type_id as usize) {
+                    *first = definition;
+                }
+            }
+            Ok(Arc::new(Self {
+                data: data.clone(),
+                place: place.to_owned(),
+                number: AtomicU32::new(first_number.saturating_add(position)),
+                header,
+                definitions,
+                descriptors: OnceLock::new(),
+            }))
+        };
+        Header::read_all(&data)?.into_iter().zip(0..).map(open).collect()
+    }
+
+    /// The file, then each nested entry after a `!/`.
+    pub fn place(&self) -> &str {
+        &self.place
+    }
+
+    /// Its number in the program, as in [`crate::DexPlace::file`].
+    pub fn number(&self) -> u32 {
+        self.number.load(Ordering::Relaxed)
+    }
+
+    /// Files that are opened in parallel learn their numbers afterwards.
+    pub fn set_number(&self, number: u32) {
+        self.number.store(number, Ordering::Relaxed);
+    }
+
+    /// The Adler-32 checksum that its header states. It is not verified.
+    pub fn checksum(&self) -> u32 {
+        self.header.checksum
+    }
+
+    /// Its length in bytes; in a container, that of its own part.
+    pub fn size(&self) -> u32 {
+        self.header.size
+    }
+
+    pub fn class_count(&self) -> usize {
+        self.header.classes.count as usize
+    }
+
+    /// Reads one class definition, and the list of its members.
+    pub fn class(self: &Arc<Self>, definition: usize) -> Result<DexClass, Damage> {
+        DexClass::read(self, u32::try_from(definition).unwrap_or(NO_INDEX))
+    }
+
+    /// A cursor at an offset that was read at `from`.
+    #[inline]
+    fn at(&self, offset: u32, from: usize) -> Result<Cursor<'_>, Damage> {
+        if offset as usize >= self.data.len() {
+            return Err(Damage::new(from, format!("the offset {offset} is past the end of the file")));
+        }
+        Ok(Cursor::new(&self.data, offset as usize))
+    }
+
+    /// Reads an offset, and gives a cursor there. Zero stands for none.
+    #[inline]
+    fn follow(&self, cursor: &mut Cursor<'_>) -> Result<Option<Cursor<'_>>, Damage> {
+        let from = cursor.offset();
+        match cursor.u32_le()? {
+            0 => Ok(None),
+            offset => self.at(offset, from).map(Some),
+        }
+    }
+}
