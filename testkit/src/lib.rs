@@ -1,6 +1,7 @@
 //! What clinit's tests share: scenarios, and the programs that they run. A test that lacks a program says so and
 //! skips, except when `CI=true`.
 
+mod android;
 pub mod generate;
 mod sketch;
 
@@ -11,6 +12,7 @@ use std::{
     process::Command,
 };
 
+pub use android::{api_demos_apk, espresso_apk, npm_file, smali};
 pub use sketch::sketch;
 
 /// An installed JDK.
