@@ -3,12 +3,17 @@
 mod cursor;
 mod damage;
 mod dex;
+mod mapping;
 mod model;
+mod profile;
 mod program;
+mod text_file;
 
 pub use damage::{Damage, Error, Warning};
+pub use mapping::{Mapping, Site};
 pub use model::{
     Access, Body, Class, CodeSize, Comparison, Constant, DexPlace, Dispatch, Field, Handler, Lambda,
     MemberRef, Method, Nesting, Op, Register, Registers, Text,
 };
+pub use profile::{Bins, MethodFlags, Profile, ProfileKind, RuleCounts};
 pub use program::{ClassIndex, FieldIndex, MethodIndex, Paths, Program, Role, Source};
