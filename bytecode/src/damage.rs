@@ -63,3 +63,20 @@ pub enum Error {
         problem: String,
     },
 }
+
+impl Error {
+    pub(crate) fn unusable(place: impl Into<String>, problem: impl Into<String>) -> Self {
+        Self::Unusable { place: place.into(), problem: problem.into() }
+    }
+}
+
+impl From<Error> for Warning {
+    fn from(error: Error) -> Self {
+        match error {
+            Error::Unreadable { path, cause } => {
+                Self::new(path.display().to_string(), format!("cannot read it: {cause}"))
+            }
+            Error::Unusable { place, problem } => Self { place, problem },
+        }
+    }
+}

@@ -1,8 +1,11 @@
 //! Compiled JVM and Android programs, read into one model.
 
+mod classfile;
 mod cursor;
 mod damage;
 mod dex;
+mod input;
+mod limits;
 mod mapping;
 mod model;
 mod profile;
@@ -10,6 +13,7 @@ mod program;
 mod text_file;
 
 pub use damage::{Damage, Error, Warning};
+pub use input::{installed_jdk, split_class_path};
 pub use mapping::{Mapping, Site};
 pub use model::{
     Access, Body, Class, CodeSize, Comparison, Constant, DexPlace, Dispatch, Field, Handler, Lambda,

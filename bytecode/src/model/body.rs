@@ -31,9 +31,13 @@ impl Body<'_> {
     }
 
     pub(crate) fn add_operands(&mut self, registers: impl IntoIterator<Item = Register>) -> Registers {
-        let start = self.operands.len() as u32;
+        let start = self.operands.len();
         self.operands.extend(registers);
-        Registers { start, end: self.operands.len() as u32 }
+        self.operands_from(start)
+    }
+
+    pub(crate) fn operands_from(&self, start: usize) -> Registers {
+        Registers { start: start as u32, end: self.operands.len() as u32 }
     }
 }
 

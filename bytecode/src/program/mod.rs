@@ -1,0 +1,257 @@
+//! The classes of a class path, each defined once.
+
+mod read;
+mod services;
+mod table;
+
+use std::{
+    collections::BTreeSet,
+    path::PathBuf,
+    sync::{Arc, OnceLock},
+};
+
+use parking_lot::Mutex;
+
+use self::table::NameTable;
+use crate::{
+    Body, Class, CodeSize, Damage, Field, Method, Text, Warning,
+    input::{self, Archive, Attachment, LoadedDex},
+    limits::{self, Budget},
+};
+
+/// What to read. A class is looked for in the inputs, then in the JDK, then in the libraries.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Paths {
+    /// The code to report on. It is read at once, in parallel.
+    pub inputs: Vec<PathBuf>,
+    /// Code that is followed but not reported on. Each class is read when first asked for.
+    pub libraries: Vec<PathBuf>,
+    /// A JDK's home, read as the libraries are.
+    pub jdk: Option<PathBuf>,
+}
+
+impl Paths {
+    /// These inputs, with no libraries and no JDK.
+    pub fn new(inputs: impl IntoIterator<Item = impl Into<PathBuf>>) -> Self {
+        Self { inputs: inputs.into_iter().map(Into::into).collect(), ..Self::default() }
+    }
+
+    /// Adds libraries, such as those of [`crate::split_class_path`].
+    pub fn with_libraries(mut self, libraries: impl IntoIterator<Item = impl Into<PathBuf>>) -> Self {
+        self.libraries.extend(libraries.into_iter().map(Into::into));
+        self
+    }
+
+    /// Sets the JDK, such as [`crate::installed_jdk`].
+    pub fn with_jdk(self, home: impl Into<Option<PathBuf>>) -> Self {
+        Self { jdk: home.into(), ..self }
+    }
+}
+
+/// Why a class is in the program.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    /// It is in [`Paths::inputs`].
+    Input,
+    /// It is in [`Paths::libraries`], or in a jar that a manifest's `Class-Path` names.
+    Library,
+    /// It is in [`Paths::jdk`].
+    Platform,
+}
+
+/// A folder, jar, module or dex file that holds classes.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Source {
+    /// The file, then each nested entry after a `!/`.
+    pub place: String,
+    /// A short name for reports: `guava.jar`, `java.base`, `classes2.dex`.
+    pub name: String,
+    /// Why it was read.
+    pub role: Role,
+    /// The classes that it is the first to define.
+    pub classes: usize,
+    /// Its other classes, which an earlier definition hides.
+    pub duplicates: usize,
+    /// The size of its class or dex files, once inflated.
+    pub bytes: u64,
+}
+
+/// A class of a [`Program`]. Indices are dense, and in the order of the path.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct ClassIndex(pub(crate) u32);
+
+impl ClassIndex {
+    /// Its number, below [`Program::class_count`].
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+/// A method of a [`Program`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct MethodIndex {
+    /// The class that declares it.
+    pub class: ClassIndex,
+    /// Its number there.
+    pub number: u32,
+}
+
+/// A field of a [`Program`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct FieldIndex {
+    /// The class that declares it.
+    pub class: ClassIndex,
+    /// Its number there.
+    pub number: u32,
+}
+
+/// Compiled code from any mix of formats. It can be shared between threads.
+pub struct Program {
+    /// The number of a name is the index of its slot. Those of the inputs come first.
+    names: NameTable,
+    slots: Vec<Slot>,
+    input_count: u32,
+    sources: Vec<Source>,
+    /// For each source, what holds it.
+    archives: Vec<Arc<Archive>>,
+    dex_files: Vec<LoadedDex>,
+    attachments: Vec<Attachment>,
+    main_class: Option<String>,
+    service_lists: Vec<(Arc<Archive>, usize)>,
+    providers: OnceLock<services::Providers>,
+    budget: Budget,
+    warnings: Mutex<BTreeSet<Warning>>,
+}
+
+struct Slot {
+    source: u32,
+    /// Its entry in that source's archive.
+    entry: u32,
+    /// Unset until it is read; none if it is damaged.
+    class: OnceLock<Option<Box<dyn Class>>>,
+}
+
+impl Program {
+    /// A bound on every [`ClassIndex::index`].
+    pub fn class_count(&self) -> usize {
+        self.slots.len()
+    }
+
+    /// The classes of the inputs, in the order of the path.
+    pub fn input_classes(&self) -> impl ExactSizeIterator<Item = ClassIndex> + Clone + use<> {
+        (0..self.input_count).map(ClassIndex)
+    }
+
+    /// Finds a class by its internal name, and reads it if need be. A damaged class is not found.
+    pub fn find(&self, name: Text<'_>) -> Option<ClassIndex> {
+        let index = ClassIndex(self.names.find(name.0)?);
+        let read = || self.read_deferred(index).map_err(|warning| self.warn(warning)).ok();
+        self.slots[index.index()].class.get_or_init(read).as_ref().map(|_| index)
+    }
+
+    /// Finds a class by a name in any spelling: `a.b.C`, `a/b/C` or `La/b/C;`.
+    pub fn find_named(&self, name: &str) -> Option<ClassIndex> {
+        self.find_as_compiled(name)
+    }
+
+    /// Finds a class by the name that it has in its file, in any spelling.
+    pub(crate) fn find_as_compiled(&self, name: &str) -> Option<ClassIndex> {
+        let name = name.strip_prefix('L').and_then(|name| name.strip_suffix(';')).unwrap_or(name);
+        self.find(Text(&simd_cesu8::mutf8::encode(&name.replace('.', "/"))))
+    }
+
+    #[cold]
+    fn read_deferred(&self, index: ClassIndex) -> Result<Box<dyn Class>, Warning> {
+        let (archive, entry) = self.entry(index);
+        self.budget.take_bytes(archive.size(entry).min(limits::CLASS_BYTES), &archive.place)?;
+        let class = input::class_file(archive, entry)?;
+        if class.name().0 != self.names.name(index.0) {
+            return Err(archive.warning(entry, format!("it holds another class, {}", class.name().dotted())));
+        }
+        Ok(Box::new(class))
+    }
+
+    fn entry(&self, class: ClassIndex) -> (&Archive, usize) {
+        let slot = &self.slots[class.index()];
+        (&self.archives[slot.source as usize], slot.entry as usize)
+    }
+
+    /// A class that was found.
+    ///
+    /// # Panics
+    /// If the index is of another program.
+    pub fn class(&self, class: ClassIndex) -> &dyn Class {
+        let class = self.slots[class.index()].class.get().and_then(Option::as_deref);
+        class.expect("an index is given out only once its class is read")
+    }
+
+    /// Where a class came from.
+    pub fn source(&self, class: ClassIndex) -> &Source {
+        &self.sources[self.slots[class.index()].source as usize]
+    }
+
+    /// Everything that holds classes, in the order of the path.
+    pub fn sources(&self) -> &[Source] {
+        &self.sources
+    }
+
+    /// A declared method.
+    pub fn method(&self, method: MethodIndex) -> Method<'_> {
+        self.class(method.class).method(method.number as usize)
+    }
+
+    /// A declared field.
+    pub fn field(&self, field: FieldIndex) -> Field<'_> {
+        self.class(field.class).field(field.number as usize)
+    }
+
+    /// Decodes a method. Damaged code gives an empty body, and a warning.
+    pub fn body(&self, method: MethodIndex) -> Body<'_> {
+        let body = self.class(method.class).body(method.number as usize);
+        body.map_err(|damage| self.warn_of_code(method, &damage)).unwrap_or_default()
+    }
+
+    /// Counts a method's instructions. Damaged code counts as none, and gives a warning.
+    pub fn code_size(&self, method: MethodIndex) -> CodeSize {
+        let size = self.class(method.class).code_size(method.number as usize);
+        size.map_err(|damage| self.warn_of_code(method, &damage)).unwrap_or_default()
+    }
+
+    /// The `Main-Class` of the first input that has one; for Spring Boot, its `Start-Class`.
+    pub fn main_class(&self) -> Option<ClassIndex> {
+        self.find_as_compiled(self.main_class.as_ref()?)
+    }
+
+    /// The binary name of a class, as its author knows it.
+    pub fn name(&self, class: ClassIndex) -> String {
+        self.class(class).name().dotted()
+    }
+
+    /// What was left out so far, in a fixed order.
+    pub fn warnings(&self) -> Vec<Warning> {
+        self.warnings.lock().iter().cloned().collect()
+    }
+
+    pub(crate) fn warn(&self, warning: Warning) {
+        self.warnings.lock().insert(warning);
+    }
+
+    #[cold]
+    fn warn_of_code(&self, method: MethodIndex, damage: &Damage) {
+        let (archive, entry) = self.entry(method.class);
+        let (class, name) = (self.name(method.class), self.method(method).name);
+        self.warn(archive.warning(entry, format!("{damage}, in the code of {class}.{name}")));
+    }
+
+    /// The dex files, each at the index of its number. Those of the inputs come first.
+    pub(crate) fn dex_files(&self) -> &[LoadedDex] {
+        &self.dex_files
+    }
+
+    /// The profiles and mappings that the inputs carry.
+    pub(crate) fn attachments(&self) -> &[Attachment] {
+        &self.attachments
+    }
+}
