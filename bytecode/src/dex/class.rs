@@ -15,7 +15,7 @@ const MAX_INTERFACES: u32 = 65_535;
 
 /// A class of a dex file. Every id that it holds was looked up when it was read, so its accessors cannot fail.
 pub(crate) struct DexClass {
-    dex: Arc<DexFile>,
+    pub(super) dex: Arc<DexFile>,
     pub(super) type_id: u32,
     access: Access,
     superclass: u32,
@@ -23,15 +23,16 @@ pub(crate) struct DexClass {
     /// Where its definition has the offsets of its interfaces and of its annotations.
     interfaces_at: usize,
     annotations_at: usize,
-    /// The static ones come first.
+    /// The static ones come first. Each kind is in the order of its ids.
     pub(super) fields: Vec<DeclaredField>,
+    pub(super) static_fields: usize,
     pub(super) methods: Vec<DeclaredMethod>,
     initializer: Option<u32>,
 }
 
 pub(super) struct DeclaredField {
     pub id: u32,
-    pub access: Access,
+    access: Access,
     has_constant: bool,
 }
 
@@ -81,7 +82,7 @@ impl DexClass {
             source_file,
             interfaces_at,
             annotations_at,
-            fields: Vec::new(),
+            fields: Vec::new(), static_fields: 0,
             methods: Vec::new(),
             initializer: None,
         };
@@ -90,7 +91,8 @@ impl DexClass {
             let (statics, instance_fields, direct, virtuals) = (count()?, count()?, count()?, count()?);
             class.fields.reserve_exact(data.fitting(statics.saturating_add(instance_fields), 2, "fields")?);
             class.methods.reserve_exact(data.fitting(direct.saturating_add(virtuals), 3, "methods")?);
-            class.read_fields(&mut data, statics)?;
+class.static_fields = statics;
+class.read_fields(&mut data, statics)?;
             class.read_fields(&mut data, instance_fields)?;
             class.read_methods(&mut data, direct)?;
             class.read_methods(&mut data, virtuals)?;

@@ -78,12 +78,11 @@ impl<'a> Code<'a> {
     }
 
     /// The instructions and tables of data, up to the first that is damaged.
-    pub fn instructions(&self) -> impl Iterator<Item = Result<Instruction<'a>, Damage>> {
-        let mut at = 0;
+    pub fn instructions(&self) -> impl Iterator<Item = Instruction<'a>> {
+        let mut rest = self.units;
         std::iter::from_fn(move || {
-            let instruction = (at < self.units.len()).then(|| self.instruction(at))?;
-            at += instruction.as_ref().map_or(self.units.len(), |instruction| instruction.units.len());
-            Some(instruction)
+            let at = (self.units.len() - rest.len()) as u32;
+            Some(Instruction { at, units: rest.split_off(..width(rest)?)? })
         })
     }
 

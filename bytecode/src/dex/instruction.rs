@@ -97,6 +97,14 @@ impl Instruction<'_> {
         (self.unit(at) | self.unit(at + 1) << 16) as i32
     }
 
+    pub fn bytes(self) -> usize {
+        self.units.len() * 2
+    }
+
+    pub fn is_call(self) -> bool {
+        matches!(self.opcode(), 0x6e..=0x72 | 0x74..=0x78 | 0xfa..=0xfd)
+    }
+
     pub fn is_table(self) -> bool {
         matches!(self.units[0], [0, PACKED_SWITCH_TABLE..=ARRAY_TABLE])
     }

@@ -10,6 +10,7 @@ mod class;
 mod code;
 mod debug_info;
 mod descriptors;
+mod details;
 mod header;
 mod ids;
 mod instruction;
@@ -25,6 +26,7 @@ use std::sync::{
 use bytes::Bytes;
 pub(crate) use class::DexClass;
 use descriptors::Descriptors;
+pub use details::*;
 use header::Header;
 
 use crate::{Damage, cursor::Cursor};

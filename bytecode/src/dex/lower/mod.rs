@@ -60,7 +60,7 @@ impl Lowering<'_, '_> {
             at += instruction.units.len();
             let op = match instruction.opcode() {
                 0x00 => continue,
-                0x24 | 0x25 | 0x6e..=0x72 | 0x74..=0x78 | 0xfa..=0xfd => {
+                opcode if instruction.is_call() || matches!(opcode, 0x24 | 0x25) => {
                     let move_result = self.move_result_at(at);
                     at += usize::from(move_result.is_some());
                     self.call(instruction, move_result.map(|next| self.register(next.aa())).transpose()?)?
