@@ -13,6 +13,10 @@ mod program;
 mod text_file;
 
 pub use damage::{Damage, Error, Warning};
+pub use dex::{
+    Amount, CodeDetails, DebugDetails, Detail, DexDetails, FieldAccesses, FieldDetails, IdDetails, IdUses,
+    InvokeDetails, Invokes, Receivers,
+};
 pub use input::{installed_jdk, split_class_path};
 pub use mapping::{Mapping, Site};
 pub use model::{

@@ -82,7 +82,8 @@ impl DexClass {
             source_file,
             interfaces_at,
             annotations_at,
-            fields: Vec::new(), static_fields: 0,
+            fields: Vec::new(),
+            static_fields: 0,
             methods: Vec::new(),
             initializer: None,
         };
@@ -91,8 +92,8 @@ impl DexClass {
             let (statics, instance_fields, direct, virtuals) = (count()?, count()?, count()?, count()?);
             class.fields.reserve_exact(data.fitting(statics.saturating_add(instance_fields), 2, "fields")?);
             class.methods.reserve_exact(data.fitting(direct.saturating_add(virtuals), 3, "methods")?);
-class.static_fields = statics;
-class.read_fields(&mut data, statics)?;
+            class.static_fields = statics;
+            class.read_fields(&mut data, statics)?;
             class.read_fields(&mut data, instance_fields)?;
             class.read_methods(&mut data, direct)?;
             class.read_methods(&mut data, virtuals)?;

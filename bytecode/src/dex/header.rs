@@ -12,7 +12,7 @@ const HEADER_BYTES: usize = 0x70;
 
 /// What ART makes from dex files, by the bytes that it begins with.
 const RELATIVES: [(&[u8], &str); 4] = [
-    (b"cdex", "a compact dex file"),
+    (b"cdex", "a compact dex (cdex) file"),
     (b"vdex", "a vdex file"),
     (b"dey\n", "an odex file"),
     (b"\x7fELF", "native code, as in an odex or oat file"),
@@ -120,6 +120,17 @@ impl Header {
             )),
         };
         check_length(start as u64 + u64::from(size))?;
+        let mut container_bytes = 0;
+        if version >= FIRST_CONTAINER_VERSION {
+            let mut extension = Cursor::new(data, start + HEADER_BYTES);
+            container_bytes = extension.u32_le()?;
+            check_length(container_bytes.into())?;
+            let (from, stated_start) = (extension.offset(), extension.u32_le()?);
+            if stated_start as usize != start {
+                let problem = format!("the header at offset {start} says that it lies at {stated_start}");
+                return Err(Damage::new(from, problem));
+            }
+        }
         let _link = cursor.bytes(8)?;
         let (map_offset_at, _) = (cursor.offset(), cursor.u32_le()?);
 
@@ -143,18 +154,6 @@ impl Header {
             methods: table(8, "method ids", u32::MAX)?,
             classes: table(32, "class definitions", MAX_SHORT_IDS)?,
         };
-        if version < FIRST_CONTAINER_VERSION {
-            return Ok((header, 0));
-        }
-
-        let _data_section = cursor.bytes(8)?;
-        let container_bytes = cursor.u32_le()?;
-        check_length(container_bytes.into())?;
-        let (from, stated_start) = (cursor.offset(), cursor.u32_le()?);
-        if stated_start as usize != start {
-            let problem = format!("the header at offset {start} says that it lies at {stated_start}");
-            return Err(Damage::new(from, problem));
-        }
         Ok((header, container_bytes as usize))
     }
 }

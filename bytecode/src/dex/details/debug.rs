@@ -55,7 +55,9 @@ impl DebugDetails {
     pub(super) fn of(classes: &[DexClass]) -> Self {
         let mut starts: Vec<_> = (classes.par_iter())
             .flat_map_iter(|class| {
-                class.codes().filter_map(|(code, _)| Some((class.dex.number(), code.debug_info(&class.dex).ok()??)))
+                class
+                    .codes()
+                    .filter_map(|(code, _)| Some((class.dex.number(), code.debug_info(&class.dex).ok()??)))
             })
             .collect();
         starts.par_sort_unstable_by_key(|(file, start)| (*file, start.offset()));
@@ -102,10 +104,11 @@ impl Counts {
         item.header.iter().chain(item.sequence).for_each(|&byte| self.bytes.count(byte));
         let mut cursor = Cursor::new(item.sequence, 0);
         while !cursor.rest().is_empty() {
-let start = cursor.offset();
-let Ok(step) = read_step(&mut cursor) else { break };
+            let start = cursor.offset();
+            let Ok(step) = read_step(&mut cursor) else { break };
             self.opcodes.count(step.opcode);
-            self.details.by_opcode[usize::from(step.opcode.min(FIRST_SPECIAL))].add_one(cursor.offset() - start);
+            self.details.by_opcode[usize::from(step.opcode.min(FIRST_SPECIAL))]
+                .add_one(cursor.offset() - start);
         }
     }
 }

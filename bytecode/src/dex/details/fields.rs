@@ -1,7 +1,5 @@
 //! Field accesses, and how many would fit in one code unit.
 
-
-
 use super::{Amount, count_in, sum::summable};
 use crate::dex::{DexClass, class::DeclaredField};
 
@@ -62,13 +60,21 @@ impl FieldDetails {
             for access in code.instructions() {
                 match access.opcode() {
                     opcode @ 0x52..=0x5f => {
-                        let kind = if opcode < 0x59 { &mut self.instance_reads } else { &mut self.instance_writes };
+                        let kind =
+                            if opcode < 0x59 { &mut self.instance_reads } else { &mut self.instance_writes };
                         let on_this = !is_static && access.b() == first_parameter;
-if on_this { kind.by_receiver.this += 1; } else if access.b() >= first_parameter { kind.by_receiver.parameter += 1; } else { kind.by_receiver.local += 1; }
+                        if on_this {
+                            kind.by_receiver.this += 1;
+                        } else if access.b() >= first_parameter {
+                            kind.by_receiver.parameter += 1;
+                        } else {
+                            kind.by_receiver.local += 1;
+                        }
                         kind.add_one(access.a(), index_among(instance_fields, access.unit(1)), on_this);
                     }
                     opcode @ 0x60..=0x6d => {
-                        let kind = if opcode < 0x67 { &mut self.static_reads } else { &mut self.static_writes };
+                        let kind =
+                            if opcode < 0x67 { &mut self.static_reads } else { &mut self.static_writes };
                         kind.add_one(access.aa(), index_among(statics, access.unit(1)), true);
                     }
                     _ => {}

@@ -68,11 +68,15 @@ impl IdDetails {
             bytes: files.iter().map(|dex| table(dex).bytes()).sum(),
         };
         let types = names(files, DexFile::type_count, DexFile::type_descriptor);
-        let fields = names(files, DexFile::field_count, |dex, id| dex.string(dex.field_id(id, 0).ok()?.name, 0).ok());
-        let methods =
-            names(files, DexFile::method_count, |dex, id| dex.string(dex.method_id(id, 0).ok()?.name, 0).ok());
+        let fields =
+            names(files, DexFile::field_count, |dex, id| dex.string(dex.field_id(id, 0).ok()?.name, 0).ok());
+        let methods = names(files, DexFile::method_count, |dex, id| {
+            dex.string(dex.method_id(id, 0).ok()?.name, 0).ok()
+        });
         let items: HashSet<_> = (classes.par_iter())
-            .flat_map_iter(|class| class.codes().map(|(code, _)| (class.dex.number(), code.start, code.bytes())))
+            .flat_map_iter(|class| {
+                class.codes().map(|(code, _)| (class.dex.number(), code.start, code.bytes()))
+            })
             .collect();
         Self {
             strings: table(|dex| dex.header.strings),
@@ -130,7 +134,8 @@ fn names<'a>(
     count: fn(&DexFile) -> u32,
     name: fn(&DexFile, u32) -> Option<Text<'_>>,
 ) -> HashSet<Text<'a>> {
-    let of_file = |&dex: &&'a Arc<DexFile>| (0..count(dex)).filter_map(|id| name(dex, id)).collect::<HashSet<_>>();
+    let of_file =
+        |&dex: &&'a Arc<DexFile>| (0..count(dex)).filter_map(|id| name(dex, id)).collect::<HashSet<_>>();
     files.par_iter().flat_map_iter(of_file).collect()
 }
 

@@ -19,7 +19,7 @@ use rayon::prelude::*;
 use sum::summable;
 
 use super::{DexClass, DexFile, code::Code, instruction::Instruction};
-use crate::Program;
+use crate::{Program, Role};
 
 /// A group of statistics.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -78,7 +78,9 @@ pub struct DexDetails {
 impl DexDetails {
     /// Counts the dex files among a program's inputs, in parallel. None if there are none.
     pub fn of(program: &Program, details: &[Detail]) -> Option<Self> {
-        let files: Vec<_> = program.input_dex_files().collect();
+        let inputs =
+            program.dex_files().iter().filter(|dex| program.sources()[dex.source].role == Role::Input);
+        let files: Vec<_> = inputs.map(|dex| &dex.file).collect();
         (!files.is_empty()).then(|| Self::of_files(&files, details))
     }
 
@@ -88,7 +90,10 @@ impl DexDetails {
             .collect();
         let wanted = |detail| details.contains(&detail);
         Self {
-            files: Amount { count: files.len() as u64, bytes: files.iter().map(|dex| u64::from(dex.size())).sum() },
+            files: Amount {
+                count: files.len() as u64,
+                bytes: files.iter().map(|dex| u64::from(dex.size())).sum(),
+            },
             classes: classes.len() as u64,
             ids: wanted(Detail::Ids).then(|| IdDetails::of(files, &classes)),
             fields: wanted(Detail::Fields).then(|| sum::over(&classes, FieldDetails::add_class)),

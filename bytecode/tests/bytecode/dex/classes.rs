@@ -43,13 +43,17 @@ fn a_class_has_its_supertypes_members_and_lines() {
         .end method"#;
     let Some(program) = assemble(&smali.replace(r"\u00e9", "é")) else { return };
     let class = class(&program, "a.Café");
-    assert_eq!([Some(class.name()), class.superclass(), class.source_file()].map(text), ["a/Café", "a/Base", "Café.kt"]);
+    assert_eq!(
+        [Some(class.name()), class.superclass(), class.source_file()].map(text),
+        ["a/Café", "a/Base", "Café.kt"]
+    );
     assert_eq!(class.interfaces(), ["a/Z", "a/Y"]);
     assert!(class.access().is_public() && class.access().is_final() && class.nesting().is_none());
     assert!(class.has_annotation("Lkotlin/Metadata;") && !class.has_annotation("La/Inner;"));
 
     let fields = (0..class.field_count()).map(|number| class.field(number));
-    let fields: Vec<_> = fields.map(|it| format!("{}:{} {}", it.name, it.descriptor, it.has_constant)).collect();
+    let fields: Vec<_> =
+        fields.map(|it| format!("{}:{} {}", it.name, it.descriptor, it.has_constant)).collect();
     let expected = [
         "a:Ljava/lang/Object; false",
         "b:I false",
@@ -70,7 +74,10 @@ fn a_class_has_its_supertypes_members_and_lines() {
     let initializer = class.initializer().unwrap();
     let size = class.code_size(initializer).unwrap();
     assert_eq!((size.instructions, size.bytes), (4, 12));
-    assert_eq!([0, 1, 3, 5].map(|offset| class.line(initializer, offset)), [None, Some(1000), Some(1000), Some(7)]);
+    assert_eq!(
+        [0, 1, 3, 5].map(|offset| class.line(initializer, offset)),
+        [None, Some(1000), Some(1000), Some(7)]
+    );
     assert_eq!(class.line(method_number(class, "locked"), 0), None);
 }
 

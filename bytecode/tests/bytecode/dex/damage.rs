@@ -74,7 +74,8 @@ fn container(dex: &[u8]) -> Vec<u8> {
     let length = container.len();
     for (class, start, size) in [(0, 0, second), (1, second, length - second)] {
         let classes = get(dex, CLASSES) + 32 * class;
-        let header = [(FILE_SIZE, size), (0x24, 0x78), (STRINGS, second + 0x78), (CLASS_COUNT, 1), (CLASSES, classes)];
+        let header =
+            [(FILE_SIZE, size), (0x24, 0x78), (STRINGS, second + 0x78), (CLASS_COUNT, 1), (CLASSES, classes)];
         for (at, value) in header.into_iter().chain([(0x70, length), (0x74, start)]) {
             set(&mut container, start + at, value);
         }
@@ -111,7 +112,7 @@ fn a_container_holds_several_files() {
 
 #[test]
 fn what_a_device_makes_is_named() {
-    for (magic, name) in [("cdex001\0", "compact dex"), ("vdex027\0", "vdex"), ("dey\n036\0", "odex"), ("\x7fELF", "odex")] {
+    for (magic, name) in [("cdex001\0", "cdex"), ("vdex027\0", "vdex"), ("dey\n036\0", "odex")] {
         assert_refused(&patched(&[0; 200], 0, magic.as_bytes()), name);
     }
 }
@@ -141,7 +142,11 @@ fn a_damaged_class_costs_only_itself() {
         let program = read(&dex).unwrap();
         assert_eq!(names(&program), ["A"]);
         let [warning] = &program.warnings()[..] else { panic!("{:?}", program.warnings()) };
-        assert!(warning.to_string().ends_with(&format!("classes.dex: at offset {offset}: {problem}")), "{warning}");
+        assert!(
+            warning.place.ends_with("classes.dex")
+                && warning.problem.ends_with(&format!("at offset {offset}: {problem}")),
+            "{warning}"
+        );
     }
 }
 

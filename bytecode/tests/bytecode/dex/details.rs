@@ -42,7 +42,10 @@ fn ids_count_tables_names_and_uses() {
     assert_eq!((details.files.count, details.classes, details.fields, details.debug), (1, 2, None, None));
     let ids = details.ids.unwrap();
     // The types are A, B, Object, I, V and 17 more. The strings are those, run, size, go, x and y.
-    assert_eq!([ids.strings, ids.types, ids.fields, ids.methods].map(pair), [(27, 108), (22, 88), (2, 16), (3, 24)]);
+    assert_eq!(
+        [ids.strings, ids.types, ids.fields, ids.methods].map(pair),
+        [(27, 108), (22, 88), (2, 16), (3, 24)]
+    );
     assert_eq!(pair(ids.unique_type_names), (22, 3 + 3 + 18 + 1 + 1 + 17 * 5));
     let names = [ids.unique_field_names, ids.unique_method_names, ids.unique_member_names];
     assert_eq!(names.map(pair), [(2, 7), (2, 5), (3, 9)]);
@@ -85,11 +88,15 @@ fn fields_count_registers_receivers_and_indices() {
         let receivers = [kind.by_receiver.this, kind.by_receiver.parameter, kind.by_receiver.local];
         let (all, short) = (pair(kind.all), pair(kind.short));
         let (registers, indices) = (bins(kind.by_register), bins(kind.by_index));
-        format!("{all:?} v{registers:?} {receivers:?} {}/{} #{indices:?} {short:?}", kind.own_class, kind.other_class)
+        format!(
+            "{all:?} v{registers:?} {receivers:?} {}/{} #{indices:?} {short:?}",
+            kind.own_class, kind.other_class
+        )
     };
     let fields = details.fields.unwrap();
     assert_eq!(
-        [fields.instance_reads, fields.instance_writes, fields.static_reads, fields.static_writes].map(describe),
+        [fields.instance_reads, fields.instance_writes, fields.static_reads, fields.static_writes]
+            .map(describe),
         [
             "(5, 20) v[(0, 1), (1, 3), (2, 1)] [3, 1, 1] 4/1 #[(0, 2), (15, 1), (16, 1)] (2, 4)",
             "(2, 8) v[(0, 1), (3, 1)] [1, 1, 0] 1/1 #[(1, 1)] (0, 0)",

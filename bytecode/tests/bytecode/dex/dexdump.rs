@@ -36,7 +36,9 @@ impl Listing {
         if let Some((offset, text)) = instruction.and_then(|(offset, text)| Some((hex(offset)?, text))) {
             self.count(text.split([' ', '/']).next().unwrap(), 1);
             self.code.instructions.push((offset, text.into()));
-        } else if let Some((offset, number)) = line.strip_prefix("        0x").and_then(|it| it.split_once(" line=")) {
+        } else if let Some((offset, number)) =
+            line.strip_prefix("        0x").and_then(|it| it.split_once(" line="))
+        {
             self.code.lines.push((hex(offset).unwrap(), number.parse::<i64>().unwrap() as u32));
         } else if line.starts_with("          ") && line.contains(" -> 0x") {
             self.code.handlers += 1;
@@ -48,9 +50,14 @@ impl Listing {
                 }
                 "locals" => self.check_code(program),
                 "code" if value == "(none)" => {
-                    self.count(if self.values["access"].contains("NATIVE") { "native" } else { "abstract" }, 1);
+                    self.count(
+                        if self.values["access"].contains("NATIVE") { "native" } else { "abstract" },
+                        1,
+                    );
                 }
-                _ if key.ends_with("_size") && line.starts_with(key) => self.count(key, value.parse().unwrap()),
+                _ if key.ends_with("_size") && line.starts_with(key) => {
+                    self.count(key, value.parse().unwrap())
+                }
                 _ => {}
             }
         }
@@ -67,7 +74,8 @@ impl Listing {
             ["Class descriptor", "name", "type", "insns size"].map(|key| self.values[key].as_str());
         let place = format!("{class_name}{name}{descriptor}");
         let class = class(program, class_name);
-        let is_it = |method: clinit_bytecode::Method<'_>| method.name == name && method.descriptor == descriptor;
+        let is_it =
+            |method: clinit_bytecode::Method<'_>| method.name == name && method.descriptor == descriptor;
         let number = (0..class.method_count()).find(|&number| is_it(class.method(number))).expect(&place);
         let size = class.code_size(number).expect(&place);
         assert_eq!(size.instructions as usize, listed.instructions.len(), "{place}");
@@ -78,14 +86,17 @@ impl Listing {
 
 fn check_body(class: &dyn Class, number: usize, listed: &Listed, place: &str) {
     let body = class.body(number).expect(place);
-    let gives_op = |text: &str| !["nop", "move-result"].iter().any(|it| text.starts_with(it)) && !text.ends_with(" units)");
+    let gives_op = |text: &str| {
+        !["nop", "move-result"].iter().any(|it| text.starts_with(it)) && !text.ends_with(" units)")
+    };
     let expected: Vec<_> = listed.instructions.iter().filter(|(_, text)| gives_op(text)).collect();
     assert_eq!((body.ops.len(), body.handlers.len()), (expected.len(), listed.handlers), "{place}");
     for ((op, offset), (listed_offset, text)) in body.ops.iter().zip(&body.offsets).zip(expected) {
         assert!(offset == listed_offset && agrees(&body, op, text), "{place} at {offset}: {op:?} for {text}");
     }
     // Each lookup runs through the lines before it, so a long method is only sampled.
-    for same_offset in listed.lines.chunk_by(|one, next| one.0 == next.0).step_by(1 + listed.lines.len() / 8) {
+    for same_offset in listed.lines.chunk_by(|one, next| one.0 == next.0).step_by(1 + listed.lines.len() / 8)
+    {
         let (offset, line) = same_offset[0];
         assert_eq!(class.line(number, offset), Some(line), "{place} at {offset}");
     }
@@ -117,7 +128,9 @@ fn agrees(body: &Body<'_>, op: &Op<'_>, text: &str) -> bool {
         Op::Constant { to, .. } => is("const", format!("v{to},")),
         Op::Opaque { to } => operands.split(',').next() == Some(&format!("v{to}")),
         Op::Goto { target } if mnemonic != "goto/32" => is("goto", "".into()) && lands(*target, operands),
-        Op::If { left, target, .. } => is("if-", format!("v{left},")) && lands(*target, operands.rsplit(", ").next().unwrap()),
+        Op::If { left, target, .. } => {
+            is("if-", format!("v{left},")) && lands(*target, operands.rsplit(", ").next().unwrap())
+        }
         _ => true,
     }
 }
@@ -136,7 +149,8 @@ fn compare(apk: &Path, classes: u64) {
     let details = DexDetails::of(&program, Detail::ALL).unwrap();
     let (ids, calls, fields) = (details.ids.unwrap(), details.invokes.unwrap(), details.fields.unwrap());
     let read = program.input_classes().map(|class| program.class(class));
-    let methods: Vec<_> = read.flat_map(|class| (0..class.method_count()).map(|it| class.method(it).access)).collect();
+    let methods: Vec<_> =
+        read.flat_map(|class| (0..class.method_count()).map(|it| class.method(it).access)).collect();
     let native = methods.iter().filter(|access| access.is_native()).count() as u64;
     let without_code = methods.iter().filter(|access| access.is_abstract()).count() as u64;
     assert_eq!((details.classes, program.input_classes().count() as u64), (classes, classes));
@@ -163,7 +177,8 @@ fn compare(apk: &Path, classes: u64) {
         ("iget", fields.instance_reads.all.count),
         ("iput", fields.instance_writes.all.count),
     ] {
-        let listed = listing.counts.iter().filter(|(name, _)| name.starts_with(prefix)).map(|(_, count)| count);
+        let listed =
+            listing.counts.iter().filter(|(name, _)| name.starts_with(prefix)).map(|(_, count)| count);
         assert_eq!(count, listed.sum::<u64>(), "{prefix}");
     }
 }

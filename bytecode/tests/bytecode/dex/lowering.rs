@@ -11,7 +11,10 @@ fn listing(body: &Body<'_>) -> Vec<String> {
         }
         Op::Lambda { to, lambda, captured } => {
             let (target, captured) = (member(&lambda.target), body.operands(*captured));
-            format!("{to} = {}.{} by {:?} {target} {captured:?}", lambda.interface, lambda.name, lambda.dispatch)
+            format!(
+                "{to} = {}.{} by {:?} {target} {captured:?}",
+                lambda.interface, lambda.name, lambda.dispatch
+            )
         }
         Op::Dynamic { to, bootstrap, arguments } => {
             format!("{to:?} = linked by {} {:?}", bootstrap.name, body.operands(*arguments))
@@ -24,7 +27,8 @@ fn listing(body: &Body<'_>) -> Vec<String> {
         other => format!("{other:?}"),
     };
     let ops = body.offsets.iter().zip(&body.ops).map(|(offset, it)| format!("{offset}: {}", op(it)));
-    let handlers = body.handlers.iter().map(|it| format!("{:?} {:?} -> {}", it.covers, it.catches, it.target));
+    let handlers =
+        body.handlers.iter().map(|it| format!("{:?} {:?} -> {}", it.covers, it.catches, it.target));
     [format!("parameters {:?}", body.parameters)].into_iter().chain(ops).chain(handlers).collect()
 }
 

@@ -11,9 +11,7 @@ use std::{fs, path::Path};
 use clinit_bytecode::{Class, Error, Paths, Program};
 
 fn read_path(path: &Path) -> Result<Program, Error> {
-    let mut paths = Paths::default();
-    paths.inputs.push(path.into());
-    Program::read(&paths)
+    Program::read(&Paths::new([path]))
 }
 
 fn read(dex: &[u8]) -> Result<Program, Error> {

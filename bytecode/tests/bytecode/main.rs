@@ -1,0 +1,3 @@
+//! The readers, through their public API.
+
+mod dex;
