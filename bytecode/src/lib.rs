@@ -8,8 +8,10 @@ mod input;
 mod limits;
 mod mapping;
 mod model;
+mod names;
 mod profile;
 mod program;
+mod summary;
 mod text_file;
 
 pub use damage::{Damage, Error, Warning};
@@ -23,5 +25,9 @@ pub use model::{
     Access, Body, Class, CodeSize, Comparison, Constant, DexPlace, Dispatch, Field, Handler, Lambda,
     MemberRef, Method, Nesting, Op, Register, Registers, Text,
 };
-pub use profile::{Bins, MethodFlags, Profile, ProfileKind, RuleCounts};
+pub use profile::{Binding, Bins, MethodFlags, Profile, ProfileKind, RuleCounts, Usage};
 pub use program::{ClassIndex, FieldIndex, MethodIndex, Paths, Program, Role, Source};
+pub use summary::{
+    Counts, Depth, DexCounts, FileSummary, Initializer, Missing, ProfileSummary, StartupStrings, StringUse,
+    Summary,
+};

@@ -25,8 +25,13 @@ pub(crate) fn read(path: &Path, limit_mib: u64) -> Result<Vec<u8>, Error> {
 }
 
 /// Decodes UTF-8, or whatever a byte-order mark says.
-pub(crate) fn decode<'a>(place: &str, bytes: &'a [u8]) -> Result<Cow<'a, str>, Error> {
+pub(crate) fn decode<'a>(place: &str, bytes: &'a [u8], expected: &str) -> Result<Cow<'a, str>, Error> {
     let (text, _, malformed) = encoding_rs::UTF_8.decode(bytes);
+    if text.contains('\0') {
+        let problem =
+            format!("this is not {expected}: it is binary data, or text that must be saved as UTF-8");
+        return Err(Error::unusable(place, problem));
+    }
     match malformed.then(|| text.find(char::REPLACEMENT_CHARACTER)).flatten() {
         Some(offset) => Err(mistake(place, &text, offset, "the text is not valid UTF-8; save it as UTF-8")),
         None => Ok(text),

@@ -5,7 +5,9 @@ mod args;
 mod console;
 mod diff;
 mod input;
+mod inspect;
 mod output;
+mod program;
 mod record;
 mod run;
 mod status;
@@ -42,6 +44,7 @@ enum Command {
     Why(why::Args),
     Advise(advise::Args),
     Diff(diff::Args),
+    Inspect(inspect::Args),
 }
 
 fn main() -> ExitCode {
@@ -51,6 +54,7 @@ fn main() -> ExitCode {
         Command::Why(args) => why::run(&args),
         Command::Advise(args) => advise::run(&args),
         Command::Diff(args) => diff::run(&args),
+        Command::Inspect(args) => inspect::run(&args),
     };
     result.unwrap_or_else(|error| {
         console::error(format_args!("{error:#}"));

@@ -30,14 +30,20 @@ impl<Format: ValueEnum + Copy + Default + Send + Sync> OutputFlags<Format> {
     /// Checks the destination against the scenarios or folders that the command reads.
     pub fn open(&self, inputs: &[&Path]) -> Result<(Output, Format)> {
         let files = inputs.iter().map(|input| input::files(input)).collect::<Result<Vec<_>>>()?.concat();
-        let output =
-            Output::new(self.output.as_deref(), &files.iter().map(PathBuf::as_path).collect::<Vec<_>>())?;
+        let (output, format) = self.open_beside(&files)?;
         if let Output::File(file) = &output
             && clinit_runtime::Format::of(file).is_ok()
             && inputs.iter().any(|input| input.canonicalize().ok().as_deref() == file.parent())
         {
             bail!("{}: it would be taken for one of that folder's runs", cannot_write(file));
         }
+        Ok((output, format))
+    }
+
+    /// Checks the destination against the files that the command reads.
+    pub fn open_beside(&self, files: &[PathBuf]) -> Result<(Output, Format)> {
+        let output =
+            Output::new(self.output.as_deref(), &files.iter().map(PathBuf::as_path).collect::<Vec<_>>())?;
         let extension =
             self.output.as_deref().and_then(Path::extension).unwrap_or_default().to_string_lossy();
         match self.format.or(Format::from_str(&extension, true).ok()) {

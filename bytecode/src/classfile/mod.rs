@@ -71,7 +71,14 @@ impl ClassFile {
     }
 }
 
-impl Sealed for ClassFile {}
+impl Sealed for ClassFile {
+    fn pooled_classes(&self) -> Vec<Text<'_>> {
+        let pool = self.pool();
+        let constants = (0..=u16::MAX).take(self.constants.len()).filter_map(|number| pool.get(number));
+        let classes = constants.filter(|&(tag, _)| tag == pool::tag::CLASS);
+        classes.filter_map(|(_, mut class)| pool.text(&mut class).ok()).collect()
+    }
+}
 
 // A JVM runs a class whose annotations or debugging attributes are damaged, so here those are only absent.
 impl Class for ClassFile {

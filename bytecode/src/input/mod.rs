@@ -1,6 +1,7 @@
 //! Opens files and folders, tells their formats by content, and lists the code in them.
 
 mod archive;
+mod carried;
 mod class_path;
 mod contents;
 mod diagnose;
@@ -20,6 +21,7 @@ use std::{
 };
 
 pub(crate) use archive::Archive;
+pub(crate) use carried::carried_profile;
 pub use class_path::split_class_path;
 pub(crate) use contents::{Attachment, AttachmentKind, ClassEntry, Code, Contents, Part};
 pub use jdk::installed_jdk;

@@ -55,7 +55,7 @@ impl Mapping {
     /// # Errors
     /// If a line is neither a class, a member nor a comment.
     pub fn parse(place: &str, bytes: &[u8]) -> Result<Self, Error> {
-        let text = text_file::decode(place, bytes)?.into_owned();
+        let text = text_file::decode(place, bytes, "a mapping")?.into_owned();
         let mistake = |offset, line: &str, example: &str| {
             let problem =
                 format!("{} is not a line of an R8 mapping, such as `{example}`", quoted(line.trim()));
@@ -97,6 +97,12 @@ impl Mapping {
     /// How many classes it lists.
     pub fn class_count(&self) -> usize {
         self.classes.len()
+    }
+
+    /// The minified names of the classes that got one. R8 also lists those that it removed, under a name of its own.
+    pub(crate) fn renamed_classes(&self) -> impl Iterator<Item = &str> {
+        let renamed = self.classes.iter().filter(|class| class.minified != class.original);
+        renamed.map(|class| &*class.minified).filter(|name| !name.starts_with("R8$$REMOVED$$CLASS$$"))
     }
 
     /// The original name of a class.
@@ -144,6 +150,11 @@ impl Mapping {
             file: Some(self.source_file(class)),
             line: line.and_then(|line| frame.map_or(Some(line), |frame| frame.original_line(line))),
         })
+    }
+
+    /// Whether the mapping renumbers the lines of the methods with this name.
+    pub(crate) fn has_lines(&self, class: &str, name: &str) -> bool {
+        self.stretches(class, name, None).iter().any(|stretch| stretch.lines.is_some())
     }
 
     /// The methods that became this one, as a text profile names them: `La/b/C;->name(I)V`. There are several where

@@ -2,7 +2,12 @@ use super::{Body, Text};
 use crate::Damage;
 
 pub(super) mod sealed {
-    pub trait Sealed {}
+    pub trait Sealed {
+        /// The classes in its own constant pool. A class of a dex file has none, but shares the file's type ids.
+        fn pooled_classes(&self) -> Vec<super::Text<'_>> {
+            Vec::new()
+        }
+    }
 }
 
 /// A class or interface. Class names are internal names, such as `a/b/C$D`, and are never those of a mapping.

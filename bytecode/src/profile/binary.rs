@@ -34,7 +34,7 @@ pub(super) struct DexProfile {
     pub key: String,
     /// The CRC-32 of the dex file.
     pub checksum: u32,
-    method_ids: usize,
+    pub method_ids: usize,
     /// The ids from this one on are those of [`Binary::extra_descriptors`].
     pub type_ids: usize,
     /// Type ids, in rising order.

@@ -1,17 +1,31 @@
 //! Profiles: which classes a startup used, and which methods ran.
 
 mod binary;
+mod by_id;
+mod by_name;
 mod flags;
 mod pattern;
 mod text;
+mod usage;
 
 use std::path::Path;
 
-pub use self::flags::{Bins, MethodFlags};
-use crate::{Error, text_file};
+use bytes::Bytes;
+
+pub use self::{
+    flags::{Bins, MethodFlags},
+    usage::{Binding, Usage},
+};
+use crate::{
+    Error, Program,
+    input::{self, Attachment},
+    text_file,
+};
 
 /// A large app's text profile has about 10 MiB.
-const LARGEST_MIB: u64 = 512;
+const LARGEST_TEXT_MIB: usize = 256;
+/// An APK that holds one may be much larger.
+const LARGEST_FILE_MIB: u64 = 4096;
 
 /// The format of a [`Profile`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -56,12 +70,35 @@ pub struct RuleCounts {
 }
 
 impl Profile {
-    /// Reads a profile of any [`ProfileKind`], which its content tells.
+    /// Reads a profile of any [`ProfileKind`], which its content tells; or the one in a `.dm`, APK, AAB or AAR.
     ///
     /// # Errors
     /// If the file cannot be read, is past a limit, or is no profile.
     pub fn load(path: &Path) -> Result<Self, Error> {
-        Self::parse(&path.display().to_string(), &text_file::read(path, LARGEST_MIB)?)
+        let (place, data) =
+            (path.display().to_string(), Bytes::from(text_file::read(path, LARGEST_FILE_MIB)?));
+        if is_zip(&data) {
+            Self::attached(&input::carried_profile(&data, &place)?)
+        } else {
+            Self::parse(&place, &data)
+        }
+    }
+
+    /// Whether a file is meant as a profile and as nothing else, though it may be a damaged one.
+    pub fn is_one(path: &Path) -> bool {
+        text_file::read(path, LARGEST_TEXT_MIB as u64).map(Bytes::from).is_ok_and(|data| {
+            if is_zip(&data) {
+                return input::carried_profile(&data, "").is_ok_and(|profile| profile.is_dex_metadata());
+            }
+            data.starts_with(binary::MAGIC)
+                || data.starts_with(binary::METADATA_MAGIC)
+                || text::begins_like_one(&data)
+        })
+    }
+
+    fn attached(attachment: &Attachment) -> Result<Self, Error> {
+        let data = attachment.read().map_err(|fault| Error::unusable(fault.place, fault.problem))?;
+        Self::parse(&attachment.place(), &data)
     }
 
     /// Reads a profile from its bytes. Errors name `place`, and the line or offset.
@@ -74,6 +111,8 @@ impl Profile {
             binary::parse(bytes).map(|(kind, ids)| (kind, Content::Ids(ids))).map_err(unusable)?
         } else if bytes.starts_with(binary::METADATA_MAGIC) {
             return Err(unusable("this is only a profile's metadata; give the .prof file beside it".into()));
+        } else if bytes.len() > LARGEST_TEXT_MIB << 20 {
+            return Err(unusable(format!("a text profile may have at most {LARGEST_TEXT_MIB} MiB")));
         } else {
             text::parse(place, bytes).map(|(kind, rules)| (kind, Content::Names(rules)))?
         };
@@ -113,5 +152,19 @@ impl Profile {
             }
         }
         counts
+    }
+}
+
+fn is_zip(data: &[u8]) -> bool {
+    data.starts_with(b"PK\x03\x04") || data.starts_with(b"PK\x05\x06")
+}
+
+impl Program {
+    /// The profiles that the inputs carry: an APK's or AAB's `baseline.prof`, and an AAR's `baseline-prof.txt`.
+    /// A damaged one is left out, with a warning.
+    pub fn own_profiles(&self) -> Vec<Profile> {
+        let own =
+            self.attachments().iter().filter(|attachment| attachment.is_profile()).map(Profile::attached);
+        own.filter_map(|profile| profile.map_err(|error| self.warn(error.into())).ok()).collect()
     }
 }

@@ -35,29 +35,37 @@ pub(super) struct WildcardRule {
 }
 
 pub(super) fn parse(place: &str, bytes: &[u8]) -> Result<(ProfileKind, Rules), Error> {
-    let text = text_file::decode(place, bytes)?;
-    let lines = || {
-        let lines = text_file::lines(&text).map(|(offset, line)| (offset, without_comment(line)));
-        lines.filter(|(_, line)| !line.is_empty())
-    };
-    let kind = match lines().find_map(|(_, line)| kind_shown_by(line)) {
+    let text = text_file::decode(place, bytes, "a profile")?;
+    let kind = match lines(&text).find_map(|(_, line)| kind_shown_by(line)) {
         Some(kind) => kind,
         // Only a program on a JVM has all its classes in the unnamed package.
-        None if lines().any(|(_, line)| !line.starts_with('[')) => ProfileKind::ClassList,
+        None if lines(&text).any(|(_, line)| !line.starts_with('[')) => ProfileKind::ClassList,
         None => ProfileKind::Text,
     };
+    let expected = match kind {
+        ProfileKind::Preloaded => "a line of a preloaded-classes list",
+        ProfileKind::ClassList => "a line of a JVM class list",
+        _ => "a profile rule",
+    };
     let mut rules = Rules::default();
-    for (offset, line) in lines() {
-        let (added, expected) = match kind {
-            ProfileKind::Preloaded => (rules.add_preloaded(line), "a line of a preloaded-classes list"),
-            ProfileKind::ClassList => (rules.add_listed(line), "a line of a JVM class list"),
-            _ => (rules.add_rule(line), "a profile rule"),
-        };
-        added.map_err(|problem| {
+    for (offset, line) in lines(&text) {
+        rules.add(kind, line).map_err(|problem| {
             text_file::mistake(place, &text, offset, format!("{} is not {expected}: {problem}", quoted(line)))
         })?;
     }
     Ok((kind, rules))
+}
+
+/// Whether the first line that shows a kind is a sound one of that kind.
+pub(super) fn begins_like_one(bytes: &[u8]) -> bool {
+    let (text, ..) = encoding_rs::UTF_8.decode(bytes);
+    let first = lines(&text).find_map(|(_, line)| Some((kind_shown_by(line)?, line)));
+    first.is_some_and(|(kind, line)| Rules::default().add(kind, line).is_ok())
+}
+
+fn lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
+    let lines = text_file::lines(text).map(|(offset, line)| (offset, without_comment(line)));
+    lines.filter(|(_, line)| !line.is_empty())
 }
 
 fn without_comment(line: &str) -> &str {
@@ -83,7 +91,7 @@ fn kind_shown_by(line: &str) -> Option<ProfileKind> {
 
 /// Whether `name` is words with `separator` between them.
 fn is_class_name(name: &str, separator: char) -> bool {
-    let is_foreign = |c: char| c.is_whitespace() || c.is_control() || "./;[(),:\"#*?".contains(c);
+    let is_foreign = |c: char| c.is_whitespace() || c.is_control() || "./;[(),:<>\"#*?".contains(c);
     name.split(separator).all(|word| !word.is_empty() && !word.contains(is_foreign))
 }
 
@@ -109,6 +117,14 @@ fn is_signature(parameters: &str, result: &str) -> bool {
 }
 
 impl Rules {
+    fn add(&mut self, kind: ProfileKind, line: &str) -> Result<(), String> {
+        match kind {
+            ProfileKind::Preloaded => self.add_preloaded(line),
+            ProfileKind::ClassList => self.add_listed(line),
+            _ => self.add_rule(line),
+        }
+    }
+
     fn add_preloaded(&mut self, line: &str) -> Result<(), String> {
         if !is_class_name(line, '.') && !is_array(line, '.') {
             return Err("write one class on each line, such as `java.util.Map$Entry`".into());

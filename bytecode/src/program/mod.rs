@@ -14,7 +14,7 @@ use parking_lot::Mutex;
 
 use self::table::NameTable;
 use crate::{
-    Body, Class, CodeSize, Damage, Field, Method, Text, Warning,
+    Body, Class, CodeSize, Damage, Field, Mapping, Method, Text, Warning,
     input::{self, Archive, Attachment, LoadedDex},
     limits::{self, Budget},
 };
@@ -29,6 +29,8 @@ pub struct Paths {
     pub libraries: Vec<PathBuf>,
     /// A JDK's home, read as the libraries are.
     pub jdk: Option<PathBuf>,
+    /// R8's `mapping.txt` for the inputs. Without it, an app bundle's own is used.
+    pub mapping: Option<PathBuf>,
 }
 
 impl Paths {
@@ -118,6 +120,7 @@ pub struct Program {
     archives: Vec<Arc<Archive>>,
     dex_files: Vec<LoadedDex>,
     attachments: Vec<Attachment>,
+    mapping: Option<Mapping>,
     main_class: Option<String>,
     service_lists: Vec<(Arc<Archive>, usize)>,
     providers: OnceLock<services::Providers>,
@@ -151,9 +154,9 @@ impl Program {
         self.slots[index.index()].class.get_or_init(read).as_ref().map(|_| index)
     }
 
-    /// Finds a class by a name in any spelling: `a.b.C`, `a/b/C` or `La/b/C;`.
-    pub fn find_named(&self, name: &str) -> Option<ClassIndex> {
-        self.find_as_compiled(name)
+    /// Whether anything on the path has a class of this internal name. It is not read.
+    pub(crate) fn defines(&self, name: Text<'_>) -> bool {
+        self.names.find(name.0).is_some()
     }
 
     /// Finds a class by the name that it has in its file, in any spelling.
@@ -224,9 +227,9 @@ impl Program {
         self.find_as_compiled(self.main_class.as_ref()?)
     }
 
-    /// The binary name of a class, as its author knows it.
-    pub fn name(&self, class: ClassIndex) -> String {
-        self.class(class).name().dotted()
+    /// The mapping by which its names are shown.
+    pub fn mapping(&self) -> Option<&Mapping> {
+        self.mapping.as_ref()
     }
 
     /// What was left out so far, in a fixed order.

@@ -13,8 +13,8 @@ impl Program {
     /// Reads a class path.
     ///
     /// # Errors
-    /// If an input or the JDK cannot be read or is in no known format, if the inputs have no sound class at all, or
-    /// if a limit on the whole program is passed. All other faults are [`Program::warnings`].
+    /// If an input, the JDK or the mapping cannot be read or is in no known format, if the inputs have no sound
+    /// class at all, or if a limit on the whole program is passed. All other faults are [`Program::warnings`].
     pub fn read(paths: &Paths) -> Result<Self, Error> {
         let budget = Budget::default();
         let [mut inputs, platform, libraries] = input::open(paths, &budget)?;
@@ -36,6 +36,7 @@ impl Program {
             archives: Vec::new(),
             dex_files: Vec::new(),
             attachments: rest.attachments,
+            mapping: None,
             main_class,
             service_lists: rest.services,
             providers: OnceLock::new(),
@@ -53,6 +54,7 @@ impl Program {
             let Warning { place, problem } = input_faults.into_iter().next().unwrap_or_else(lack);
             return Err(Error::Unusable { place, problem });
         }
+        program.mapping = program.read_mapping(paths)?;
         Ok(program)
     }
 

@@ -1,0 +1,71 @@
+//! `clinit inspect`.
+
+use std::{path::PathBuf, process::ExitCode, time::Instant};
+
+use anyhow::{Result, bail};
+use clinit_bytecode::{Profile, Summary};
+use clinit_report::{InspectReport, RulesReport};
+
+use crate::{
+    args::TableOrJson,
+    output::{Output, OutputFlags},
+    program::{ProfileFlags, ProgramFlags, warn},
+};
+
+/// Count the classes, initializers and code of an app, and what its startup profile covers
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  clinit inspect app-release.apk --mapping mapping.txt
+  clinit inspect app-debug.apk --profile baseline-prof.txt
+  clinit inspect app.jar --classpath lib/guava.jar --format json
+  clinit inspect baseline-prof.txt")]
+pub struct Args {
+    /// APKs, app bundles, AARs, dex files, jars, jmods, class files or folders; or only profiles, to count their rules
+    #[arg(required = true, value_name = "INPUT")]
+    inputs: Vec<PathBuf>,
+    #[command(flatten)]
+    profiles: ProfileFlags,
+    #[command(flatten)]
+    program: ProgramFlags,
+    /// How many rows to list in each table [default: 10]
+    #[arg(long, value_name = "N", help_heading = "Output")]
+    top: Option<usize>,
+    #[command(flatten)]
+    output: OutputFlags<TableOrJson>,
+}
+
+pub fn run(args: &Args) -> Result<ExitCode> {
+    let read = [&args.inputs[..], &args.profiles.profiles, &args.program.files()].concat();
+    let (output, format) = args.output.open_beside(&read)?;
+    let start = Instant::now();
+    let program = match args.program.read(&args.inputs) {
+        Ok(program) => program,
+        Err(error) => match args.inputs.iter().partition::<Vec<_>, _>(|input| Profile::is_one(input)) {
+            (profiles, _) if profiles.is_empty() => return Err(error),
+            (_, others) if others.is_empty() => return count_rules(args, &output, format),
+            (profiles, _) => {
+                bail!("{0} is a profile; to apply it to the code, write --profile {0}", profiles[0].display())
+            }
+        },
+    };
+    let summary = Summary::of(&program, args.profiles.usage(&program)?.as_ref());
+    let report = InspectReport::new(&args.inputs, &summary, start.elapsed(), args.top);
+    warn(&program.warnings());
+    match format {
+        TableOrJson::Table => output.write_styled(|out| report.write_table(out))?,
+        TableOrJson::Json => output.write(|out| report.write_json(out))?,
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+fn count_rules(args: &Args, output: &Output, format: TableOrJson) -> Result<ExitCode> {
+    let paths = args.inputs.iter().chain(&args.profiles.profiles);
+    let profiles = paths.map(|path| Profile::load(path)).collect::<Result<Vec<_>, _>>()?;
+    let report = RulesReport::new(&profiles);
+    match format {
+        TableOrJson::Table => output.write_styled(|out| report.write_table(out))?,
+        TableOrJson::Json => output.write(|out| report.write_json(out))?,
+    }
+    Ok(ExitCode::SUCCESS)
+}
