@@ -47,6 +47,7 @@ pub(super) struct Listing {
 }
 
 impl Listing {
+    #[inline]
     pub fn add(&mut self, name: &[&str], size: u64) {
         let start = self.names.len();
         name.iter().for_each(|piece| self.names.push_str(piece));
@@ -85,6 +86,7 @@ impl Archive {
 
     /// The place of an entry, or of a folder of entries.
     pub fn place_of(&self, name: &str) -> String {
+        let name = &printable(name);
         match self.store {
             _ if name.is_empty() => self.place.clone(),
             Store::Folder(_) => Path::new(&self.place).join(name).display().to_string(),
@@ -121,6 +123,11 @@ impl Archive {
             _ => zlib_rs::crc32::crc32(0, data),
         }
     }
+}
+
+/// A name from an input, without what would act on a terminal.
+pub(crate) fn printable(name: &str) -> String {
+    name.replace(char::is_control, "\u{fffd}")
 }
 
 /// The bytes of a file.

@@ -2,7 +2,7 @@
 
 use bytes::Bytes;
 
-use super::{Attachment, AttachmentKind, layout::Layout, zip};
+use super::{Attachment, AttachmentKind, layout::Layout, open::Reason, zip};
 use crate::{Error, limits::Budget};
 
 /// Its name in a `.dm`, the dex metadata that is installed beside an APK.
@@ -15,7 +15,7 @@ pub(crate) fn carried_profile(data: &Bytes, place: &str) -> Result<Attachment, E
     if let Some(entry) = archive.find(DEX_METADATA_PROFILE) {
         return Ok(Attachment { kind: AttachmentKind::BinaryProfile, archive, entry });
     }
-    let attachments = Layout::of(&archive, None, u32::MAX, true).contents.attachments;
+    let attachments = Layout::of(&archive, None, u32::MAX, Reason::Input).contents.attachments;
     attachments.into_iter().find(Attachment::is_profile).ok_or_else(|| {
         let problem = "the archive holds no profile: no assets/dexopt/baseline.prof as in an APK, \
                        nor primary.prof as in a .dm";

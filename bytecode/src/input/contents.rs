@@ -15,6 +15,8 @@ pub(crate) struct Contents {
     pub services: Vec<(Arc<Archive>, usize)>,
     pub attachments: Vec<Attachment>,
     pub main_class: Option<String>,
+    /// The archives that are files of their own.
+    pub files: Vec<PathBuf>,
     /// What manifests name in `Class-Path`.
     pub class_path: Vec<PathBuf>,
     pub warnings: Vec<Warning>,
@@ -28,6 +30,7 @@ impl Contents {
         self.services.extend(later.services);
         self.attachments.extend(later.attachments);
         self.main_class = self.main_class.take().or(later.main_class);
+        self.files.extend(later.files);
         self.class_path.extend(later.class_path);
         self.warnings.extend(later.warnings);
     }
@@ -94,11 +97,6 @@ pub(crate) enum AttachmentKind {
 }
 
 impl Attachment {
-    /// The place of the APK, AAB or AAR, with which the places of its sources begin.
-    pub fn owner(&self) -> &str {
-        &self.archive.place
-    }
-
     pub fn place(&self) -> String {
         self.archive.place_of(self.archive.name(self.entry))
     }

@@ -1,6 +1,9 @@
 //! What to say of a file that holds no code.
 
-use super::archive::{Archive, Store};
+use super::{
+    archive::{Archive, Store},
+    zip,
+};
 
 const READABLE: &str = "a class or dex file, a jar, war, jmod, APK, AAB or AAR, or a JDK";
 
@@ -12,14 +15,15 @@ pub(super) fn foreign_file(data: &[u8]) -> String {
     let begins = |prefixes: &[&[u8]]| prefixes.iter().any(|prefix| head.starts_with(prefix));
     let problem = if data.is_empty() {
         "the file is empty; download or build it again"
-    } else if begins(&[b"PK\x03\x04", b"JM\x01\x00"]) {
+    } else if begins(&[b"PK\x03\x04", b"JM\x01\x00"]) || begins(&[b"#!"]) && zip::has_entry(data) {
         "the zip has no directory at its end, so it was cut short; download or build it again"
     } else if text.starts_with(b"version https://git-lfs") {
         "this is a Git LFS pointer, not the file itself; run `git lfs pull`"
     } else if text.starts_with(b"<") && memchr::memmem::find(&text, b"html").is_some() {
         "this is an HTML page, perhaps a server's error or login page; download the file again"
-    } else if begins(&[b"\x1f\x8b", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd", b"BZh", b"7z\xbc\xaf"]) {
-        "this is a compressed file, but not a zip; unpack it first"
+    } else if is_tar(data) || begins(&[b"\x1f\x8b", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd", b"BZh", b"7z\xbc\xaf"])
+    {
+        "this is an archive, but not a zip; unpack it first"
     } else if begins(&[b"cdex", b"vdex", b"dey\n"]) {
         "this is code as a device rewrote it (cdex, vdex or odex); give the APK that it came from"
     } else if begins(&[b"\x7fELF", b"MZ", b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe"]) {
@@ -32,6 +36,10 @@ pub(super) fn foreign_file(data: &[u8]) -> String {
         return format!("this is not {READABLE}");
     };
     problem.to_owned()
+}
+
+pub(super) fn is_tar(data: &[u8]) -> bool {
+    data.get(257..262) == Some(b"ustar")
 }
 
 /// Why an archive or folder has no code.

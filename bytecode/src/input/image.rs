@@ -1,7 +1,7 @@
 //! A JDK's `lib/modules`: a header, a hash table, the locations of all resources, their names, then their bytes.
 //! Numbers are in the byte order of the JDK's machine, except those in locations.
 
-use std::{borrow::Cow, ops::Range, sync::Arc};
+use std::{ops::Range, sync::Arc};
 
 use bytes::Bytes;
 
@@ -14,14 +14,15 @@ use crate::{Damage, Error, Text, cursor::Cursor, limits::Budget};
 const MAGIC: u32 = 0xcafe_dada;
 const PACKED_MAGIC: u32 = 0xcafe_fafa;
 
-/// The attributes of a location. The first four are offsets of strings.
-const MODULE: usize = 1;
-const PACKAGE: usize = 2;
-const BASE: usize = 3;
-const EXTENSION: usize = 4;
-const OFFSET: usize = 5;
-const PACKED_SIZE: usize = 6;
-const SIZE: usize = 7;
+/// Where a class lies. Its names are offsets of strings.
+struct Location {
+    module: usize,
+    package: usize,
+    base: usize,
+    offset: usize,
+    packed_size: usize,
+    size: usize,
+}
 
 pub(crate) struct Image {
     data: Bytes,
@@ -40,34 +41,45 @@ pub(super) fn is_image(data: &[u8]) -> bool {
 pub(super) fn list(data: Bytes, place: &str, budget: &Budget) -> Result<Arc<Archive>, Error> {
     let damaged = |damage| Error::unusable(place, format!("the JDK image is damaged {damage}"));
     let mut image = Image::open(data).map_err(damaged)?;
-    let (mut listing, mut classes) = (Listing::default(), Vec::new());
+    let mut classes = Vec::new();
     let mut cursor = Cursor::new(&image.data[..image.locations.end], image.locations.start);
-    // Neighbours share all but their base name, so the last string of each kind is kept.
-    let mut recent: [(usize, Cow<'_, str>); EXTENSION + 1] = std::array::from_fn(|_| (usize::MAX, "".into()));
+    let strings = &image.data[image.strings.clone()];
     while !cursor.rest().is_empty() {
-        let location = location(&mut cursor).map_err(damaged)?;
-        for kind in MODULE..=EXTENSION {
-            if recent[kind].0 != location[kind] {
-                recent[kind] = (location[kind], image.string(location[kind]).map_err(damaged)?.decode());
+        let [_, module, package, base, extension, offset, packed_size, size] =
+            location(&mut cursor).map_err(damaged)?;
+        if strings.get(extension..).is_some_and(|text| text.starts_with(b"class\0")) {
+            if classes.len() % 1024 == 0 {
+                budget.take_entries(1024, place)?;
             }
-        }
-        let [_, module, package, base, extension] = recent.each_ref().map(|(_, text)| &**text);
-        // `modules` and `packages` are folders that the image keeps for browsing.
-        if extension == "class" && !matches!(module, "" | "modules" | "packages") {
-            budget.take_entries(1, place)?;
-            budget.take_bytes((module.len() + package.len() + base.len()) as u64, place)?;
-            let slash = if package.is_empty() { "" } else { "/" };
-            listing.add(&[module, "/", package, slash, base, ".class"], location[SIZE] as u64);
-            classes.push((location[OFFSET], location[PACKED_SIZE]));
+            classes.push(Location { module, package, base, offset, packed_size, size });
         }
     }
-    image.classes = classes;
+    // The file has them in the order of their hashes. In that of their bytes, neighbours share a package.
+    classes.sort_unstable_by_key(|class| class.offset);
+    let mut listing = Listing::default();
+    let mut listed = Vec::with_capacity(classes.len());
+    let string = |offset| image.string(offset).map(Text::decode).map_err(damaged);
+    for package in classes.chunk_by(|one, other| (one.module, one.package) == (other.module, other.package)) {
+        let folder = match [&*string(package[0].module)?, &*string(package[0].package)?] {
+            // These are folders that the image keeps for browsing.
+            ["" | "modules" | "packages", _] => continue,
+            [module, ""] => format!("{module}/"),
+            [module, package] => format!("{module}/{package}/"),
+        };
+        for class in package {
+            let base = string(class.base)?;
+            budget.take_bytes((folder.len() + base.len()) as u64, place)?;
+            listing.add(&[&folder, &base, ".class"], class.size as u64);
+            listed.push((class.offset, class.packed_size));
+        }
+    }
+    image.classes = listed;
     Ok(listing.into_archive(place, Store::Image(image)))
 }
 
 /// Each attribute is a byte with its kind and length, then its value. Kind zero ends them.
-fn location(cursor: &mut Cursor<'_>) -> Result<[usize; SIZE + 1], Damage> {
-    let mut attributes = [0; SIZE + 1];
+fn location(cursor: &mut Cursor<'_>) -> Result<[usize; 8], Damage> {
+    let mut attributes = [0; 8];
     loop {
         let head = usize::from(cursor.u8()?);
         if head >> 3 == 0 {

@@ -104,6 +104,9 @@ impl Loaded {
             let read = |number| file.class(number).map(|class| Box::new(class) as Box<dyn Class>);
             let classes: Vec<_> =
                 (0..file.class_count()).into_par_iter().with_min_len(256).map(read).collect();
+            // Names may overlap in the file, and each is copied for the index.
+            let names = classes.iter().flatten().map(|class| class.name().0.len() as u64);
+            budget.take_bytes(names.sum(), &part.place)?;
             for (number, class) in classes.into_iter().enumerate() {
                 match class {
                     Ok(class) => self.classes.push((entry as u32, class)),

@@ -20,7 +20,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-pub(crate) use archive::Archive;
+pub(crate) use archive::{Archive, printable};
 pub(crate) use carried::carried_profile;
 pub use class_path::split_class_path;
 pub(crate) use contents::{Attachment, AttachmentKind, ClassEntry, Code, Contents, Part};
@@ -28,7 +28,10 @@ pub use jdk::installed_jdk;
 pub(crate) use load::{Loaded, LoadedDex, class_file, load};
 use rayon::prelude::*;
 
-use self::{jdk::Jdk, open::Opener};
+use self::{
+    jdk::Jdk,
+    open::{Opener, Reason},
+};
 use crate::{Error, Paths, Warning, limits::Budget};
 
 /// The contents of the inputs, of the platform and of the libraries.
@@ -39,14 +42,14 @@ pub(crate) fn open(paths: &Paths, budget: &Budget) -> Result<[Contents; 3], Erro
     });
     let jdk = jdk.transpose()?;
     let release = jdk.as_ref().and_then(|jdk| jdk.release).unwrap_or(u32::MAX);
-    let opener = |is_input| Opener { budget, release, is_input, depth: 0 };
+    let opener = |reason| Opener { budget, release, reason, depth: 0 };
     let (inputs, platform) = rayon::join(
-        || inputs(opener(true), &paths.inputs),
-        || jdk.map_or(Ok(Contents::default()), |jdk| opener(false).jdk(&jdk)),
+        || inputs(opener(Reason::Input), &paths.inputs),
+        || jdk.map_or(Ok(Contents::default()), |jdk| opener(Reason::Library).jdk(&jdk)),
     );
     budget.check()?;
-    let (mut inputs, platform) = (inputs?, platform?);
-    let libraries = libraries(opener(false), paths, std::mem::take(&mut inputs.class_path));
+    let (inputs, platform) = (inputs?, platform?);
+    let libraries = libraries(opener(Reason::Library), paths, &inputs);
     budget.check()?;
     Ok([inputs, platform, libraries])
 }
@@ -64,19 +67,20 @@ fn inputs(opener: Opener<'_>, paths: &[PathBuf]) -> Result<Contents, Error> {
 
 /// What a jar's `Class-Path` names comes right after it, and each file only once. A JVM passes over what it cannot
 /// use here, so that is no error; nor is it worth a warning that a manifest names a jar which was not shipped.
-fn libraries(opener: Opener<'_>, paths: &Paths, named_by_inputs: Vec<PathBuf>) -> Contents {
+fn libraries(opener: Opener<'_>, paths: &Paths, inputs: &Contents) -> Contents {
     let identity = |path: &PathBuf| path.canonicalize().unwrap_or_else(|_| path.clone());
-    let mut seen: HashSet<_> = paths.inputs.iter().map(identity).collect();
+    let mut seen: HashSet<_> = paths.inputs.iter().chain(&inputs.files).map(identity).collect();
     let given: Vec<_> =
         paths.libraries.par_iter().map(|path| (path.clone(), Some(opener.path(path)))).collect();
     let named = |paths: Vec<PathBuf>| paths.into_iter().filter(|path| path.exists()).map(|path| (path, None));
-    let mut pending: Vec<_> = named(named_by_inputs).chain(given).rev().collect();
+    let mut pending: Vec<_> = named(inputs.class_path.clone()).chain(given).rev().collect();
     let mut all = Contents::default();
     while let Some((path, opened)) = pending.pop() {
         if seen.insert(identity(&path)) {
-            match opened.unwrap_or_else(|| opener.path(&path)) {
+            match opened.unwrap_or_else(|| Opener { reason: Reason::Manifest, ..opener }.path(&path)) {
                 Ok(mut contents) => {
                     pending.extend(named(std::mem::take(&mut contents.class_path)).rev());
+                    seen.extend(contents.files.iter().map(identity));
                     all.append(contents);
                 }
                 Err(error) => all.warnings.push(Warning::from(error)),

@@ -18,12 +18,21 @@ use crate::{
     limits::{self, Budget},
 };
 
+/// Why a file is opened, which decides how far to look for code in it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Reason {
+    Input,
+    Library,
+    /// A `Class-Path` names it. Many name `.`, which does not bring in the jars there.
+    Manifest,
+}
+
 #[derive(Clone, Copy)]
 pub(super) struct Opener<'a> {
     pub budget: &'a Budget,
     /// The Java release for which multi-release jars are read.
     pub release: u32,
-    pub is_input: bool,
+    pub reason: Reason,
     /// How many archives hold what is being opened.
     pub depth: usize,
 }
@@ -38,8 +47,7 @@ impl Opener<'_> {
         }
         let mut warnings = Vec::new();
         let archive = folder::list(path, self.budget, &mut warnings)?;
-        let mut contents =
-            self.with_nested(&archive, Layout::of(&archive, None, self.release, self.is_input));
+        let mut contents = self.with_nested(&archive, Layout::of(&archive, None, self.release, self.reason));
         contents.warnings.extend(warnings);
         Ok(contents)
     }
@@ -82,10 +90,12 @@ impl Opener<'_> {
             ));
         }
         let archive = zip::list(located, place, self.budget)?;
-        let layout = match is_jmod {
-            true => Layout::of_jmod(&archive),
-            false => Layout::of(&archive, path, self.release, self.is_input),
+        let mut layout = if is_jmod {
+            Layout::of_jmod(&archive)
+        } else {
+            Layout::of(&archive, path, self.release, self.reason)
         };
+        layout.contents.files.extend(path.map(Path::to_owned));
         Ok(Self { depth: self.depth + 1, ..self }.with_nested(&archive, layout))
     }
 

@@ -27,7 +27,20 @@ struct Record {
 
 /// Finds the directory at the end of a zip.
 pub(super) fn locate(data: &Bytes) -> Option<ZipSliceArchive<Bytes>> {
-    ZipArchive::from_slice(data.clone()).ok()
+    let archive = ZipArchive::from_slice(data.clone()).ok()?;
+    // In a Spring Boot jar that was cut short, or in a tar, the last directory is that of a jar within.
+    if archive.end_offset() < data.len() as u64 {
+        let first = archive.entries().flatten().map(|record| record.local_header_offset()).min();
+        let before = data.get(..first.unwrap_or(archive.directory_offset()) as usize).unwrap_or_default();
+        if has_entry(before) || super::diagnose::is_tar(data) {
+            return None;
+        }
+    }
+    Some(archive)
+}
+
+pub(super) fn has_entry(data: &[u8]) -> bool {
+    memchr::memmem::find(data, b"PK\x03\x04").is_some()
 }
 
 pub(super) fn list(

@@ -171,7 +171,8 @@ impl Program {
         self.budget.take_bytes(archive.size(entry).min(limits::CLASS_BYTES), &archive.place)?;
         let class = input::class_file(archive, entry)?;
         if class.name().0 != self.names.name(index.0) {
-            return Err(archive.warning(entry, format!("it holds another class, {}", class.name().dotted())));
+            let other = input::printable(&class.name().dotted());
+            return Err(archive.warning(entry, format!("it holds another class, {other}")));
         }
         Ok(Box::new(class))
     }
@@ -245,7 +246,12 @@ impl Program {
     fn warn_of_code(&self, method: MethodIndex, damage: &Damage) {
         let (archive, entry) = self.entry(method.class);
         let (class, name) = (self.name(method.class), self.method(method).name);
-        self.warn(archive.warning(entry, format!("{damage}, in the code of {class}.{name}")));
+        self.warn(
+            archive.warning(
+                entry,
+                input::printable(&format!("{damage}, in the code of {class:.300}.{name:.300}")),
+            ),
+        );
     }
 
     /// The dex files, each at the index of its number. Those of the inputs come first.

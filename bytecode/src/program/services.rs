@@ -6,6 +6,7 @@ use super::{ClassIndex, Program};
 use crate::{
     Warning,
     input::{self, Archive},
+    limits,
 };
 
 /// The binary names of each service's providers.
@@ -34,7 +35,7 @@ impl Program {
         providers: &mut Providers,
     ) -> Result<(), Warning> {
         let name = archive.name(entry);
-        let size = archive.size(entry).min(crate::limits::CLASS_BYTES);
+        let size = archive.size(entry).min(limits::CLASS_BYTES);
         self.budget.take_bytes(size, &archive.place_of(name))?;
         if let Some((_, service)) = name.rsplit_once("META-INF/services/") {
             let text = archive.read_text(entry)?;
@@ -46,7 +47,7 @@ impl Program {
             for (service, class) in
                 module.provided_services().map_err(|damage| archive.warning(entry, damage))?
             {
-                self.budget.take_bytes(class.0.len() as u64, &archive.place)?;
+                self.budget.take_bytes((service.0.len() + class.0.len()) as u64, &archive.place)?;
                 providers.entry(service.dotted()).or_default().push(class.dotted());
             }
         }

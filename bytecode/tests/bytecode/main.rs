@@ -1,3 +1,4 @@
 //! The readers, through their public API.
 
 mod dex;
+mod jvm;

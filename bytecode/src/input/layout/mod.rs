@@ -1,27 +1,22 @@
 //! Which entries of an archive or folder are code, and in what order its runtime would search them.
 
+mod android;
+
 use std::{collections::BTreeMap, path::Path, sync::Arc};
 
 use foldhash::{HashMap, HashMapExt};
 
 use super::{
     archive::{Archive, Store},
-    contents::{Attachment, AttachmentKind, ClassEntry, Code, Contents, Part},
+    contents::{ClassEntry, Code, Contents, Part},
     manifest::Manifest,
+    open::Reason,
     short_name,
 };
 use crate::limits;
 
 const CLASS_FOLDERS: [&str; 2] = ["BOOT-INF/classes/", "WEB-INF/classes/"];
 const JAR_FOLDERS: [&str; 3] = ["BOOT-INF/lib/", "WEB-INF/lib/", "WEB-INF/lib-provided/"];
-const ATTACHMENTS: [(&str, AttachmentKind); 6] = [
-    ("assets/dexopt/baseline.prof", AttachmentKind::BinaryProfile),
-    ("assets/dexopt/baseline.profm", AttachmentKind::ProfileMetadata),
-    ("BUNDLE-METADATA/com.android.tools.build.profiles/baseline.prof", AttachmentKind::BinaryProfile),
-    ("BUNDLE-METADATA/com.android.tools.build.profiles/baseline.profm", AttachmentKind::ProfileMetadata),
-    ("BUNDLE-METADATA/com.android.tools.build.obfuscation/proguard.map", AttachmentKind::Mapping),
-    ("baseline-prof.txt", AttachmentKind::TextProfile),
-];
 
 /// Whether an entry is worth opening, where no layout says which ones are.
 pub(super) fn may_hold_code(name: &str) -> bool {
@@ -73,14 +68,14 @@ impl<'a> Layout<'a> {
     }
 
     /// Any other zip, or a folder. `file` is where a zip lies, unless it is within another.
-    pub fn of(archive: &'a Arc<Archive>, file: Option<&Path>, release: u32, is_input: bool) -> Self {
+    pub fn of(archive: &'a Arc<Archive>, file: Option<&Path>, release: u32, reason: Reason) -> Self {
         let mut layout = Self::new(archive);
         let has = |name| archive.find(name).is_some();
         if has("BundleConfig.pb") {
             layout.bundle();
         } else if has("classes.dex") {
-            layout.multidex("");
-            layout.services_under("");
+            layout.multidex(archive.entries());
+            layout.services(archive.entries());
         } else if has("AndroidManifest.xml") && has("classes.jar") {
             layout.nested.extend(archive.find("classes.jar"));
             layout.jars_under("libs/");
@@ -88,18 +83,20 @@ impl<'a> Layout<'a> {
             layout.jar(file, release);
             // A distribution, an EAR or a set of APKs; or a folder of which the user wants everything.
             let has_code = !layout.contents.parts.is_empty() || !layout.nested.is_empty();
-            if !has_code || is_input && matches!(archive.store, Store::Folder(_)) {
+            let takes_others = match reason {
+                Reason::Input => !has_code || matches!(archive.store, Store::Folder(_)),
+                Reason::Library => !has_code,
+                Reason::Manifest => false,
+            };
+            if takes_others {
                 let in_jar_folder = |name: &str| JAR_FOLDERS.iter().any(|folder| name.starts_with(folder));
                 let others =
                     archive.entries().filter(|(_, name)| may_hold_code(name) && !in_jar_folder(name));
                 layout.nested.extend(others.map(|(entry, _)| entry));
             }
         }
-        if is_input {
-            let attachment = |(name, kind)| {
-                Some(Attachment { kind, archive: archive.clone(), entry: archive.find(name)? })
-            };
-            layout.contents.attachments.extend(ATTACHMENTS.into_iter().filter_map(attachment));
+        if reason == Reason::Input {
+            layout.attachments();
         }
         layout
     }
@@ -114,8 +111,8 @@ impl<'a> Layout<'a> {
             let classes = self.classes_under(folder, release);
             let place = archive.place_of(folder.trim_end_matches('/'));
             self.add_classes(place, short_name(&archive.place), classes);
-            self.services_under(folder);
         }
+        self.services(archive.entries());
         JAR_FOLDERS.into_iter().for_each(|folder| self.jars_under(folder));
         // Spring Boot's index has a line such as `- "BOOT-INF/lib/a.jar"` for each jar.
         if let Some(index) = manifest.get("Spring-Boot-Classpath-Index").and_then(|name| archive.find(name)) {
@@ -182,10 +179,10 @@ impl<'a> Layout<'a> {
         }
     }
 
-    fn services_under(&mut self, folder: &str) {
-        for (entry, name) in self.archive.entries() {
-            let service = name.strip_prefix(folder).and_then(|name| name.strip_prefix("META-INF/services/"));
-            if service.is_some_and(|service| !service.contains('/')) {
+    /// They are taken at any depth, as classes are, so that a build's whole output can be given.
+    fn services<'e>(&mut self, entries: impl Iterator<Item = (usize, &'e str)>) {
+        for (entry, name) in entries {
+            if name.rsplit_once('/').is_some_and(|(folder, _)| folder.ends_with("META-INF/services")) {
                 self.contents.services.push((self.archive.clone(), entry));
             }
         }
@@ -196,60 +193,13 @@ impl<'a> Layout<'a> {
             self.archive.entries().filter(|(_, name)| name.starts_with(folder) && name.ends_with(".jar"));
         self.nested.extend(jars.map(|(entry, _)| entry));
     }
-
-    /// The base module of an AAB, then its features by name.
-    fn bundle(&mut self) {
-        let modules = self.archive.entries().filter_map(|(_, name)| name.strip_suffix("/dex/classes.dex"));
-        let mut modules: Vec<_> = modules.filter(|module| !module.contains('/')).collect();
-        modules.sort_by_key(|&module| (module != "base", module));
-        modules.dedup();
-        for module in modules {
-            self.multidex(&format!("{module}/dex/"));
-            self.services_under(&format!("{module}/root/"));
-        }
-    }
-
-    /// Android loads `classes.dex`, `classes2.dex` and so on, and stops at the first that is missing.
-    fn multidex(&mut self, folder: &str) {
-        let archive = self.archive;
-        let mut numbered = BTreeMap::new();
-        for (entry, name) in archive.entries() {
-            if let Some(number) = name.strip_prefix(folder).and_then(dex_number) {
-                numbered.entry(number).or_insert(entry);
-            }
-        }
-        let mut next = 1;
-        for (number, entry) in numbered {
-            if number == next {
-                next += 1;
-                let name = archive.name(entry);
-                let (place, name) = (archive.place_of(name), name.trim_start_matches("base/dex/").to_owned());
-                self.contents.parts.push(Part {
-                    place,
-                    name,
-                    archive: archive.clone(),
-                    code: Code::Dex(entry),
-                });
-            } else {
-                let problem = format!("Android does not load it, as there is no classes{next}.dex");
-                self.contents.warnings.push(archive.warning(entry, problem));
-            }
-        }
-    }
 }
 
-pub(super) fn file_name(name: &str) -> &str {
+fn file_name(name: &str) -> &str {
     name.rsplit_once('/').map_or(name, |(_, name)| name)
 }
 
 fn versioned(name: &str) -> Option<(u32, &str)> {
     let (version, name) = name.strip_prefix("META-INF/versions/")?.split_once('/')?;
     Some((version.parse().ok()?, name))
-}
-
-fn dex_number(name: &str) -> Option<u32> {
-    match name.strip_prefix("classes")?.strip_suffix(".dex")? {
-        "" => Some(1),
-        digits => digits.parse().ok().filter(|&number| number > 1 && !digits.starts_with(['0', '+'])),
-    }
 }
