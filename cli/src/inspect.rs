@@ -2,8 +2,8 @@
 
 use std::{path::PathBuf, process::ExitCode, time::Instant};
 
-use anyhow::{Result, bail};
-use clinit_bytecode::{Profile, Summary};
+use anyhow::{Context, Result, bail, ensure};
+use clinit_bytecode::{Detail, DexDetails, Profile, Summary};
 use clinit_report::{InspectReport, RulesReport};
 
 use crate::{
@@ -18,6 +18,7 @@ use crate::{
 Examples:
   clinit inspect app-release.apk --mapping mapping.txt
   clinit inspect app-debug.apk --profile baseline-prof.txt
+  clinit inspect app-release.apk --detail ids,invokes
   clinit inspect app.jar --classpath lib/guava.jar --format json
   clinit inspect baseline-prof.txt")]
 pub struct Args {
@@ -28,12 +29,44 @@ pub struct Args {
     profiles: ProfileFlags,
     #[command(flatten)]
     program: ProgramFlags,
+    /// Add statistics on how the dex files spend their bytes
+    #[arg(long, value_name = "GROUPS", value_delimiter = ',', help_heading = "Output")]
+    detail: Vec<DetailGroup>,
     /// How many rows to list in each table [default: 10]
     #[arg(long, value_name = "N", help_heading = "Output")]
     top: Option<usize>,
     #[command(flatten)]
     output: OutputFlags<TableOrJson>,
 }
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum DetailGroup {
+    /// The tables of ids, unique names, and the ids that a class uses
+    Ids,
+    /// Field accesses by register, receiver and index
+    Fields,
+    /// Calls by kind
+    Invokes,
+    /// Calls by their arguments, and their results
+    Code,
+    /// Debug info by opcode, and how far it would shrink
+    Debug,
+}
+
+impl From<DetailGroup> for Detail {
+    fn from(group: DetailGroup) -> Self {
+        match group {
+            DetailGroup::Ids => Self::Ids,
+            DetailGroup::Fields => Self::Fields,
+            DetailGroup::Invokes => Self::Invokes,
+            DetailGroup::Code => Self::Code,
+            DetailGroup::Debug => Self::Debug,
+        }
+    }
+}
+
+const NO_DEX: &str =
+    "--detail describes dex files, and the inputs have none; give an APK, app bundle or dex file";
 
 pub fn run(args: &Args) -> Result<ExitCode> {
     let read = [&args.inputs[..], &args.profiles.profiles, &args.program.files()].concat();
@@ -52,6 +85,11 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     let summary = Summary::of(&program, args.profiles.usage(&program)?.as_ref());
     let report = InspectReport::new(&args.inputs, &summary, start.elapsed(), args.top);
     warn(&program.warnings());
+    // After the clock has stopped, so that the time for each instruction means the same with and without them.
+    let groups: Vec<_> = args.detail.iter().map(|&group| group.into()).collect();
+    let details =
+        (!groups.is_empty()).then(|| DexDetails::of(&program, &groups).context(NO_DEX)).transpose()?;
+    let report = report.with_details(details.as_ref());
     match format {
         TableOrJson::Table => output.write_styled(|out| report.write_table(out))?,
         TableOrJson::Json => output.write(|out| report.write_json(out))?,
@@ -60,6 +98,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
 }
 
 fn count_rules(args: &Args, output: &Output, format: TableOrJson) -> Result<ExitCode> {
+    ensure!(args.detail.is_empty(), NO_DEX);
     let paths = args.inputs.iter().chain(&args.profiles.profiles);
     let profiles = paths.map(|path| Profile::load(path)).collect::<Result<Vec<_>, _>>()?;
     let report = RulesReport::new(&profiles);

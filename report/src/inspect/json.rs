@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use clinit_bytecode::{Bins, Counts, ProfileSummary};
 use serde::{Serialize, Serializer};
 
-use super::{InspectReport, kind_words};
+use super::{InspectReport, details::details_json, kind_words};
 use crate::json::{VERSION, write_json};
 
 #[derive(Serialize)]
@@ -28,6 +28,8 @@ struct InspectJson<'a> {
     largest_initializers: Vec<InitializerJson<'a>>,
     #[serde(flatten)]
     profiled: Option<ProfiledJson<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    details: Option<serde_json::Value>,
 }
 
 #[derive(Serialize)]
@@ -187,6 +189,7 @@ impl<'a> InspectReport<'a> {
                 .collect(),
             largest_initializers: self.initializers(false),
             profiled: summary.profile.as_ref().map(|profile| self.profiled(profile)),
+            details: self.details.map(details_json),
         };
         write_json(out, &report)
     }

@@ -1,5 +1,6 @@
 //! The answer to `inspect`.
 
+mod details;
 mod json;
 mod profile;
 mod rules;
@@ -7,7 +8,7 @@ mod table;
 
 use std::{path::PathBuf, time::Duration};
 
-use clinit_bytecode::{ProfileKind, Summary};
+use clinit_bytecode::{DexDetails, ProfileKind, Summary};
 
 pub use self::rules::RulesReport;
 
@@ -18,6 +19,7 @@ const DEFAULT_TOP: usize = 10;
 pub struct InspectReport<'a> {
     inputs: &'a [PathBuf],
     summary: &'a Summary,
+    details: Option<&'a DexDetails>,
     time: Duration,
     top: usize,
 }
@@ -25,7 +27,12 @@ pub struct InspectReport<'a> {
 impl<'a> InspectReport<'a> {
     /// The report of `summary`, which took `time` to make from `inputs`. `top` limits the table's lists.
     pub fn new(inputs: &'a [PathBuf], summary: &'a Summary, time: Duration, top: Option<usize>) -> Self {
-        Self { inputs, summary, time, top: top.unwrap_or(DEFAULT_TOP) }
+        Self { inputs, summary, details: None, time, top: top.unwrap_or(DEFAULT_TOP) }
+    }
+
+    /// Adds the statistics of `--detail`.
+    pub fn with_details(self, details: Option<&'a DexDetails>) -> Self {
+        Self { details, ..self }
     }
 
     fn ns_per_instruction(&self) -> Option<f64> {

@@ -7,7 +7,7 @@ use std::{
 
 use clinit_bytecode::{FileSummary, Initializer};
 
-use super::InspectReport;
+use super::{InspectReport, details::write_details};
 use crate::{
     grid::{BOLD, DIM, write_grid},
     text::{count, percent, printable, shortened, thousands, time},
@@ -52,7 +52,8 @@ impl InspectReport<'_> {
         self.write_totals(out)?;
         self.write_files(out)?;
         self.write_initializers(out, "initializer", self.summary.initializers.iter().collect())?;
-        self.summary.profile.iter().try_for_each(|profile| self.write_profile(out, profile))
+        self.summary.profile.iter().try_for_each(|profile| self.write_profile(out, profile))?;
+        self.details.iter().try_for_each(|details| write_details(out, details))
     }
 
     fn write_title(&self, out: &mut dyn Write) -> io::Result<()> {
