@@ -12,6 +12,8 @@ use crate::{
 
 /// As in a class file.
 const MAX_INTERFACES: u32 = 65_535;
+/// Each of a file's thousands of warnings may repeat one huge name.
+const LONGEST_NAME_SHOWN: usize = 300;
 
 /// A class of a dex file. Every id that it holds was looked up when it was read, so its accessors cannot fail.
 pub(crate) struct DexClass {
@@ -54,7 +56,10 @@ impl DexClass {
         } else {
             Err(Damage::new(from, "the file defines it twice"))
         };
-        class.map_err(|damage| Damage::new(damage.offset, format!("{}: {}", name.dotted(), damage.problem)))
+        class.map_err(|damage| {
+            let name = Text(&name.0[..name.0.len().min(LONGEST_NAME_SHOWN)]).dotted();
+            Damage::new(damage.offset, format!("{name}: {}", damage.problem))
+        })
     }
 
     fn read_rest(dex: &Arc<DexFile>, type_id: u32, mut item: Cursor<'_>) -> Result<Self, Damage> {

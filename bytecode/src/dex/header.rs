@@ -64,7 +64,6 @@ impl Table {
 }
 
 pub(super) struct Header {
-    pub checksum: u32,
     pub size: u32,
     /// Where the offset of the map of sections lies.
     pub map_offset_at: usize,
@@ -102,8 +101,8 @@ impl Header {
         if data.len() < start + HEADER_BYTES {
             return Err(Damage::new(data.len(), "the dex file is cut short inside its header"));
         }
-        let checksum = cursor.u32_le()?;
-        let _signature = cursor.bytes(20)?;
+        // Neither is verified, or one damaged class would cost them all.
+        let _checksum_and_signature = cursor.bytes(24)?;
         let (size_at, size, _header_size) = (cursor.offset(), cursor.u32_le()?, cursor.u32_le()?);
         let (order_at, order) = (cursor.offset(), cursor.u32_le()?);
         if order != LITTLE_ENDIAN {
@@ -144,7 +143,6 @@ impl Header {
             Ok(table)
         };
         let header = Self {
-            checksum,
             size,
             map_offset_at,
             strings: table(4, "string ids", u32::MAX)?,

@@ -5,6 +5,9 @@
 use super::DexFile;
 use crate::{Damage, MemberRef, Text, cursor::Cursor};
 
+/// Sound strings take less than the file. The rest is room for some damaged lengths.
+const MAX_STRING_BYTES_PER_FILE_BYTE: usize = 8;
+
 /// A field id or a method id, which have one layout.
 #[derive(Clone, Copy)]
 pub(super) struct MemberId {
@@ -46,9 +49,21 @@ impl DexFile {
         self.descriptor(id, 0).ok()
     }
 
-    /// What a method id names. None if there is no such id, or it is damaged.
-    pub fn method(&self, id: u32) -> Option<MemberRef<'_>> {
-        self.method_ref(id, 0).ok()
+    /// Strings can be made to overlap, so that a small file has gigabytes of names for a program to copy.
+    pub(super) fn check_string_lengths(&self) -> Result<(), Damage> {
+        let mut left = self.data.len().saturating_mul(MAX_STRING_BYTES_PER_FILE_BYTE);
+        for id in 0..self.string_count() {
+            let mut item = self.header.strings.item(&self.data, id, 0)?;
+            let from = item.offset();
+            let mut string = Cursor::new(&self.data, item.u32_le()? as usize);
+            let length = string.uleb128().map_or(0, |units| string.rest().len().min(units as usize));
+            left = left.checked_sub(length).ok_or_else(|| {
+                let problem =
+                    format!("strings take over {MAX_STRING_BYTES_PER_FILE_BYTE} times the file's size");
+                Damage::new(from, problem)
+            })?;
+        }
+        Ok(())
     }
 
     #[inline]

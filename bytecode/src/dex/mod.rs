@@ -1,6 +1,6 @@
 //! Android's dex format, versions 035 to 041, read where it lies.
 //!
-//! Opening a file checks only that its tables fit. All else is checked when it is read, so damage costs the class
+//! Opening a file checks only that its tables and strings fit. All else is checked when it is read, so damage costs the class
 //! or the method that it is in. The layouts are those of "Dalvik executable format" and "Dalvik bytecode format" at
 //! source.android.com.
 
@@ -38,7 +38,6 @@ const NO_INDEX: u32 = u32::MAX;
 pub(crate) struct DexFile {
     /// The whole container, from whose start all offsets count.
     data: Bytes,
-    place: String,
     number: AtomicU32,
     header: Header,
     /// For each type id, the first class definition of it, or [`NO_INDEX`].
@@ -47,31 +46,25 @@ pub(crate) struct DexFile {
 }
 
 impl DexFile {
-    /// Opens a dex file, or each one of a container. They are numbered from `first_number` on.
-    pub fn parse(data: Bytes, place: &str, first_number: u32) -> Result<Vec<Arc<Self>>, Damage> {
-        let open = |(header, position): (Header, u32)| {
-            let mut definitions = vec![NO_INDEX; header.types.count as usize];
-            for definition in (0..header.classes.count).rev() {
-                let type_id = header.classes.item(&data, definition, 0)?.u32_le()?;
-                if let Some(first) = definitions.get_mut(type_id as usize) {
-                    *first = definition;
-                }
-            }
-            Ok(Arc::new(Self {
-                data: data.clone(),
-                place: place.to_owned(),
-                number: AtomicU32::new(first_number.saturating_add(position)),
-                header,
-                definitions,
-                descriptors: OnceLock::new(),
-            }))
-        };
-        Header::read_all(&data)?.into_iter().zip(0..).map(open).collect()
+    /// Opens a dex file, or each one of a container.
+    pub fn parse(data: Bytes) -> Result<Vec<Arc<Self>>, Damage> {
+        Header::read_all(&data)?
+            .into_iter()
+            .map(|header| Self::open(data.clone(), header).map(Arc::new))
+            .collect()
     }
 
-    /// The file, then each nested entry after a `!/`.
-    pub fn place(&self) -> &str {
-        &self.place
+    fn open(data: Bytes, header: Header) -> Result<Self, Damage> {
+        let mut definitions = vec![NO_INDEX; header.types.count as usize];
+        for definition in (0..header.classes.count).rev() {
+            let type_id = header.classes.item(&data, definition, 0)?.u32_le()?;
+            if let Some(first) = definitions.get_mut(type_id as usize) {
+                *first = definition;
+            }
+        }
+        let dex = Self { data, number: AtomicU32::new(0), header, definitions, descriptors: OnceLock::new() };
+        dex.check_string_lengths()?;
+        Ok(dex)
     }
 
     /// Its number in the program, as in [`crate::DexPlace::file`].
@@ -82,11 +75,6 @@ impl DexFile {
     /// Files that are opened in parallel learn their numbers afterwards.
     pub fn set_number(&self, number: u32) {
         self.number.store(number, Ordering::Relaxed);
-    }
-
-    /// The Adler-32 checksum that its header states. It is not verified.
-    pub fn checksum(&self) -> u32 {
-        self.header.checksum
     }
 
     /// Its length in bytes; in a container, that of its own part.

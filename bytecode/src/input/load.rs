@@ -97,8 +97,7 @@ impl Loaded {
     fn dex(&mut self, part: &Part, entry: usize, budget: &Budget) -> Result<(), Warning> {
         let data = part.archive.read(entry, limits::ENTRY_BYTES)?;
         self.checksum = part.archive.checksum(entry, &data);
-        self.dex_files =
-            DexFile::parse(data, &part.place, 0).map_err(|damage| Warning::new(&part.place, damage))?;
+        self.dex_files = DexFile::parse(data).map_err(|damage| Warning::new(&part.place, damage))?;
         for file in &self.dex_files {
             budget.take_entries(file.class_count() as u64, &part.place)?;
             let read = |number| file.class(number).map(|class| Box::new(class) as Box<dyn Class>);

@@ -126,6 +126,15 @@ fn a_damaged_header_costs_the_file() {
 }
 
 #[test]
+fn strings_that_overlap_are_refused() {
+    let Some(dex) = &*DEX else { return };
+    let mut dex = [dex, &[0x80, 0x40][..], &[b'x'; 0x2000], &[0]].concat();
+    let (long_string, ids) = (dex.len() - 0x2003, get(&dex, STRINGS));
+    (0..get(&dex, STRING_COUNT)).for_each(|id| set(&mut dex, ids + 4 * id, long_string));
+    assert_refused(&dex, "strings take over 8 times the file's size");
+}
+
+#[test]
 fn a_damaged_class_costs_only_itself() {
     let Some(dex) = &*DEX else { return };
     let (a, b) = (get(dex, CLASSES), get(dex, CLASSES) + 32);
