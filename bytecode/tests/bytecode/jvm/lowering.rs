@@ -277,3 +277,11 @@ fn a_changed_byte_never_gives_an_unsound_body() {
     }
     assert!(readable > original.len());
 }
+
+#[test]
+fn the_limit_on_subroutines() {
+    // jsr 6, goto 9, 6: astore_1, ret 1
+    let mut code = [0xa8, 0, 6, 0xa7, 0, 6, 0x4c, 0xa9, 1].repeat(1001);
+    code.push(RETURN);
+    assert!(lower(&code, &[]).contains("more than 1000000 pairs of a jsr and a ret"));
+}

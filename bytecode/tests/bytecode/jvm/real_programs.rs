@@ -167,3 +167,11 @@ fn android_packages() {
     has(api_demos_apk(), 1, 5_068);
     has(npm_file("detox@20.51.4", "Detox-android/com/wix/detox/20.51.4/detox-20.51.4.aar"), 2, 290 + 37);
 }
+
+#[test]
+fn the_installed_jdk() {
+    if clinit_testkit::program("java").is_some() {
+        let program = Program::read(&Paths::default().with_jdk(clinit_bytecode::installed_jdk())).unwrap();
+        assert_eq!(program.source(program.find_named("java.lang.Object").unwrap()).role, Role::Platform);
+    }
+}
