@@ -2,3 +2,5 @@
 
 mod dex;
 mod jvm;
+mod mapping;
+mod profile;
