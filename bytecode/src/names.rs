@@ -5,6 +5,10 @@ use crate::{
     input::AttachmentKind,
 };
 
+const LONGEST_MINIFIED_NAME: usize = 3;
+/// A small example may well call its classes `A` and `B`.
+const FEWEST_MINIFIED_CLASSES: usize = 100;
+
 impl Program {
     /// Reads the mapping that was given, or else an app bundle's own, whose damage costs only the names.
     pub(crate) fn read_mapping(&self, paths: &Paths) -> Result<Option<Mapping>, Error> {
@@ -28,6 +32,18 @@ impl Program {
         };
         self.warn(Warning::new(path.display().to_string(), problem));
         Ok(Some(mapping))
+    }
+
+    /// Whether the inputs lack a mapping that they seem to need: most of their classes have names such as `a` or `b0`.
+    pub fn looks_minified(&self) -> bool {
+        let is_short = |class: &ClassIndex| {
+            let simple_name = self.class(*class).name().0.rsplit(|&byte| byte == b'/').next();
+            simple_name.is_some_and(|name| name.len() <= LONGEST_MINIFIED_NAME)
+        };
+        let count = self.input_classes().len();
+        self.mapping().is_none()
+            && count >= FEWEST_MINIFIED_CLASSES
+            && self.input_classes().filter(is_short).count() * 2 > count
     }
 
     /// The binary name of a class.

@@ -52,7 +52,13 @@ impl ProgramFlags {
         };
         let wants_jdk = !self.no_jdk && !inputs.iter().any(is_android);
         paths.jdk = self.jdk.clone().or_else(|| wants_jdk.then(installed_jdk).flatten());
-        Ok(Program::read(&paths)?)
+        let program = Program::read(&paths)?;
+        if program.looks_minified() {
+            console::note(
+                "the code looks minified; for its original names, give its mapping.txt with --mapping",
+            );
+        }
+        Ok(program)
     }
 }
 

@@ -211,13 +211,17 @@ impl Mapping {
         fitting
     }
 
-    /// The file that the mapping names, or else the one that javac would need.
+    /// The file that the mapping names, or else a guess from the outermost class. Kotlin makes `CartKt` of `Cart.kt`.
     fn source_file(&self, original: &str) -> String {
         let named =
             self.by_original.get(original).and_then(|&class| self.members_at(class).source_file.clone());
-        named.unwrap_or_else(|| {
+        named.filter(|file| file != "R8$$SyntheticClass").unwrap_or_else(|| {
             let simple = original.rsplit('.').next().unwrap_or(original);
-            format!("{}.java", simple.split('$').find(|part| !part.is_empty()).unwrap_or(simple))
+            let outer = simple.split('$').find(|part| !part.is_empty()).unwrap_or(simple);
+            match outer.strip_suffix("Kt") {
+                Some(file) => format!("{}.kt", file.rsplit("__").next().unwrap_or(file)),
+                None => format!("{outer}.java"),
+            }
         })
     }
 }

@@ -103,6 +103,8 @@ fn a_line_leads_to_the_innermost_frame() {
     assert_eq!(site("a.a", "a", None, Some(2)), "shop.Cart.add(Cart.kt:20)");
     assert_eq!(site("a.a", "a", Some("(I)V"), Some(7)), "shop.Cart.remove(Cart.kt:53)");
     assert_eq!(site("a.b", "a", None, Some(77)), "shop.Item.name(Item.java:77)");
+    let kotlin = parse("a.ListsKt__SortKt$by$1 -> b:").site("b", "run", None, None).unwrap();
+    assert_eq!(kotlin.file.as_deref(), Some("Sort.kt"));
     assert_eq!(mapping.site("kept.Name", "run", None, Some(1)), None);
 }
 

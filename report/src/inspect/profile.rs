@@ -28,7 +28,7 @@ impl InspectReport<'_> {
             let (place, (_, kind)) = (printable(&binding.place), kind_words(binding.kind));
             let (matched, rules) =
                 (number(binding.matched), counted(binding.matched + binding.unmatched, "rule"));
-            writeln!(out, "{BOLD}{place}{BOLD:#}: {kind}, matching with {matched} of its {rules}")?;
+            writeln!(out, "{BOLD}{place}{BOLD:#}: {kind}, {matched} of {rules} matched")?;
         }
         let initializers: Vec<_> = self.summary.initializers.iter().filter(|i| i.in_startup).collect();
         let total = self.summary.total;
@@ -53,7 +53,7 @@ impl InspectReport<'_> {
         if has_methods {
             let (bytes, part) =
                 (size(profile.compiled_bytes), share(profile.compiled_bytes, total.code_bytes));
-            let remark = format!("methods in a profile-guided compile: {bytes}, {part} of the code");
+            let remark = format!("of the methods, in a profile-guided compile: {bytes}, {part} of the code");
             write_figure(out, "compiled", profile.compiled_methods, &remark)?;
         }
         let strings = &profile.strings.all;

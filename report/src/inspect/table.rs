@@ -61,8 +61,8 @@ impl InspectReport<'_> {
         let mut names: Vec<_> = shown.map(|path| printable(&path.to_string_lossy()).into_owned()).collect();
         let hidden = self.inputs.len() - names.len();
         names.extend((hidden > 0).then(|| format!("and {} more", thousands(hidden))));
-        let files =
-            count(self.summary.files.len(), if self.summary.dex.is_some() { "code file" } else { "file" });
+        let only_dex = self.summary.files.iter().all(|file| file.name.ends_with(".dex"));
+        let files = count(self.summary.files.len(), if only_dex { "dex file" } else { "file" });
         let each = self.ns_per_instruction().map(|ns| format!(", {ns:.1} ns for each instruction"));
         let taken = format!("read in {}{}", time(self.time.as_nanos()), each.unwrap_or_default());
         writeln!(out, "{BOLD}{}{BOLD:#}: {files}, {DIM}{taken}{DIM:#}", names.join(", "))
@@ -154,7 +154,7 @@ impl InspectReport<'_> {
         noun: &str,
         all: Vec<&Initializer>,
     ) -> io::Result<()> {
-        if !self.write_heading(out, all.len(), noun, "their own instructions")? {
+        if !self.write_heading(out, all.len(), noun, "instructions, without callees")? {
             return Ok(());
         }
         let sum = all.iter().map(|initializer| initializer.instructions).sum();
