@@ -1,0 +1,14 @@
+//! Any bytes as a class file.
+
+#![no_main]
+
+use std::hint::black_box;
+
+use clinit_bytecode::Summary;
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+    if let Some(program) = clinit_fuzz::read("Input.class", bytes) {
+        clinit_fuzz::exercise(&program);
+        black_box(Summary::of(&program, None));
+    }
+});
