@@ -5,16 +5,28 @@ use std::{fs, hint::black_box, sync::LazyLock};
 use clinit_bytecode::{Body, Class, Op, Paths, Program, Register};
 use tempfile::TempDir;
 
+static FOLDER: LazyLock<TempDir> = LazyLock::new(|| {
+    // On the fuzzer's own thread, an input always takes the same path.
+    rayon::ThreadPoolBuilder::new().num_threads(1).use_current_thread().build_global().unwrap();
+    tempfile::tempdir().unwrap()
+});
+
 /// Reads one file, as a user's input is read. The program must be dropped before the next is read.
 pub fn read(name: &str, bytes: &[u8]) -> Option<Program> {
-    static FOLDER: LazyLock<TempDir> = LazyLock::new(|| {
-        // On the fuzzer's own thread, an input always takes the same path.
-        rayon::ThreadPoolBuilder::new().num_threads(1).use_current_thread().build_global().unwrap();
-        tempfile::tempdir().unwrap()
-    });
     let path = FOLDER.path().join(name);
     fs::write(&path, bytes).unwrap();
     Program::read(&Paths::new([path])).ok()
+}
+
+/// Reads a folder with this `module-info.class`, and an empty class whose providers can be asked for.
+pub fn read_module(bytes: &[u8]) -> Program {
+    let pool = b"\0\x05\x01\0\x01A\x07\0\x01\x01\0\x10java/lang/Object\x07\0\x03";
+    let class = [&b"\xca\xfe\xba\xbe\0\0\0\x35"[..], pool, &[0, 1, 0, 2, 0, 4], &[0; 8]].concat();
+    let folder = FOLDER.path().join("module");
+    fs::create_dir_all(&folder).unwrap();
+    fs::write(folder.join("A.class"), class).unwrap();
+    fs::write(folder.join("module-info.class"), bytes).unwrap();
+    Program::read(&Paths::new([folder])).expect("a damaged class costs only itself")
 }
 
 /// Calls every accessor of every class, and checks every body that decodes.

@@ -2,14 +2,15 @@
 
 #![no_main]
 
-use std::{hint::black_box, io::Write, sync::LazyLock};
+use std::{fs, hint::black_box, io::Write, sync::LazyLock};
 
 use clinit_bytecode::{Profile, Program, Summary, Usage};
 use flate2::{Compression, write::ZlibEncoder};
 
+/// The very file whose checksum the seeds have.
 static APP: LazyLock<Program> = LazyLock::new(|| {
-    let smali = concat!(include_str!("../app/Main.smali"), include_str!("../app/Part.smali"));
-    clinit_fuzz::read("classes.dex", &clinit_testkit::smali(smali).unwrap()).unwrap()
+    let dex = fs::read(concat!(env!("CARGO_MANIFEST_DIR"), "/corpus/app.dex")).expect("run fuzz/seed first");
+    clinit_fuzz::read("classes.dex", &dex).unwrap()
 });
 
 /// Hardly any change survives zlib's checksum. Version 015 allows sections that are not deflated, but 010 does not.

@@ -135,6 +135,18 @@ fn strings_that_overlap_are_refused() {
 }
 
 #[test]
+fn values_nest_only_so_deep() {
+    let class = |name, depth| {
+        let (open, close) = ("{".repeat(depth), "}".repeat(depth));
+        format!(".class L{name};\n.super Ljava/lang/Object;\n.field static f:[I = {open} 1 {close}\n")
+    };
+    let Some(dex) = clinit_testkit::smali(&(class("A", 64) + &class("B", 65))) else { return };
+    let program = read(&dex).unwrap();
+    assert_eq!(names(&program), ["A"]);
+    assert!(program.warnings()[0].problem.ends_with("B: values are nested deeper than the limit of 64"));
+}
+
+#[test]
 fn a_damaged_class_costs_only_itself() {
     let Some(dex) = &*DEX else { return };
     let (a, b) = (get(dex, CLASSES), get(dex, CLASSES) + 32);
