@@ -4,6 +4,8 @@ mod classfile;
 mod cursor;
 mod damage;
 mod dex;
+pub mod flow;
+mod hierarchy;
 mod input;
 mod limits;
 mod mapping;

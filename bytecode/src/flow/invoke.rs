@@ -1,0 +1,120 @@
+//! Whether a call is worth following again.
+//!
+//! A method is followed once for each mix of argument classes, which is what decides where its own calls go. Short
+//! methods are followed every time, since constructors and accessors carry the objects about.
+
+use std::hash::{BuildHasher, Hash, Hasher};
+
+use super::{
+    Gap, Tracer,
+    heap::{Nature, Value},
+};
+use crate::MethodIndex;
+
+const SHORT_METHOD_OPS: usize = 48;
+const MOST_VISITS: usize = 24;
+const DEEPEST_CALL: usize = 256;
+/// The ops that an initializer's trace, or a whole program's, may run before it turns frugal.
+const STEPS: u32 = 200_000;
+const BROAD_STEPS: u32 = 20_000_000;
+
+pub(super) struct Visits {
+    /// The shape of the arguments each time, the likelihood then, and the result.
+    shapes: Vec<(u64, f32, Value)>,
+    is_running: bool,
+    /// What the last visit ran, for a likelihood of one.
+    ops: f32,
+}
+
+impl Tracer<'_> {
+    /// Follows a call of exactly this method.
+    pub(super) fn enter(&mut self, method: MethodIndex, arguments: &[Value]) -> Value {
+        let can_come_back = |tracer: &Self| arguments.iter().any(|&argument| tracer.heap.is_ours(argument));
+        let is_in_scope = self.scope.follows_platform || !self.is_platform(method.class) || can_come_back(self);
+        let is_too_far = self.walk.likelihood < self.scope.least_likelihood || self.walk.stack.len() >= DEEPEST_CALL;
+        if !is_in_scope || is_too_far || !(self.scope.may_run)(method) {
+            return self.pass_over(arguments);
+        }
+        let ops = self.routine(method).body.ops.len();
+        if ops == 0 {
+            return self.pass_over(arguments);
+        }
+        let shape = self.shape(arguments);
+        if let Some(result) = self.recall(method, shape, ops) {
+            self.blur(arguments);
+            return result;
+        }
+
+        let (likelihood, before) = (self.walk.likelihood, self.walk.trace.effort);
+        let fresh = || Visits { shapes: Vec::new(), is_running: false, ops: 0.0 };
+        let was_running = std::mem::replace(&mut self.walk.visits.entry(method).or_insert_with(fresh).is_running, true);
+        let result = self.run(method, arguments);
+        let after = self.walk.trace.effort;
+        let visits = self.walk.visits.entry(method).or_insert_with(fresh);
+        let ran = after.straight_ops + after.looped_ops - before.straight_ops - before.looped_ops;
+        (visits.is_running, visits.ops) = (was_running, ran / likelihood.max(f32::MIN_POSITIVE));
+        match visits.shapes.iter().position(|seen| seen.0 == shape) {
+            Some(at) => visits.shapes[at] = (shape, likelihood.max(visits.shapes[at].1), result),
+            None if visits.shapes.len() < MOST_VISITS => visits.shapes.push((shape, likelihood, result)),
+            None => {}
+        }
+        result
+    }
+
+    /// The result of an earlier visit, if another would show nothing new or cost too much.
+    fn recall(&mut self, method: MethodIndex, shape: u64, ops: usize) -> Option<Value> {
+        let walk = &mut self.walk;
+        let (visits, budget) = (walk.visits.get(&method)?, if walk.is_broad { BROAD_STEPS } else { STEPS });
+        let same = visits.shapes.iter().find(|seen| seen.0 == shape);
+        let is_news = same.map_or(visits.shapes.len() < MOST_VISITS, |seen| walk.likelihood > 2.0 * seen.1);
+        // A constructor may be chained to by the one that it has called, for another object.
+        let is_recursive = visits.is_running && walk.stack.iter().filter(|frame| frame.method == method).count() > 1;
+        if walk.steps > budget {
+            self.gaps.extend(walk.stack.first().filter(|_| is_news).map(|root| Gap::Budget(root.method)));
+        } else if !is_recursive && (is_news || (ops <= SHORT_METHOD_OPS && walk.steps < budget / 4)) {
+            return None;
+        }
+        let effort = &mut walk.trace.effort;
+        *(if walk.is_in_loop { &mut effort.looped_ops } else { &mut effort.straight_ops }) +=
+            visits.ops.min(STEPS as f32) * walk.likelihood;
+        // The same objects stand for those that this call would make, but it need not take the same branches.
+        Some(match same.map(|seen| seen.2) {
+            Some(result @ (Value::One(_) | Value::Among { .. })) => self.heap.join(result, Value::NULL),
+            _ => Value::Unknown,
+        })
+    }
+
+    /// Stands in for a call whose code is not followed.
+    pub(super) fn pass_over(&mut self, arguments: &[Value]) -> Value {
+        self.walk.trace.effort.opaque_calls += self.walk.likelihood;
+        self.blur(arguments);
+        Value::Unknown
+    }
+
+    fn blur(&mut self, arguments: &[Value]) {
+        if let Some(&Value::One(receiver)) = arguments.first() {
+            self.heap[receiver].is_vague = true;
+        }
+    }
+
+    pub(super) fn shape(&self, arguments: &[Value]) -> u64 {
+        let mut hasher = foldhash::fast::FixedState::default().build_hasher();
+        self.walk.held.last().hash(&mut hasher);
+        for &argument in arguments {
+            // Flags and nulls decide branches; other numbers are mostly data.
+            matches!(argument, Value::Int(0)).hash(&mut hasher);
+            for object in self.heap.objects(argument).take(4) {
+                let object = &self.heap[object];
+                (object.class, object.is_ours).hash(&mut hasher);
+                match &object.nature {
+                    Nature::String(_, Some(class)) | Nature::Class(class) | Nature::Member(class, _) => {
+                        class.hash(&mut hasher);
+                    }
+                    Nature::Lambda(closure) => (closure.call.class, closure.call.signature).hash(&mut hasher),
+                    _ => {}
+                }
+            }
+        }
+        hasher.finish()
+    }
+}

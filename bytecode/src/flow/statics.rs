@@ -1,0 +1,100 @@
+//! Initializing classes, and their static fields.
+
+use super::{
+    Effect, TraceId, Tracer,
+    heap::Value,
+    walk::Walk,
+};
+use crate::{ClassIndex, FieldIndex, MethodIndex};
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Initialization {
+    NotBegun,
+    /// Under way, or out of scope: a field that has no value yet may have any.
+    Unsettled,
+    Done(Option<TraceId>),
+}
+
+impl Initialization {
+    pub fn trace(self) -> Option<TraceId> {
+        if let Self::Done(trace) = self { trace } else { None }
+    }
+}
+
+impl Tracer<'_> {
+    pub(super) fn use_class(&mut self, class: ClassIndex) {
+        let is_out_of_scope = !self.scope.follows_platform && self.is_platform(class);
+        if self.walk.initializing != Some(class) && !is_out_of_scope {
+            self.walk.note(Effect::Use(class));
+            self.initialize(class);
+        }
+    }
+
+    /// Traces the initializers of a class and its superclasses, so that their fields have values. Which thread would
+    /// run them, and in what order, is for the protocol to say.
+    pub(super) fn initialize(&mut self, class: ClassIndex) {
+        if self.initializations[class.index()] != Initialization::NotBegun {
+            return;
+        }
+        self.initializations[class.index()] = Initialization::Unsettled;
+        let definition = self.program.class(class);
+        if !self.scope.follows_platform && self.is_platform(class) {
+            return;
+        }
+        // A subclass that its superclass makes is traced from there, with the superclass's fields so far.
+        self.initializations[class.index()] = Initialization::NotBegun;
+        let superclass = definition.superclass().and_then(|name| self.program.find(name));
+        let id = self.types.of(class);
+        let is_circular = superclass.is_some_and(|superclass| {
+            let superclass = self.types.of(superclass);
+            self.types.is_subtype(superclass, id) == Some(true)
+        });
+        if let Some(superclass) = superclass.filter(|_| !is_circular) {
+            stacker::maybe_grow(64 << 10, 4 << 20, || self.initialize(superclass));
+        }
+        if self.initializations[class.index()] != Initialization::NotBegun {
+            return;
+        }
+        self.initializations[class.index()] = Initialization::Unsettled;
+        let trace = definition.initializer().map(|number| {
+            let method = MethodIndex { class, number: number as u32 };
+            self.record(Walk::of_initializer(class), |tracer| _ = tracer.run(method, &[]))
+        });
+        self.initializations[class.index()] = Initialization::Done(trace);
+    }
+
+    pub(super) fn read_static(&mut self, field: FieldIndex) -> Value {
+        self.use_class(field.class);
+        let is_own = self.walk.initializing == Some(field.class);
+        let is_settled = is_own || matches!(self.initializations[field.class.index()], Initialization::Done(_));
+        match self.statics.get(&field) {
+            // The JVM sets some of the JDK's fields itself.
+            Some(&Value::NULL) | None if self.program.class(field.class).name().starts_with("java/lang/System") => {
+                Value::Unknown
+            }
+            Some(&Value::Int(_)) if !is_settled => Value::Unknown,
+            Some(&value) => value,
+            None if !is_settled || self.is_platform(field.class) || self.program.field(field).has_constant => {
+                Value::Unknown
+            }
+            None if is_own || !self.walk.is_broad => Value::NULL,
+            None => Value::Unknown,
+        }
+    }
+
+    pub(super) fn write_static(&mut self, field: FieldIndex, value: Value) {
+        self.use_class(field.class);
+        let is_own = self.walk.initializing == Some(field.class);
+        if is_own && value != Value::NULL {
+            self.walk.note(Effect::Write(field));
+        }
+        let is_sure = is_own && self.walk.region == self.walk.first_region;
+        let unset = if is_own && self.program.field(field).access.is_final() { Value::Unset } else { Value::NULL };
+        let old = if is_sure { Value::Unset } else { self.statics.get(&field).copied().unwrap_or(unset) };
+        let new = self.heap.join(old, value);
+        self.statics.insert(field, new);
+        if let Value::One(object) = value {
+            self.holders.entry(object).or_insert(field);
+        }
+    }
+}
