@@ -95,7 +95,7 @@ fn is_reserved(name: &str) -> bool {
 }
 
 /// The best guess from a name alone. Libraries use some of these packages too.
-pub(crate) fn sounds_like_platform(name: &str) -> bool {
+pub fn sounds_like_platform(name: &str) -> bool {
     let packages = ["javax.", "com.sun.", "com.android.", "org.w3c.dom.", "org.xml.sax.", "org.ietf.jgss."];
     is_reserved(name) || packages.iter().any(|package| name.starts_with(package))
 }

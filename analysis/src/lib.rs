@@ -7,18 +7,22 @@
 //! | What would this change save? | [`WhatIf`] |
 //! | Which change saves most? | [`advise`] |
 //! | Did startup get worse? | [`Diff`] |
+//! | What does this app initialize, if it cannot be recorded? | [`Estimate`] |
 
 mod advise;
 mod classes;
 mod critical_path;
 mod diff;
+mod estimate;
+mod supertypes;
 mod what_if;
 mod why;
 
 pub use advise::{Advice, Plan, Suggestion, advise};
-pub use classes::{Layer, is_platform, layers, select};
+pub use classes::{Layer, is_platform, layers, select, sounds_like_platform};
 pub use critical_path::{CriticalPath, Leg};
 pub use diff::{ChangeKind, ClassChange, Diff, Gate, Metric, Profile, Threshold, Trigger, Verdict};
+pub use estimate::{CostTerms, Estimate};
 pub use what_if::{Action, Change, Saving, SideEffect, WhatIf, prediction_options};
 pub use why::Why;
 

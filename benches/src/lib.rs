@@ -1,6 +1,7 @@
 //! What the benchmarks share: large scenarios, and a way to time two things side by side.
 
 pub mod java;
+pub mod startups;
 pub mod workloads;
 
 use std::{

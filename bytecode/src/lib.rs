@@ -1,5 +1,6 @@
 //! Compiled JVM and Android programs, read into one model.
 
+mod android_manifest;
 mod classfile;
 mod cursor;
 mod damage;

@@ -4,6 +4,7 @@ mod advise;
 mod args;
 mod console;
 mod diff;
+mod import;
 mod input;
 mod inspect;
 mod output;
@@ -44,6 +45,7 @@ enum Command {
     Why(why::Args),
     Advise(advise::Args),
     Diff(diff::Args),
+    Import(import::Args),
     Inspect(inspect::Args),
 }
 
@@ -54,6 +56,7 @@ fn main() -> ExitCode {
         Command::Why(args) => why::run(&args),
         Command::Advise(args) => advise::run(&args),
         Command::Diff(args) => diff::run(&args),
+        Command::Import(args) => import::run(&args),
         Command::Inspect(args) => inspect::run(&args),
     };
     result.unwrap_or_else(|error| {

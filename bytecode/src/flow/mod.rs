@@ -108,15 +108,14 @@ impl<'p> Tracer<'p> {
         self.record(Walk::default(), |tracer| tracer.call_from_outside(method, None))
     }
 
-    /// Follows a program that begins with these calls. The instance methods of a class get one object, so its
-    /// constructor should come first. A call on an unknown object goes to every class that has been instantiated.
-    pub fn program_entry(&mut self, methods: &[(ClassIndex, MethodIndex)]) -> TraceId {
+    /// Follows a program that begins with calls of these methods of `class`. The instance methods get one object, so
+    /// a constructor should come first. A call on an unknown object goes to every class that has been instantiated.
+    pub fn program_entry(&mut self, class: ClassIndex, methods: &[MethodIndex]) -> TraceId {
         self.record(Walk::broad(), |tracer| {
-            let mut receivers = HashMap::default();
-            for &(class, method) in methods {
+            let (class, mut object) = (tracer.types.of(class), None);
+            for &method in methods {
                 let is_static = tracer.program.method(method).access.is_static();
-                let class = tracer.types.of(class);
-                let receiver = (!is_static).then(|| *receivers.entry(class).or_insert_with(|| tracer.instantiate(class)));
+                let receiver = (!is_static).then(|| *object.get_or_insert_with(|| tracer.instantiate(class)));
                 tracer.call_from_outside(method, receiver);
             }
         })

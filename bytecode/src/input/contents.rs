@@ -77,7 +77,7 @@ impl ClassEntry {
     }
 }
 
-/// A profile or mapping that an app carries about itself.
+/// A profile, mapping or manifest that an app carries about itself.
 pub(crate) struct Attachment {
     pub kind: AttachmentKind,
     pub(super) archive: Arc<Archive>,
@@ -94,6 +94,8 @@ pub(crate) enum AttachmentKind {
     TextProfile,
     /// An AAB's `proguard.map`.
     Mapping,
+    /// `AndroidManifest.xml`, in any of its encodings.
+    AndroidManifest,
 }
 
 impl Attachment {

@@ -5,7 +5,9 @@ use std::collections::BTreeMap;
 use super::Layout;
 use crate::input::contents::{Attachment, AttachmentKind, Code, Part};
 
-const ATTACHMENTS: [(&str, AttachmentKind); 6] = [
+const ATTACHMENTS: [(&str, AttachmentKind); 8] = [
+    ("AndroidManifest.xml", AttachmentKind::AndroidManifest),
+    ("base/manifest/AndroidManifest.xml", AttachmentKind::AndroidManifest),
     ("assets/dexopt/baseline.prof", AttachmentKind::BinaryProfile),
     ("assets/dexopt/baseline.profm", AttachmentKind::ProfileMetadata),
     ("BUNDLE-METADATA/com.android.tools.build.profiles/baseline.prof", AttachmentKind::BinaryProfile),

@@ -1,0 +1,101 @@
+//! Where a program begins.
+
+use clinit_bytecode::{ClassIndex, MethodIndex, Program, Role};
+use clinit_runtime::{Mistake, did_you_mean};
+
+/// What Android calls on a component before its first frame, in order.
+const LIFECYCLE: [&str; 8] =
+    ["attachBaseContext", "onCreate", "create", "onStart", "onPostCreate", "onResume", "onPostResume", "onStartCommand"];
+
+/// A class, and the methods that the runtime calls on it.
+pub(super) struct Calls {
+    pub class: ClassIndex,
+    pub methods: Vec<MethodIndex>,
+}
+
+/// The entries that the program's manifest names.
+pub(super) fn declared(program: &Program) -> Result<Vec<String>, Mistake> {
+    let classes = program.main_class().into_iter().chain(program.android_entries());
+    let names: Vec<_> = classes.map(|class| program.name(class)).collect();
+    if !names.is_empty() {
+        return Ok(names);
+    }
+    let mains = program.input_classes().filter(|&class| declared_methods(program, class, "main").next().is_some());
+    let mains: Vec<_> = mains.take(3).map(|class| program.name(class)).collect();
+    let example = if mains.is_empty() { String::new() } else { format!("; `main` is in {}", mains.join(", ")) };
+    Err(Mistake::new("nothing says where this program starts: it has no startup profile, and no manifest names a class")
+        .with_help(format!("give --entry CLASS or --profile FILE{example}")))
+}
+
+/// `Class#method` is each method of that name. A class alone is its `main`, or else its Android lifecycle.
+pub(super) fn calls(program: &Program, entry: &str) -> Result<Calls, Mistake> {
+    let (name, method) = entry.split_once('#').map_or((entry, None), |(class, method)| (class, Some(method)));
+    let class = find(program, name)?;
+    let named = |name| inherited_methods(program, class, name);
+    let mut methods = match method {
+        Some(method) if named(method).is_empty() => {
+            let names = (0..program.class(class).method_count() as u32)
+                .map(|number| program.method_name(MethodIndex { class, number }));
+            let names: Vec<_> = names.collect();
+            let mistake = Mistake::new(format!("`{}` has no method `{method}`", program.name(class)));
+            let help = did_you_mean(method, names.iter().map(String::as_str));
+            return Err(mistake.with_help(help.unwrap_or("name the class alone to start at its `main`".into())));
+        }
+        Some(method) => named(method),
+        None if named("main").is_empty() => LIFECYCLE.into_iter().flat_map(named).collect(),
+        None => named("main"),
+    };
+    if methods.iter().any(|&method| !program.method(method).access.is_static()) {
+        let constructors = declared_methods(program, class, "<init>");
+        methods.splice(0..0, constructors.min_by_key(|&method| program.method(method).descriptor.as_bytes().len()));
+    }
+    Ok(Calls { class, methods })
+}
+
+/// What a JVM runs before it turns to the program.
+pub(super) fn jvm_boot(program: &Program) -> Vec<MethodIndex> {
+    const BOOT: [(&str, &str); 4] = [
+        ("java.lang.System", "initializeSystemClass"),
+        ("java.lang.System", "initPhase1"),
+        ("java.lang.System", "initPhase3"),
+        ("sun.launcher.LauncherHelper", "checkAndLoadMain"),
+    ];
+    let in_the_jdk = |name| program.find_named(name).filter(|&class| program.source(class).role == Role::Platform);
+    BOOT.iter().filter_map(|&(class, method)| declared_methods(program, in_the_jdk(class)?, method).next()).collect()
+}
+
+/// By its whole name, or by an ending that only one of the inputs' classes has.
+fn find(program: &Program, name: &str) -> Result<ClassIndex, Mistake> {
+    if let Some(class) = program.find_named(name) {
+        return Ok(class);
+    }
+    let names: Vec<_> = program.input_classes().map(|class| (program.name(class), class)).collect();
+    let ending = format!(".{}", name.trim_start_matches('.'));
+    let found: Vec<_> = names.iter().filter(|(whole, _)| whole.ends_with(&ending)).collect();
+    match found[..] {
+        [(_, class)] => Ok(*class),
+        [] => {
+            let help = did_you_mean(name, names.iter().map(|(whole, _)| whole.as_str()));
+            Err(Mistake::new(format!("the program has no class `{name}`"))
+                .with_help(help.unwrap_or("give its binary name, and --mapping if the app is minified".into())))
+        }
+        _ => {
+            let some: Vec<_> = found.iter().take(5).map(|(whole, _)| whole.as_str()).collect();
+            Err(Mistake::new(format!("`{name}` is ambiguous: it matches {} classes", found.len()))
+                .with_help(format!("give a whole name, such as {}", some.join(" or "))))
+        }
+    }
+}
+
+fn declared_methods(program: &Program, class: ClassIndex, name: &str) -> impl Iterator<Item = MethodIndex> {
+    let methods = (0..program.class(class).method_count() as u32).map(move |number| MethodIndex { class, number });
+    methods.filter(move |&method| program.method(method).code_bytes > 0 && program.method_name(method) == name)
+}
+
+/// Those of the nearest class that has any.
+fn inherited_methods(program: &Program, class: ClassIndex, name: &str) -> Vec<MethodIndex> {
+    // A damaged hierarchy may be circular.
+    let lineage = std::iter::successors(Some(class), |&class| program.superclass(class)).take(100);
+    let mut found = lineage.map(|class| declared_methods(program, class, name).collect::<Vec<_>>());
+    found.find(|methods| !methods.is_empty()).unwrap_or_default()
+}

@@ -1,0 +1,99 @@
+//! A scenario from bytecode alone, for a program that cannot be recorded.
+
+mod costs;
+mod entries;
+mod fitted;
+mod profiled;
+mod script;
+
+use clinit_bytecode::{
+    MethodIndex, Program, Role, Usage,
+    flow::{Gap, Scope, Tracer},
+};
+use clinit_runtime::{ClassId, Mistake, Scenario};
+
+pub use costs::CostTerms;
+use script::{Script, Tasks};
+
+/// A use that lies behind more undecided branches than this is left out, unless a profile has the class.
+const LEAST_LIKELIHOOD: f32 = 1.0 / 16.0;
+/// A program's own code has far more branches above any one point than an initializer has.
+const LEAST_LIKELIHOOD_FROM_ENTRY: f32 = 1e-9;
+
+/// A startup as the bytecode suggests it.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Estimate {
+    /// The scenario, whose origin is [`Estimated`](clinit_runtime::Origin::Estimated).
+    pub scenario: Scenario,
+    /// The classes or methods that it starts from, if not from a profile alone.
+    pub entries: Vec<String>,
+    /// The classes that the code needs and the program lacks, preloaded ones apart, in order of name.
+    pub missing_classes: Vec<String>,
+    /// How many reflective calls could not be followed.
+    pub reflective_calls: usize,
+    terms: Vec<CostTerms>,
+}
+
+impl Estimate {
+    /// Estimates a startup that begins at `entries`, each a class or `Class#method`, and then uses the startup classes
+    /// of `usage`. With neither, it begins where the program's manifest says.
+    ///
+    /// # Errors
+    /// If there is nowhere to begin, or an entry is not in the program.
+    pub fn new(program: &Program, entries: &[String], usage: Option<&Usage>) -> Result<Self, Mistake> {
+        let no_usage = Usage::default();
+        let usage = usage.unwrap_or(&no_usage);
+        let profile = profiled::Profiled::new(program, usage);
+        let entries = match entries {
+            [] if profile.is_empty() => entries::declared(program)?,
+            entries => entries.to_vec(),
+        };
+        let calls = entries.iter().map(|entry| entries::calls(program, entry)).collect::<Result<Vec<_>, _>>()?;
+
+        let mut scope = Scope::default();
+        scope.follows_platform = true;
+        scope.least_likelihood = LEAST_LIKELIHOOD_FROM_ENTRY;
+        scope.may_run = Box::new(|method: MethodIndex| profile.may_run(method));
+        let mut tracer = Tracer::new(program, scope);
+        let mut script = Script::new(program, &profile);
+        if !entries.is_empty() {
+            for method in entries::jvm_boot(program).into_iter().filter(|_| profile.is_empty()) {
+                let trace = tracer.method(method);
+                script.add_to_main(&tracer, trace, LEAST_LIKELIHOOD);
+            }
+        }
+        for calls in calls {
+            script.use_in_main(calls.class, None);
+            tracer.initializer(calls.class);
+            let trace = tracer.program_entry(calls.class, &calls.methods);
+            script.add_to_main(&tracer, trace, LEAST_LIKELIHOOD_FROM_ENTRY);
+        }
+        for (class, site) in profile.uses(&mut tracer) {
+            script.use_in_main(class, site);
+        }
+        script.close(&mut tracer, LEAST_LIKELIHOOD);
+
+        let name = entries.first().cloned().or_else(|| {
+            let source = program.sources().iter().find(|source| source.role == Role::Input)?;
+            let file = source.place.split("!/").next()?;
+            Some(std::path::Path::new(file).file_name()?.to_string_lossy().into())
+        });
+        // The times are too rough for a race between threads to mean anything.
+        let (scenario, terms) = match script.build(name.clone(), Tasks::OnThreads)? {
+            Some(built) => built,
+            None => script.build(name, Tasks::AfterMain)?.expect("one thread cannot deadlock"),
+        };
+        let missing = tracer.gaps().filter_map(|gap| match gap {
+            Gap::MissingClass(name) if !usage.preloads(name) => Some(program.original_name(name)),
+            _ => None,
+        });
+        let reflective_calls = tracer.gaps().filter(|gap| matches!(gap, Gap::Reflection(_))).count();
+        Ok(Self { scenario, entries, missing_classes: missing.collect(), reflective_calls, terms })
+    }
+
+    /// What the costs of one of the scenario's classes were made from.
+    pub fn cost_terms(&self, class: ClassId) -> Option<&CostTerms> {
+        self.terms.get(class.index())
+    }
+}

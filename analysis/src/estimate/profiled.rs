@@ -1,0 +1,82 @@
+//! What profiles say of a startup: which classes it loaded, and perhaps which methods it ran.
+
+use clinit_bytecode::{
+    ClassIndex, MethodIndex, Program, Role, Usage,
+    flow::{Effect, Frame, Tracer},
+};
+use foldhash::{HashMap, HashSet};
+
+pub(super) struct Profiled<'p> {
+    program: &'p Program,
+    pub usage: &'p Usage,
+    /// The classes that are listed, and then those that only have a startup method.
+    classes: Vec<ClassIndex>,
+    is_listed: HashSet<ClassIndex>,
+}
+
+impl<'p> Profiled<'p> {
+    pub fn new(program: &'p Program, usage: &'p Usage) -> Self {
+        let mut classes = usage.startup_classes().to_vec();
+        let mut is_listed: HashSet<_> = classes.iter().copied().collect();
+        let has_startup_method = |&class: &_| methods(program, class).any(|method| usage.flags(method).is_startup());
+        let by_method = program.input_classes().filter(|_| usage.has_methods()).filter(has_startup_method);
+        classes.extend(by_method.filter(|&class| is_listed.insert(class)));
+        Self { program, usage, classes, is_listed }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.classes.is_empty()
+    }
+
+    /// Whether startup loaded the class, or `None` if the profiles would not say. An app's says nothing of the platform.
+    pub fn lists(&self, class: ClassIndex) -> Option<bool> {
+        let is_covered = !self.usage.has_methods() || self.program.source(class).role == Role::Input;
+        (is_covered && !self.is_empty()).then(|| self.is_listed.contains(&class))
+    }
+
+    pub fn may_run(&self, method: MethodIndex) -> bool {
+        match self.usage.has_methods() && self.program.source(method.class).role == Role::Input {
+            true => self.usage.flags(method).ran(),
+            false => self.lists(method.class) != Some(false),
+        }
+    }
+
+    /// What the main thread uses, each with a place in a startup method that does so.
+    ///
+    /// A JVM's list is in the order of loading. An app's profile has no order, so the classes that an initializer
+    /// uses come last, and are found to be triggered by it.
+    pub fn uses(&self, tracer: &mut Tracer<'p>) -> Vec<(ClassIndex, Option<Frame>)> {
+        let (program, has_methods) = (self.program, self.usage.has_methods());
+        let mut users = HashMap::default();
+        for method in self.classes.iter().flat_map(|&class| methods(program, class)) {
+            let is_initializer = program.class(method.class).initializer() == Some(method.number as usize);
+            if is_initializer || (has_methods && !self.usage.flags(method).is_startup()) {
+                continue;
+            }
+            let body = program.body(method);
+            for (op, &offset) in body.ops.iter().zip(&body.offsets) {
+                let used = tracer.initialized_by(op).filter(|&used| used != method.class);
+                used.map(|used| users.entry(used).or_insert(Frame { method, offset }));
+            }
+        }
+        // An interface is listed when a class that implements it is loaded, which does not initialize it.
+        let is_initialized = |&&class: &&ClassIndex| {
+            let initializer = program.class(class).initializer();
+            let ran = initializer.is_some_and(|number| self.usage.flags(MethodIndex { class, number: number as u32 }).ran());
+            !program.class(class).access().is_interface() || ran || users.contains_key(&class)
+        };
+        let site = |class| users.get(&class).copied().filter(|_| has_methods);
+        let mut uses: Vec<_> = self.classes.iter().filter(is_initialized).map(|&class| (class, site(class))).collect();
+        let mut triggered = HashSet::default();
+        for &(class, _) in &uses {
+            let events = tracer.initializer(class).into_iter().flat_map(|trace| &tracer.trace(trace).events);
+            triggered.extend(events.map(|event| event.effect));
+        }
+        uses.sort_by_key(|&(class, _)| has_methods && triggered.contains(&Effect::Use(class)));
+        uses
+    }
+}
+
+fn methods(program: &Program, class: ClassIndex) -> impl Iterator<Item = MethodIndex> + use<> {
+    (0..program.class(class).method_count() as u32).map(move |number| MethodIndex { class, number })
+}

@@ -1,0 +1,199 @@
+//! Turns traces into a scenario's steps.
+
+use clinit_bytecode::{
+    ClassIndex, Program,
+    flow::{Effect, Frame, TraceId, Tracer},
+};
+use clinit_runtime::{
+    ClassId, Declaration, Info, Mistake, Options, Origin, Reason, Run, Scenario, ScenarioBuilder, Step, ThreadId, simulate,
+};
+use foldhash::{HashMap, HashSet};
+
+use super::{CostTerms, profiled::Profiled};
+use crate::supertypes::Supertypes;
+
+/// Where the code that the program hands to other threads runs.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Tasks {
+    OnThreads,
+    AfterMain,
+}
+
+#[derive(Clone, Copy)]
+enum Action {
+    Use(ClassIndex, Option<Frame>),
+    /// By its place in `Script::tasks`.
+    Start(usize),
+}
+
+struct Declared {
+    class: ClassIndex,
+    actions: Vec<Action>,
+    terms: CostTerms,
+}
+
+pub(super) struct Script<'p> {
+    program: &'p Program,
+    profile: &'p Profiled<'p>,
+    main: Vec<Action>,
+    tasks: Vec<(TraceId, Vec<Action>)>,
+    classes: Vec<Declared>,
+    /// Every class that is named so far, in order.
+    needed: Vec<ClassIndex>,
+    is_needed: HashSet<ClassIndex>,
+    supertypes: Supertypes<'p>,
+}
+
+/// For each use that claims a class, by its user and that class: the classes to load before it.
+type Loads = HashMap<(Result<ClassId, ThreadId>, ClassId), Vec<ClassId>>;
+
+impl<'p> Script<'p> {
+    pub fn new(program: &'p Program, profile: &'p Profiled<'p>) -> Self {
+        let (main, tasks, classes, needed, is_needed) = Default::default();
+        Self { program, profile, main, tasks, classes, needed, is_needed, supertypes: Supertypes::new(program) }
+    }
+
+    pub fn use_in_main(&mut self, class: ClassIndex, site: Option<Frame>) {
+        if !self.profile.usage.is_preloaded(class) && self.program.class(class).superclass().is_some() {
+            self.need(class);
+            self.main.push(Action::Use(class, site));
+        }
+    }
+
+    pub fn add_to_main(&mut self, tracer: &Tracer<'_>, trace: TraceId, least_likelihood: f32) {
+        let actions = self.actions(tracer, trace, least_likelihood);
+        self.main.extend(actions);
+    }
+
+    fn need(&mut self, class: ClassIndex) {
+        self.needed.extend(self.is_needed.insert(class).then_some(class));
+    }
+
+    fn actions(&mut self, tracer: &Tracer<'_>, trace: TraceId, least_likelihood: f32) -> Vec<Action> {
+        let (mut actions, mut seen) = (Vec::new(), HashSet::default());
+        for event in &tracer.trace(trace).events {
+            let is_likely = event.likelihood >= least_likelihood;
+            match event.effect {
+                Effect::Use(class) if self.profile.usage.is_preloaded(class) => {}
+                Effect::Use(class) if self.program.class(class).superclass().is_none() => {}
+                Effect::Use(class) => {
+                    let happens = match self.profile.lists(class) {
+                        Some(true) => is_likely,
+                        Some(false) => event.likelihood > 0.99 && self.profile.usage.has_methods(),
+                        None => is_likely,
+                    };
+                    if happens && seen.insert(event.effect) {
+                        self.need(class);
+                        actions.push(Action::Use(class, event.chain.last().copied()));
+                    }
+                }
+                Effect::Start(task) if is_likely && seen.insert(event.effect) => {
+                    let run = self.actions(tracer, task, least_likelihood / event.likelihood);
+                    if !run.is_empty() {
+                        actions.push(Action::Start(self.tasks.len()));
+                        self.tasks.push((task, run));
+                    }
+                }
+                _ => {}
+            }
+        }
+        actions
+    }
+
+    /// Declares every class that is needed, and so all that those need.
+    pub fn close(&mut self, tracer: &mut Tracer<'p>, least_likelihood: f32) {
+        while let Some(&class) = self.needed.get(self.classes.len()) {
+            let (superclass, interfaces) = self.supertypes.of(class);
+            superclass.into_iter().chain(interfaces).for_each(|supertype| self.need(supertype));
+            let is_free = self.profile.usage.is_preloaded(class);
+            let trace = (!is_free).then(|| tracer.initializer(class)).flatten();
+            let actions = trace.map(|trace| self.actions(tracer, trace, least_likelihood)).unwrap_or_default();
+            let effort = trace.map(|trace| tracer.trace(trace).effort);
+            let terms = if is_free { CostTerms::default() } else { CostTerms::of(self.program, class, effort) };
+            self.classes.push(Declared { class, actions, terms });
+        }
+    }
+
+    /// The scenario and each of its classes' terms, or none if it deadlocks.
+    ///
+    /// A load is paid by a class's first user, so a run without loads finds those first.
+    pub fn build(&mut self, name: Option<String>, tasks: Tasks) -> Result<Option<(Scenario, Vec<CostTerms>)>, Mistake> {
+        let mut info = Info::default();
+        (info.name, info.origin) = (name, Origin::Estimated);
+        let draft = self.write(info.clone(), tasks, &Loads::default())?;
+        let loads = first_uses(&draft, &simulate(&draft, &Options::default())?);
+        let scenario = self.write(info, tasks, &loads)?;
+        let deadlocks = !simulate(&scenario, &Options::default())?.deadlock.is_empty();
+        Ok((!deadlocks).then(|| (scenario, self.classes.iter().map(|declared| declared.terms.clone()).collect())))
+    }
+
+    fn write(&mut self, info: Info, tasks: Tasks, loads: &Loads) -> Result<Scenario, Mistake> {
+        let (program, mut builder) = (self.program, ScenarioBuilder::default());
+        let mut ids: HashMap<ClassIndex, ClassId> = HashMap::default();
+        for declared in &self.classes {
+            // A mapping of another build can give two classes one name.
+            let name = program.name(declared.class);
+            let names = std::iter::once(name.clone()).chain((2..).map(|number| format!("{name}@{number}")));
+            let id = names.map(|name| builder.class(&name)).find(|id| id.index() == ids.len());
+            ids.insert(declared.class, id.expect("the names never run out"));
+        }
+        let main = builder.thread("main");
+        let threads = (1..=self.tasks.len()).filter(|_| tasks == Tasks::OnThreads);
+        let threads: Vec<_> = threads.map(|number| builder.thread(&format!("task {number}"))).collect();
+        let steps = |builder: &mut ScenarioBuilder, user, actions: &[Action]| {
+            let (mut steps, mut used) = (Vec::new(), HashSet::default());
+            for &action in actions {
+                match action {
+                    Action::Use(class, site) if used.insert(class) => {
+                        let load = |&loaded: &ClassId| Step::Load(self.classes[loaded.index()].terms.load_ns(), Some(loaded));
+                        steps.extend(loads.get(&(user, ids[&class])).into_iter().flatten().map(load).filter(|load| load.time_ns() > 0));
+                        let site = site.map(|site| builder.site(&program.site(site.method, site.offset).to_string()));
+                        steps.push(Step::Use(ids[&class], site));
+                    }
+                    Action::Use(..) => {}
+                    Action::Start(task) => steps.extend(threads.get(task).copied().map(Step::Start)),
+                }
+            }
+            steps
+        };
+
+        let after_main = self.tasks.iter().filter(|_| tasks == Tasks::AfterMain).flat_map(|(_, run)| run);
+        let run = steps(&mut builder, Err(main), &self.main.iter().chain(after_main).copied().collect::<Vec<_>>());
+        builder.declare_thread(main, false, &run)?;
+        for (&thread, (_, actions)) in threads.iter().zip(&self.tasks) {
+            let run = steps(&mut builder, Err(thread), actions);
+            builder.declare_thread(thread, true, &run)?;
+        }
+        for declared in &self.classes {
+            let (class, id) = (declared.class, ids[&declared.class]);
+            let mut init = steps(&mut builder, Ok(id), &declared.actions);
+            init.extend(Some(Step::Work(declared.terms.work_ns())).filter(|work| work.time_ns() > 0));
+            let (superclass, interfaces) = self.supertypes.of(class);
+            let interfaces: Vec<_> = interfaces.iter().map(|interface| ids[interface]).collect();
+            let declaration = Declaration::default().interfaces(&interfaces).init(&init).source(Some(&program.source(class).name));
+            match program.class(class).access().is_interface() {
+                true => builder.declare_interface(id, program.has_default_methods(class), declaration)?,
+                false => builder.declare_class(id, superclass.map(|superclass| ids[&superclass]), declaration)?,
+            }
+        }
+        builder.build(info)
+    }
+}
+
+/// Using a class loads it and all its supertypes, whether or not those are initialized with it.
+fn first_uses(scenario: &Scenario, run: &Run) -> Loads {
+    let (graph, mut loads) = (scenario.graph(), Loads::default());
+    let mut is_loaded = vec![false; graph.ids().len()];
+    for claimed in run.classes.iter().filter(|claimed| claimed.reason == Reason::Use) {
+        let (mut loaded, mut waiting) = (Vec::new(), vec![claimed.class]);
+        while let Some(class) = waiting.pop() {
+            if !std::mem::replace(&mut is_loaded[class.index()], true) {
+                loaded.push(class);
+                waiting.extend(graph.superclass(class).iter().chain(graph.interfaces(class)));
+            }
+        }
+        loaded.reverse();
+        loads.insert((claimed.parent.map(|parent| run[parent].class).ok_or(claimed.thread), claimed.class), loaded);
+    }
+    loads
+}

@@ -1,0 +1,48 @@
+//! A program's hierarchy, as much of it as a scenario can hold.
+
+use clinit_bytecode::{ClassIndex, Program};
+use foldhash::{HashMap, HashSet};
+
+/// Leaves out `Object`, missing classes, and the links that a JVM would refuse: a jar may have been built against
+/// another version of its library, in which a class was an interface, or the two were the other way up.
+pub(crate) struct Supertypes<'p> {
+    program: &'p Program,
+    known: HashMap<ClassIndex, (Option<ClassIndex>, Vec<ClassIndex>)>,
+}
+
+impl<'p> Supertypes<'p> {
+    pub fn new(program: &'p Program) -> Self {
+        Self { program, known: HashMap::default() }
+    }
+
+    /// The superclass, and the interfaces in order.
+    pub fn of(&mut self, class: ClassIndex) -> (Option<ClassIndex>, Vec<ClassIndex>) {
+        if let Some(known) = self.known.get(&class) {
+            return known.clone();
+        }
+        let program = self.program;
+        let is_interface = |class| program.class(class).access().is_interface();
+        let is_plain = |&above: &ClassIndex| !is_interface(above) && program.class(above).superclass().is_some();
+        let superclass = program.superclass(class).filter(is_plain).filter(|_| !is_interface(class));
+        let superclass = superclass.filter(|&above| !self.leads_to(above, class));
+        let mut seen = HashSet::default();
+        let interfaces = program.interfaces(class).filter(|&above| is_interface(above) && seen.insert(above));
+        let supertypes = (superclass, interfaces.filter(|&above| !self.leads_to(above, class)).collect::<Vec<_>>());
+        self.known.insert(class, supertypes.clone());
+        supertypes
+    }
+
+    /// Through the links that have been kept so far.
+    fn leads_to(&self, from: ClassIndex, to: ClassIndex) -> bool {
+        let (mut waiting, mut seen) = (vec![from], HashSet::default());
+        while let Some(class) = waiting.pop() {
+            if class == to {
+                return true;
+            }
+            if let Some((superclass, interfaces)) = self.known.get(&class).filter(|_| seen.insert(class)) {
+                waiting.extend(superclass.iter().chain(interfaces));
+            }
+        }
+        false
+    }
+}

@@ -1,0 +1,83 @@
+//! `clinit import`.
+
+use std::{path::PathBuf, process::ExitCode};
+
+use anyhow::Result;
+use clinit_analysis::Estimate;
+use clinit_report::text::count;
+use clinit_runtime::{Format, Options, Step, simulate};
+
+use crate::{
+    console,
+    output::Output,
+    program::{ProfileFlags, ProgramFlags, warn},
+};
+
+const MISSING_NAMED: usize = 3;
+
+/// Estimate a startup from bytecode, and write it as a scenario
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  clinit import app-release.apk --mapping mapping.txt -o app.json
+  clinit import app.jar --classpath 'lib/*' --entry com.shop.Main -o app.json
+  clinit run app.json")]
+pub struct Args {
+    /// APKs, bundles, AARs, jars, dex or class files, or folders
+    #[arg(required = true, value_name = "INPUT")]
+    inputs: Vec<PathBuf>,
+    /// Where startup begins: a class, or CLASS#METHOD; may be repeated [default: the profile's startup classes, or
+    /// what the manifest names]
+    #[arg(long = "entry", value_name = "CLASS")]
+    entries: Vec<String>,
+    /// The scenario to write, .json or .toml
+    #[arg(short, long, value_name = "SCENARIO")]
+    output: PathBuf,
+    #[command(flatten)]
+    program: ProgramFlags,
+    #[command(flatten)]
+    profile: ProfileFlags,
+}
+
+pub fn run(args: &Args) -> Result<ExitCode> {
+    let format = Format::of(&args.output).map_err(|mistake| mistake.in_file(&args.output))?;
+    let read = [args.inputs.clone(), args.program.files(), args.profile.profiles.clone()].concat();
+    let output = Output::new(Some(&args.output), &read.iter().map(PathBuf::as_path).collect::<Vec<_>>())?;
+    let program = args.program.read(&args.inputs)?;
+    let usage = args.profile.usage(&program)?;
+    let estimate = Estimate::new(&program, &args.entries, usage.as_ref());
+    warn(&program.warnings());
+    let estimate = estimate?;
+    output.write(|out| estimate.scenario.write(format, out))?;
+    summarize(&estimate, args)?;
+    Ok(ExitCode::SUCCESS)
+}
+
+fn summarize(estimate: &Estimate, args: &Args) -> Result<()> {
+    let (scenario, missing) = (&estimate.scenario, &estimate.missing_classes);
+    let run = simulate(scenario, &Options::default())?;
+    let has_work = |class| scenario.initializer(class).iter().any(|step| matches!(step, Step::Work(_)));
+    let initializers = run.classes.iter().filter(|claimed| has_work(claimed.class)).count();
+    let start = if estimate.entries.is_empty() { "the profile".into() } else { estimate.entries.join(", ") };
+    console::note(format_args!(
+        "estimated {} with {}, starting from {start}; see `clinit run {}`",
+        count(run.classes.len(), "class"),
+        count(initializers, "initializer"),
+        args.output.display()
+    ));
+    if !missing.is_empty() {
+        // Every app lacks the platform's classes, so the others say more.
+        let (platform, others): (Vec<_>, Vec<_>) =
+            missing.iter().map(String::as_str).partition(|name| clinit_analysis::sounds_like_platform(name));
+        let examples: Vec<_> = others.iter().chain(&platform).take(MISSING_NAMED).copied().collect();
+        console::note(format_args!(
+            "not followed: {} that the program lacks, {} of them the platform's, such as {}",
+            count(missing.len(), "class"),
+            platform.len(),
+            examples.join(", ")
+        ));
+    }
+    if estimate.reflective_calls > 0 {
+        console::note(format_args!("not followed: {}", count(estimate.reflective_calls, "reflective call")));
+    }
+    Ok(())
+}
