@@ -12,15 +12,17 @@
 mod advise;
 mod classes;
 mod critical_path;
+mod dependencies;
 mod diff;
 mod estimate;
 mod supertypes;
 mod what_if;
 mod why;
 
-pub use advise::{Advice, Plan, Suggestion, advise};
+pub use advise::{Advice, Plan, Suggestion, advise, advise_with_code};
 pub use classes::{Layer, is_platform, layers, select, sounds_like_platform};
 pub use critical_path::{CriticalPath, Leg};
+pub use dependencies::Dependencies;
 pub use diff::{ChangeKind, ClassChange, Diff, Gate, Metric, Profile, Threshold, Trigger, Verdict};
 pub use estimate::{CostTerms, Estimate};
 pub use what_if::{Action, Change, Saving, SideEffect, WhatIf, prediction_options};

@@ -2,29 +2,32 @@
 
 use std::{path::PathBuf, process::ExitCode};
 
-use anyhow::Result;
-use clinit_analysis::{CriticalPath, advise, prediction_options};
-use clinit_report::AdviceReport;
-use clinit_runtime::Engine;
+use anyhow::{Result, ensure};
+use clinit_analysis::{CriticalPath, Dependencies, advise, advise_with_code, prediction_options};
+use clinit_report::{AdviceReport, text::count};
+use clinit_runtime::{Engine, Run};
 
 use crate::{
     args::TableOrJson,
     console,
     input::{Input, RunFlags},
     output::OutputFlags,
+    program::{ProgramFlags, warn},
     status,
 };
 
 /// Try changes by simulation, and rank them by the startup time that they save
 #[derive(clap::Args)]
 #[command(
-    after_help = "Example:\n  clinit record --runs 10 -o before -- java -jar app.jar\n  clinit advise before"
+    after_help = "Example:\n  clinit record --runs 10 -o before -- java -jar app.jar\n  clinit advise before --classpath app.jar"
 )]
 pub struct Args {
     /// A .toml or .json scenario, or a folder of recordings
     scenario: PathBuf,
     #[command(flatten)]
     how: RunFlags,
+    #[command(flatten)]
+    program: ProgramFlags,
     /// How many classes to list in a table [default: 10]
     #[arg(long, value_name = "N", help_heading = "Output")]
     top: Option<usize>,
@@ -37,7 +40,11 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     let input = Input::load(&args.scenario, &args.how.options())?;
     let options = prediction_options(&input.scenario, &args.how.options());
     let run = input.run(Engine::Virtual, &options)?;
-    let advice = match input.blame(advise(&input.scenario, &run, &options)) {
+    let advice = match dependencies(&args.program, &input, &run)? {
+        Some(code) => advise_with_code(&input.scenario, &run, &options, &code),
+        None => advise(&input.scenario, &run, &options),
+    };
+    let advice = match input.blame(advice) {
         Err(error) if !run.deadlock.is_empty() => return Ok(status::deadlock(&error)),
         advice => advice?,
     };
@@ -51,4 +58,25 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     }
     of_run.unexplained_sleep().iter().for_each(console::warning);
     Ok(status::finding_if(input.folder_deadlocks()))
+}
+
+/// What `--classpath` says of the run's classes.
+fn dependencies(flags: &ProgramFlags, input: &Input, run: &Run) -> Result<Option<Dependencies>> {
+    let class_path = flags.classpath();
+    if class_path.is_empty() {
+        return Ok(None);
+    }
+    let program = flags.read(&class_path)?;
+    let code = Dependencies::new(&input.scenario, run, &program);
+    warn(&program.warnings());
+    let (known, unknown) = (code.known_classes(run), code.unknown_classes());
+    ensure!(known > 0 || unknown == 0, "--classpath has none of the scenario's classes; give the one that it ran with");
+    if unknown > 0 {
+        console::warning(format_args!(
+            "--classpath lacks {} of the scenario's {}; the ranges assume that those use no other",
+            unknown,
+            count(known + unknown, "class")
+        ));
+    }
+    Ok(Some(code))
 }

@@ -24,6 +24,7 @@ pub struct AdviceReport<'a> {
 #[derive(Serialize)]
 pub(crate) struct AdviceJson<'a> {
     version: u32,
+    origin: &'static str,
     startup_ns: Option<u64>,
     cores: Option<u32>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -96,6 +97,7 @@ impl<'a> AdviceReport<'a> {
         };
         AdviceJson {
             version: VERSION,
+ origin: self.run.scenario.info().origin.as_str(),
             startup_ns: run.startup_ns(),
             cores: run.cores.map(Into::into),
             recordings: self.run.recordings.map(|recordings| recordings.json()),
@@ -215,7 +217,7 @@ impl<'a> AdviceReport<'a> {
         if suggestions.iter().any(|s| s.saving.certain_ns != s.saving.possible_ns) {
             writeln!(
                 out,
-                "  {DIM}A range runs from certain to possible: a recording shows only each class's first user.{DIM:#}"
+                "  {DIM}A range runs from certain to possible: the scenario may lack later users of a class.{DIM:#}"
             )?;
         }
         writeln!(out, "  {DIM}preinit: {}{DIM:#}", WHERE_PREINIT.replacen(" read nor ", "\n  read nor ", 1))

@@ -25,6 +25,7 @@ pub struct WhyReport<'a> {
 #[derive(Serialize)]
 struct WhyJson<'a> {
     version: u32,
+    origin: &'static str,
     class: &'a str,
     thread: &'a str,
     started_by: Vec<&'a str>,
@@ -68,6 +69,7 @@ impl<'a> WhyReport<'a> {
             |claims: &[ClaimId]| claims.iter().map(|&claim| self.run.class(claim, |text| text)).collect();
         let report = WhyJson {
             version: VERSION,
+ origin: scenario.info().origin.as_str(),
             class: self.name(why.claim),
             thread: scenario.thread_name(run[why.claim].thread),
             started_by: self.starters(),

@@ -7,7 +7,7 @@ use std::cmp::Reverse;
 
 use clinit_runtime::{ClaimId, ClassId, Engine, Mistake, Options, Run, Scenario};
 
-use crate::{Action, Change, Saving, WhatIf};
+use crate::{Action, Change, Dependencies, Saving, WhatIf};
 use candidates::{Candidate, candidates};
 
 /// One change to one class.
@@ -60,6 +60,19 @@ const MOST_TRIALS: usize = 10_000;
 /// # Errors
 /// If the run deadlocks.
 pub fn advise(scenario: &Scenario, before: &Run, options: &Options) -> Result<Advice, Mistake> {
+    search(scenario, before, options, None)
+}
+
+/// As [`advise`], with what the program's code adds: its ranges are narrower, and it leaves out a background thread
+/// that would enter a cycle of initializers from another end.
+///
+/// # Errors
+/// If the run deadlocks.
+pub fn advise_with_code(scenario: &Scenario, before: &Run, options: &Options, code: &Dependencies) -> Result<Advice, Mistake> {
+    search(&code.complete(scenario, before)?, before, options, Some(code))
+}
+
+fn search(scenario: &Scenario, before: &Run, options: &Options, code: Option<&Dependencies>) -> Result<Advice, Mistake> {
     let startup = before.startup.as_ref().filter(|_| before.deadlock.is_empty()).ok_or_else(|| {
         Mistake::new("the run deadlocks, so there is no startup to speed up")
             .with_help("`clinit run` shows who waits for whom")
@@ -69,7 +82,7 @@ pub fn advise(scenario: &Scenario, before: &Run, options: &Options) -> Result<Ad
     let trials = (STEP_BUDGET / size.max(1)).clamp(FEWEST_TRIALS, MOST_TRIALS);
     let mut brief = options.clone();
     brief.timeline = false;
-    let lab = Lab { scenario, before, options: &brief, negligible_ns: startup.at_ns as i64 / 1000 };
+    let lab = Lab { scenario, before, options: &brief, code, negligible_ns: startup.at_ns as i64 / 1000 };
 
     let (editable, platform) = candidates(scenario, before, before);
     let mut advice =
@@ -96,6 +109,7 @@ struct Lab<'a> {
     scenario: &'a Scenario,
     before: &'a Run,
     options: &'a Options,
+    code: Option<&'a Dependencies>,
     /// A thousandth of startup.
     negligible_ns: i64,
 }
@@ -109,11 +123,18 @@ enum Rejected {
 impl Lab<'_> {
     fn what_if(&self, moves: &[(ClassId, Action)], options: &Options) -> Option<WhatIf> {
         let changes: Vec<_> = moves.iter().map(|&(class, action)| Change::new(action, vec![class])).collect();
-        WhatIf::new(self.scenario, self.before, &changes, Engine::Virtual, options).ok()
+        WhatIf::knowing(self.scenario, self.before, &changes, Engine::Virtual, options, self.code).ok()
     }
 
     /// What some changes save together, which may be nothing.
     fn together(&self, moves: &[(ClassId, Action)]) -> Result<Saving, Rejected> {
+        let races = |code: &Dependencies| {
+            let mut background = moves.iter().filter(|(_, action)| *action == Action::Background);
+            background.any(|&(class, _)| code.races_into_a_cycle(self.scenario, self.before, class))
+        };
+        if self.code.is_some_and(races) {
+            return Err(Rejected::Deadlocks);
+        }
         let outcome = self.what_if(moves, self.options).ok_or(Rejected::NoGain)?;
         let saving = outcome.saving.filter(|_| outcome.run.deadlock.is_empty()).ok_or(Rejected::Deadlocks)?;
         if saving.certain_ns < -self.negligible_ns || outcome.side_effect.is_some() {

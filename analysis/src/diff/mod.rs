@@ -84,6 +84,8 @@ pub struct Diff {
     pub newly_failed_thread: Option<String>,
     /// Whether both sides are single scenarios with no noise.
     pub is_exact: bool,
+    /// Whether either side is an estimate.
+    pub is_estimated: bool,
     /// The time of the milestone.
     pub startup: Metric,
     /// Summed self time up to the milestone.
@@ -150,6 +152,7 @@ impl Diff {
             failed_on_new,
             newly_failed_thread,
             is_exact,
+            is_estimated: base.iter().chain(head).any(|run| run.is_estimated),
             startup,
             self_time,
             runs_needed,

@@ -21,6 +21,7 @@ pub struct Trigger {
 #[derive(Clone, Debug)]
 pub struct Profile {
     pub(super) is_exact: bool,
+    pub(super) is_estimated: bool,
     pub(super) until: Option<String>,
     pub(super) failed_threads: Vec<String>,
     pub(super) startup_ns: u64,
@@ -72,6 +73,7 @@ impl Profile {
         }
         Ok(Self {
             is_exact: matches!(scenario.info().origin, Origin::Written | Origin::Estimated),
+            is_estimated: scenario.info().origin == Origin::Estimated,
             until: run.until.map(|mark| scenario.mark_name(mark).into()),
             failed_threads: failed.map(|thread| scenario.thread_name(thread.thread).into()).collect(),
             startup_ns: startup.at_ns,

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use clinit_runtime::{ClassId, ClassRun, Editor, Kind, Mistake, Run, Scenario, Step};
 
 use super::{Action, Change, reach::reach, unseen::latest_start_ns};
-use crate::classes::boot_classes;
+use crate::{Dependencies, classes::boot_classes};
 
 /// Where a class's initializer has gone, and so the `load` steps that name it.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -30,12 +30,13 @@ struct Rewrite<'a> {
 }
 
 /// What to assume of the uses that a recording lacks.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Unseen {
+#[derive(Clone, Copy)]
+pub(super) enum Unseen<'a> {
     None,
     /// All that a lazy class triggered and loaded is needed just where it was, and so is the loading of the class
     /// itself, since a holder defers only the initializer. A background thread begins as late as it might.
-    Worst,
+    /// The program's `code` may show that some classes are `spared` all the same.
+    Worst { code: Option<&'a Dependencies>, spared: &'a foldhash::HashSet<ClassId> },
 }
 
 /// The changed scenario, and each class's fate.
@@ -43,7 +44,7 @@ pub(super) fn apply(
     scenario: &Scenario,
     before: &Run,
     changes: &[Change],
-    unseen: Unseen,
+    unseen: Unseen<'_>,
 ) -> Result<(Scenario, Vec<Fate>), Mistake> {
     let fates = vec![Fate::Unmoved; scenario.graph().ids().len()];
     let mut rewrite = Rewrite {
@@ -62,14 +63,22 @@ pub(super) fn apply(
     }
     of(Action::Lazy).flatten().try_for_each(|&class| match unseen {
         Unseen::None => rewrite.defer(class),
-        Unseen::Worst => rewrite.defer_own_work(class),
+        Unseen::Worst { .. } => rewrite.defer_own_work(class),
     })?;
+    if let Unseen::Worst { spared, .. } = unseen {
+        for &class in spared {
+            rewrite.defer_own_work(class)?;
+            rewrite.fates[class.index()] = Fate::Lazy;
+        }
+    }
     rewrite.preinitialize(&of(Action::Preinit).flatten().copied().collect::<Vec<_>>())?;
     for classes in of(Action::Background) {
         let classes = in_order_of_claim(classes, before);
-        let last = classes.last().filter(|_| unseen == Unseen::Worst);
-        rewrite
-            .start_in_background(&classes, last.map_or(0, |&last| latest_start_ns(scenario, before, last)))?;
+        let delay_ns = match (classes.last(), unseen) {
+            (Some(&last), Unseen::Worst { code, .. }) => latest_start_ns(scenario, before, last, code),
+            _ => 0,
+        };
+        rewrite.start_in_background(&classes, delay_ns)?;
     }
     rewrite.finish()
 }

@@ -5,10 +5,13 @@ mod reach;
 mod side_effects;
 mod unseen;
 
-use clinit_runtime::{ClassId, Engine, Mistake, Options, Origin, Run, Scenario};
+use clinit_runtime::{ClassId, Engine, Mistake, Options, Run, Scenario};
 
 use apply::{Unseen, apply};
 pub use side_effects::SideEffect;
+use unseen::Outcome;
+
+use crate::Dependencies;
 
 /// What to do to a class.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -113,33 +116,25 @@ impl WhatIf {
         engine: Engine,
         options: &Options,
     ) -> Result<Self, Mistake> {
+        Self::knowing(scenario, before, changes, engine, options, None)
+    }
+
+    /// The same, with a range that is narrowed by what the program's code says.
+    pub(crate) fn knowing(
+        scenario: &Scenario,
+        before: &Run,
+        changes: &[Change],
+        engine: Engine,
+        options: &Options,
+        code: Option<&Dependencies>,
+    ) -> Result<Self, Mistake> {
         crate::require_timeline(before)?;
         let (changed, fates) = apply(scenario, before, changes, Unseen::None)?;
         let after_the_change =
             |mistake: Mistake| Mistake::new(format!("after the change, {}", mistake.message));
         let run = engine.run(&changed, options).map_err(after_the_change)?;
-        let sooner = |run: &Run| Some(before.startup_ns()? as i64 - run.startup_ns()? as i64);
-        let moves_work =
-            changes.iter().any(|change| matches!(change.action, Action::Lazy | Action::Background));
-        let saving = sooner(&run).map(|possible_ns| {
-            let mut certain_ns = possible_ns;
-            if scenario.info().origin != Origin::Written {
-                certain_ns = certain_ns
-                    .min(unseen::cap_from_finished_work_ns(before, &run, fates.len()).unwrap_or(i64::MAX));
-                if moves_work {
-                    let worst = apply(scenario, before, changes, Unseen::Worst)
-                        .and_then(|(worst, _)| engine.run(&worst, options));
-                    let in_place_ns = worst.ok().as_ref().and_then(sooner).unwrap_or(0);
-                    let moved_ns = possible_ns - unseen::may_return_ns(scenario, before, &run, &fates) as i64;
-                    certain_ns = certain_ns.min(in_place_ns).min(moved_ns);
-                }
-            }
-            // Recording slows a run by a twentieth, and all of that falls on loading and initializing.
-            if scenario.info().recording.as_ref().is_some_and(|recording| recording.backend.is_some()) {
-                certain_ns -= certain_ns.max(0) / 10;
-            }
-            Saving { certain_ns, possible_ns }
-        });
+        let outcome = Outcome { scenario, before, after: &run, changes, fates: &fates, code };
+        let saving = outcome.saving(|worst| engine.run(worst, options).ok());
         let side_effect = side_effects::first(scenario, before, &run, &fates);
         Ok(Self { scenario: changed, run, saving, side_effect })
     }

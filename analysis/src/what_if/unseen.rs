@@ -4,10 +4,64 @@
 //! and a background class may need anything that was initialized before it. Nor does it show a join or a future
 //! that was complete when it was asked for.
 
-use clinit_runtime::{ClaimId, ClassId, ClassRun, Reason, Run, Scenario, SpanKind, Step};
+use clinit_runtime::{ClaimId, ClassId, ClassRun, Origin, Reason, Run, Scenario, SpanKind, Step};
+use foldhash::HashSet;
 
-use super::apply::Fate;
-use crate::is_platform;
+use super::{
+    Action, Change, Saving,
+    apply::{Fate, Unseen, apply},
+};
+use crate::{Dependencies, is_platform};
+
+/// Some changes, and their run if nothing is unseen.
+pub(super) struct Outcome<'a> {
+    pub scenario: &'a Scenario,
+    pub before: &'a Run,
+    pub after: &'a Run,
+    pub changes: &'a [Change],
+    pub fates: &'a [Fate],
+    pub code: Option<&'a Dependencies>,
+}
+
+impl Outcome<'_> {
+    /// `None` if either run misses the milestone.
+    pub fn saving(&self, run: impl Fn(&Scenario) -> Option<Run>) -> Option<Saving> {
+        let Self { scenario, before, after, changes, fates, code } = *self;
+        let sooner = |run: &Run| Some(before.startup_ns()? as i64 - run.startup_ns()? as i64);
+        let possible_ns = sooner(after)?;
+        let mut certain_ns = possible_ns;
+        if scenario.info().origin != Origin::Written {
+            certain_ns = certain_ns.min(cap_from_finished_work_ns(before, after, fates.len()).unwrap_or(i64::MAX));
+            if changes.iter().any(|change| matches!(change.action, Action::Lazy | Action::Background)) {
+                let spared = self.spared();
+                let worst = apply(scenario, before, changes, Unseen::Worst { code, spared: &spared }).ok();
+                let in_place_ns = worst.and_then(|(worst, _)| sooner(&run(&worst)?)).unwrap_or(0);
+                let moved_ns = possible_ns - may_return_ns(scenario, before, after, fates, &spared) as i64;
+                certain_ns = certain_ns.min(in_place_ns).min(moved_ns);
+            }
+        }
+        // Recording slows a run by a twentieth, and all of that falls on loading and initializing.
+        if scenario.info().recording.as_ref().is_some_and(|recording| recording.backend.is_some()) {
+            certain_ns -= certain_ns.max(0) / 10;
+        }
+        Some(Saving { certain_ns, possible_ns })
+    }
+
+    /// What the lazy classes triggered or loaded that, by its code, nothing else needs.
+    fn spared(&self) -> HashSet<ClassId> {
+        let Some(code) = self.code else { return HashSet::default() };
+        let is_lazy = |class: ClassId| self.fates[class.index()] == Fate::Lazy;
+        let mut inside: HashSet<_> = triggered_by_lazy(self.before, self.fates).collect();
+        let claimed: HashSet<_> = self.before.classes.iter().map(|claimed| claimed.class).collect();
+        let steps = claimed.iter().filter(|&&class| is_lazy(class) || inside.contains(&class));
+        let loaded = steps.flat_map(|&class| self.scenario.initializer(class)).filter_map(|step| match *step {
+            Step::Load(_, loaded) => loaded.filter(|loaded| !claimed.contains(loaded)),
+            _ => None,
+        });
+        inside.extend(loaded.collect::<Vec<_>>());
+        code.spared(inside, is_lazy)
+    }
+}
 
 /// The classes of startup that were initialized inside the initializer of a lazy class, at any depth.
 pub(super) fn triggered_by_lazy(before: &Run, fates: &[Fate]) -> impl Iterator<Item = ClassId> {
@@ -27,9 +81,10 @@ fn startup_of(run: &Run) -> impl Iterator<Item = &ClassRun> {
 
 /// The time of the classes that left startup with the lazy ones. Whichever thread paid for them before, the
 /// milestone's thread may be their next user.
-pub(super) fn may_return_ns(scenario: &Scenario, before: &Run, after: &Run, fates: &[Fate]) -> u64 {
+fn may_return_ns(scenario: &Scenario, before: &Run, after: &Run, fates: &[Fate], spared: &HashSet<ClassId>) -> u64 {
     let mut is_paid: Vec<_> = fates.iter().map(|fate| matches!(fate, Fate::Lazy | Fate::Image)).collect();
     startup_of(after).for_each(|claimed| is_paid[claimed.class.index()] = true);
+    spared.iter().for_each(|class| is_paid[class.index()] = true);
     let dropped = triggered_by_lazy(before, fates).filter(|class| !is_paid[class.index()]);
     let steps = dropped.flat_map(|class| scenario.initializer(class));
     let is_owed = |step: &&Step| !matches!(step, Step::Load(_, Some(loaded)) if is_paid[loaded.index()]);
@@ -37,8 +92,8 @@ pub(super) fn may_return_ns(scenario: &Scenario, before: &Run, after: &Run, fate
 }
 
 /// The latest that a background thread could really begin on `class`: once the platform has booted, and the
-/// thread has gone through all the initializing and loading that came before the class.
-pub(super) fn latest_start_ns(scenario: &Scenario, before: &Run, class: ClassId) -> u64 {
+/// thread has gone through all the initializing and loading that came before the class and that it may need.
+pub(super) fn latest_start_ns(scenario: &Scenario, before: &Run, class: ClassId, code: Option<&Dependencies>) -> u64 {
     let Some((claim, claimed)) = before.claims().find(|(_, claimed)| claimed.class == class) else {
         return 0;
     };
@@ -50,9 +105,12 @@ pub(super) fn latest_start_ns(scenario: &Scenario, before: &Run, class: ClassId)
     });
     let booted_at = booted_at.map(|class| class.timing.end_ns()).max().unwrap_or(0);
 
+    let by_its_code = code.map(|code| code.may_need(class));
+    let may_need = |other| by_its_code.as_ref().is_none_or(|may_need| may_need(other));
     // What is still open then has asked for the class, so the class cannot depend on its end.
     let done = earlier
         .iter()
+        .filter(|earlier| may_need(earlier.class))
         .map(|class| class.timing)
         .filter(|t| t.start_ns() >= booted_at && t.end_ns() <= claimed_at);
     let initializing: u64 = done.map(|timing| timing.self_ns() - timing.loading_ns()).sum();
@@ -61,13 +119,13 @@ pub(super) fn latest_start_ns(scenario: &Scenario, before: &Run, class: ClassId)
         .iter()
         .take_while(|span| span.end_ns <= claimed_at)
         .filter(|span| span.start_ns >= booted_at);
-    let loads = loads.filter(|span| matches!(span.kind, SpanKind::Load(loaded) if loaded != Some(class)));
+    let loads = loads.filter(|span| matches!(span.kind, SpanKind::Load(loaded) if loaded != Some(class) && loaded.is_none_or(may_need)));
     claimed_at.min(booted_at + initializing + loads.map(|span| span.end_ns - span.start_ns).sum::<u64>())
 }
 
 /// The most that is saved if the milestone's thread also needs each class that some third thread finished while it
 /// waited. The wait can then end no sooner than that class does, and only what is saved after it comes on top.
-pub(super) fn cap_from_finished_work_ns(before: &Run, after: &Run, classes: usize) -> Option<i64> {
+fn cap_from_finished_work_ns(before: &Run, after: &Run, classes: usize) -> Option<i64> {
     let (startup, mut now) = (before.startup.as_ref()?, vec![None; classes]);
     let waits =
         before.spans.iter().filter(|span| span.thread == startup.thread && span.end_ns <= startup.at_ns);

@@ -11,8 +11,8 @@ use super::{
 };
 use crate::Text;
 
-/// A value that may be more objects than this keeps the oldest.
-const MOST_OBJECTS: usize = 256;
+/// Joining stops adding objects to a value that has this many, since every op on it costs as much as they do.
+const MOST_OBJECTS: usize = 16;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(super) struct ObjectId(u32);
@@ -148,10 +148,8 @@ impl<'p> Heap<'p> {
         if objects.is_empty() {
             return if open { Value::Unknown } else { Value::Unset };
         }
-        objects.sort();
+        objects.sort_unstable();
         objects.dedup();
-        let open = open || objects.len() > MOST_OBJECTS;
-        objects.truncate(MOST_OBJECTS);
         let set = self.set_numbers.get(&*objects).copied().unwrap_or_else(|| {
             let (set, number) = (Rc::<[_]>::from(objects), self.sets.len() as u32);
             self.sets.push(set.clone());
@@ -171,7 +169,7 @@ impl<'p> Heap<'p> {
             (Unknown | Int(_), Unknown | Int(_)) => Unknown,
             (Among { set, open }, other @ (Unknown | Int(_)))
             | (other @ (Unknown | Int(_)), Among { set, open }) => Among { set, open: open || other == Unknown },
-            _ => self.among(self.objects(a).chain(self.objects(b)).collect(), a.is_open() || b.is_open()),
+            _ => self.join_all(&[a, b]),
         }
     }
 
@@ -190,9 +188,31 @@ impl<'p> Heap<'p> {
     }
 
     pub fn join_all(&mut self, values: &[Value]) -> Value {
+        let (mut objects, mut open) = (Vec::new(), values.iter().any(|value| value.is_open()));
+        for &value in values {
+            let room = objects.is_empty();
+            for object in self.objects(value) {
+                // A larger set that a model has made stays whole.
+                if room || (objects.len() < MOST_OBJECTS && !objects.contains(&object)) {
+                    objects.push(object);
+                } else if objects.len() >= MOST_OBJECTS && !objects[..MOST_OBJECTS].contains(&object) {
+                    open = true;
+                    break;
+                }
+            }
+        }
+        match objects[..] {
+            [] => values.iter().fold(Value::Unset, |all, &value| self.join(all, value)),
+            [only] if values.iter().all(|&value| [Value::One(only), Value::Unset].contains(&value)) => Value::One(only),
+            _ => self.among(objects, open),
+        }
+    }
+
+    /// As [`Self::join_all`], however many objects that makes.
+    pub fn unite(&mut self, values: &[Value]) -> Value {
         let objects: Vec<_> = values.iter().flat_map(|&value| self.objects(value)).collect();
-        if objects.len() < 2 {
-            return values.iter().fold(Value::Unset, |all, &value| self.join(all, value));
+        if objects.len() <= MOST_OBJECTS {
+            return self.join_all(values);
         }
         self.among(objects, values.iter().any(|value| value.is_open()))
     }
@@ -232,7 +252,7 @@ impl<'p> Heap<'p> {
         let is_ours = self.is_ours(element);
         for id in self.objects(to) {
             let old = self[id].contents;
-            let is_full = matches!(old, Value::Among { set, open: true } if self.sets[set as usize].len() == MOST_OBJECTS);
+            let is_full = matches!(old, Value::Among { set, open: true } if self.sets[set as usize].len() >= MOST_OBJECTS);
             self[id].contents = if is_full { old } else { self.join(old, element) };
             self[id].is_ours |= is_ours;
         }

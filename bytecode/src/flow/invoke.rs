@@ -15,8 +15,8 @@ const SHORT_METHOD_OPS: usize = 48;
 const MOST_VISITS: usize = 24;
 const DEEPEST_CALL: usize = 256;
 /// The ops that an initializer's trace, or a whole program's, may run before it turns frugal.
-const STEPS: u32 = 200_000;
-const BROAD_STEPS: u32 = 20_000_000;
+const STEPS: u32 = 100_000;
+const BROAD_STEPS: u32 = 2_000_000;
 
 pub(super) struct Visits {
     /// The shape of the arguments each time, the likelihood then, and the result.

@@ -13,6 +13,7 @@ use crate::json::{VERSION, write_json};
 pub(crate) struct DiffJson<'a> {
     version: u32,
     verdict: &'static str,
+    estimated: bool,
     base: &'a str,
     head: &'a str,
     exact: bool,
@@ -118,6 +119,7 @@ impl<'a> DiffReport<'a> {
         DiffJson {
             version: VERSION,
             verdict: diff.verdict.as_str(),
+ estimated: diff.is_estimated,
             base: self.names[0],
             head: self.names[1],
             exact: diff.is_exact,

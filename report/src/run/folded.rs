@@ -2,6 +2,8 @@
 
 use std::io::{self, Write};
 
+use clinit_runtime::Origin;
+
 use super::RunReport;
 use crate::text::frame_text;
 
@@ -10,12 +12,14 @@ const DEEPEST: usize = 1000;
 
 impl RunReport<'_> {
     /// Writes a line for each class with self time: its thread, the classes that it is nested in, itself, and that
-    /// time in nanoseconds. What lies over 1,000 deep is counted to the class at that depth.
+    /// time in nanoseconds. What lies over 1,000 deep is counted to the class at that depth. An estimate's stacks
+    /// begin with `estimated`.
     ///
     /// # Errors
     /// If `out` fails.
     pub fn write_folded(&self, out: &mut dyn Write) -> io::Result<()> {
         let Self { scenario, run, .. } = *self;
+        let is_estimate = scenario.info().origin == Origin::Estimated;
         let mut depths: Vec<usize> = Vec::with_capacity(run.classes.len());
         run.classes
             .iter()
@@ -31,6 +35,7 @@ impl RunReport<'_> {
             let names =
                 chain.map(|link| scenario.class_name(link.class)).chain([scenario.thread_name(class.thread)]);
             let mut frames: Vec<_> = names.map(frame_text).collect();
+            frames.extend(is_estimate.then(|| frame_text("estimated")));
             frames.reverse();
             writeln!(out, "{} {}", frames.join(";"), weights[claim.index()])?;
         }

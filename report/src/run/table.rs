@@ -63,7 +63,10 @@ impl RunReport<'_> {
         let info = scenario.info();
         let facts = [
             info.name.as_deref().map(|name| shortened(name, 60)),
-            Some(info.origin.as_str().into()),
+            Some(match info.origin {
+                clinit_runtime::Origin::Estimated => "estimated from bytecode, not measured".into(),
+                origin => origin.as_str().into(),
+            }),
             info.recording
                 .as_ref()
                 .and_then(|recording| recording.jvm.as_deref())

@@ -91,7 +91,7 @@ impl<'p> Tracer<'p> {
                 let Nature::Class(service) = nature else { return None };
                 let providers = tracer.providers(service);
                 let classes: Vec<_> = providers.into_iter().map(|provider| tracer.class_object(provider)).collect();
-                Some(tracer.heap.join_all(&classes)).filter(|&classes| classes != Value::Unset)
+                Some(tracer.heap.unite(&classes)).filter(|&classes| classes != Value::Unset)
             }),
             Kind::AsSubclass => first,
             Kind::Initialize => {
@@ -146,7 +146,7 @@ impl<'p> Tracer<'p> {
             let (class, nature) = (self.heap[object].class, self.heap[object].nature.clone());
             results.push(act(self, class, nature).unwrap_or(Value::Unknown));
         }
-        if results.is_empty() { Value::Unknown } else { self.heap.join_all(&results) }
+        if results.is_empty() { Value::Unknown } else { self.heap.unite(&results) }
     }
 
     fn providers(&mut self, service: TypeId) -> Vec<TypeId> {

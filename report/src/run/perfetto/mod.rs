@@ -76,9 +76,11 @@ impl RunReport<'_> {
     /// If `out` fails.
     pub fn write_perfetto(&self, out: &mut dyn Write) -> io::Result<()> {
         let (Self { scenario, run, .. }, mut out) = (*self, Packets(out));
+        let name = scenario.info().name.as_deref().unwrap_or("clinit");
+        let is_estimate = scenario.info().origin == clinit_runtime::Origin::Estimated;
         let process = ProcessDescriptor {
             pid: PID,
-            process_name: scenario.info().name.clone().unwrap_or("clinit".into()),
+            process_name: if is_estimate { format!("{name} (estimated)") } else { name.into() },
         };
         out.track(TrackDescriptor { uuid: PROCESS_TRACK, process: Some(process), thread: None })?;
         for (tid, thread) in (PID..).zip(&run.threads) {

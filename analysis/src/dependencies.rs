@@ -1,0 +1,206 @@
+//! What bytecode adds to a recording, which shows only each class's first user.
+
+use clinit_bytecode::{
+    ClassIndex, Constant, MethodIndex, Op, Program, Text,
+    flow::{Effect, Scope, Tracer},
+};
+use clinit_runtime::{ClaimId, ClassId, Mistake, Run, Scenario, Step};
+use foldhash::{HashMap, HashSet};
+use petgraph::{algo::kosaraju_scc, graph::DiGraph};
+
+use crate::is_platform;
+
+/// A use that is less likely than this closes no cycle.
+const LEAST_LIKELIHOOD: f32 = 1.0 / 16.0;
+const SURE: f32 = 0.99;
+
+/// Who else uses each class of a scenario, and which initializers use each other.
+#[derive(Clone, Debug)]
+pub struct Dependencies {
+    /// By class id. Platform classes, and those that the program lacks, have none.
+    classes: Vec<Option<Code>>,
+    /// For each class in a cycle of initializers, the claim at which the run entered that cycle.
+    cycle_entries: HashMap<ClassId, ClaimId>,
+    unknown: usize,
+}
+
+#[derive(Clone, Debug, Default)]
+struct Code {
+    /// The classes that it extends, makes, tests for, or takes a static member of.
+    needs: Vec<ClassId>,
+    /// The classes that need it, and whether they do so only in their initializers.
+    users: Vec<(ClassId, bool)>,
+    /// What its initializer uses, in order, and whether that is sure.
+    initializer: Vec<(ClassId, bool)>,
+}
+
+impl Dependencies {
+    /// Reads the code of the classes that `run` initializes.
+    pub fn new(scenario: &Scenario, run: &Run, program: &Program) -> Self {
+        let graph = scenario.graph();
+        let own = graph.ids().filter(|&class| !is_platform(scenario, class) && !scenario.is_generated(class));
+        let found = own.filter_map(|class| Some((program.find_named(graph.name(class))?, class)));
+        let ids: HashMap<ClassIndex, ClassId> = found.collect();
+        let mut classes = vec![None; graph.ids().len()];
+        ids.values().for_each(|class| classes[class.index()] = Some(Code::default()));
+
+        let (mut tracer, mut unknown) = (Tracer::new(program, Scope::default()), 0);
+        for class in run.classes.iter().map(|claimed| claimed.class) {
+            let Some(index) = program.find_named(graph.name(class)).filter(|index| ids.contains_key(index)) else {
+                unknown += usize::from(!is_platform(scenario, class) && !scenario.is_generated(class));
+                continue;
+            };
+            let mut code = classes[class.index()].take().unwrap_or_default();
+            for (needed, only_to_initialize) in needs(program, &mut tracer, index) {
+                let Some(&needed) = ids.get(&needed) else { continue };
+                code.needs.push(needed);
+                classes[needed.index()].iter_mut().for_each(|other| other.users.push((class, only_to_initialize)));
+            }
+            for event in tracer.initializer(index).iter().flat_map(|&trace| &tracer.trace(trace).events) {
+                if let (Effect::Use(used), true) = (event.effect, event.likelihood >= LEAST_LIKELIHOOD) {
+                    code.initializer.extend(ids.get(&used).map(|&used| (used, event.likelihood > SURE)));
+                }
+            }
+            classes[class.index()] = Some(code);
+        }
+        let mut dependencies = Self { classes, cycle_entries: HashMap::default(), unknown };
+        dependencies.find_cycles(scenario, run);
+        dependencies
+    }
+
+    /// How many of the run's classes, outside the platform, the program has.
+    pub fn known_classes(&self, run: &Run) -> usize {
+        run.classes.iter().filter(|claimed| self.code(claimed.class).is_some()).count()
+    }
+
+    /// How many it lacks. What those use stays unseen.
+    pub fn unknown_classes(&self) -> usize {
+        self.unknown
+    }
+
+    fn code(&self, class: ClassId) -> Option<&Code> {
+        self.classes.get(class.index())?.as_ref()
+    }
+
+    /// What initializing a class asks for, in order.
+    fn requests(&self, scenario: &Scenario, class: ClassId) -> Vec<ClassId> {
+        let traced = self.code(class).into_iter().flat_map(|code| &code.initializer).map(|&(used, _)| used);
+        let recorded = scenario.initializer(class).iter().filter_map(|step| match *step {
+            Step::Use(used, _) | Step::Try(used, _) => Some(used),
+            _ => None,
+        });
+        let all = scenario.graph().superclass(class).into_iter().chain(traced).chain(recorded);
+        all.filter(|&used| self.code(used).is_some()).collect()
+    }
+
+    fn find_cycles(&mut self, scenario: &Scenario, run: &Run) {
+        let claims: HashMap<_, _> = run.claims().map(|(claim, claimed)| (claimed.class, claim)).collect();
+        let edges = run.claims().flat_map(|(claim, claimed)| {
+            let requests = self.requests(scenario, claimed.class).into_iter().filter_map(|used| claims.get(&used));
+            requests.map(move |used| (claim.index() as u32, used.index() as u32))
+        });
+        let by_index: Vec<_> = run.claims().map(|(claim, _)| claim).collect();
+        for cycle in kosaraju_scc(&DiGraph::<(), ()>::from_edges(edges)).iter().filter(|cycle| cycle.len() > 1) {
+            let entry = cycle.iter().map(|node| node.index()).min().map(|first| by_index[first]);
+            self.cycle_entries.extend(cycle.iter().filter_map(|node| Some((run.classes[node.index()].class, entry?))));
+        }
+    }
+
+    /// Whether a second thread that initializes `class` would enter a cycle at another class than the run does.
+    pub(crate) fn races_into_a_cycle(&self, scenario: &Scenario, run: &Run, class: ClassId) -> bool {
+        let is_inside = |claim: ClaimId| {
+            std::iter::successors(Some(claim), |&link| run[link].parent).any(|link| run[link].class == class)
+        };
+        let (mut waiting, mut seen, mut entered) = (vec![class], HashSet::default(), HashSet::default());
+        while let Some(next) = waiting.pop() {
+            if !seen.insert(next) {
+                continue;
+            }
+            // The run's own thread waits for `class`, and so never gets to an entry that lies inside it.
+            let entry = self.cycle_entries.get(&next).filter(|&&entry| entered.insert(entry));
+            if entry.is_some_and(|&entry| run[entry].class != next && !is_inside(entry)) {
+                return true;
+            }
+            waiting.extend(self.requests(scenario, next).into_iter().rev());
+        }
+        false
+    }
+
+    /// The scenario with the uses that found their class initialized already. Its run is the same.
+    pub(crate) fn complete(&self, scenario: &Scenario, run: &Run) -> Result<Scenario, Mistake> {
+        let done = run.classes.iter().filter(|claimed| claimed.ending == clinit_runtime::Ending::Completed);
+        let ends: HashMap<_, _> = done.map(|claimed| (claimed.class, claimed.timing.end_ns())).collect();
+        let mut editor = scenario.edit();
+        for claimed in &run.classes {
+            let is_hidden = |&&(used, is_sure): &&(ClassId, bool)| {
+                is_sure && ends.get(&used).is_some_and(|&end_ns| end_ns < claimed.timing.start_ns())
+            };
+            let hidden = self.code(claimed.class).into_iter().flat_map(|code| &code.initializer).filter(is_hidden);
+            let mut steps: Vec<_> = hidden.map(|&(used, _)| Step::Use(used, None)).collect();
+            if !steps.is_empty() {
+                steps.extend(scenario.initializer(claimed.class));
+                editor.set_initializer(claimed.class, &steps)?;
+            }
+        }
+        editor.finish()
+    }
+
+    /// Those of `candidates` that no code needs but each other's and the initializers of the lazy classes.
+    pub(crate) fn spared(&self, mut candidates: HashSet<ClassId>, is_lazy: impl Fn(ClassId) -> bool) -> HashSet<ClassId> {
+        let mut doubtful: Vec<_> = candidates.iter().copied().collect();
+        while let Some(class) = doubtful.pop() {
+            let goes_too = |&(user, only_to_initialize): &(ClassId, bool)| {
+                candidates.contains(&user) || (only_to_initialize && is_lazy(user))
+            };
+            // A class that no code names was reached by reflection, and may be again.
+            let is_spared = self.code(class).is_some_and(|code| !code.users.is_empty() && code.users.iter().all(goes_too));
+            if !is_spared && candidates.remove(&class) {
+                doubtful.extend(self.code(class).into_iter().flat_map(|code| &code.needs));
+            }
+        }
+        candidates
+    }
+
+    /// A test of whether initializing `class` could need another.
+    pub(crate) fn may_need(&self, class: ClassId) -> impl Fn(ClassId) -> bool {
+        let (mut waiting, mut needed) = (vec![class], HashSet::default());
+        while let Some(next) = waiting.pop() {
+            waiting.extend(self.code(next).filter(|_| needed.insert(next)).into_iter().flat_map(|code| &code.needs));
+        }
+        move |other| self.code(class).is_none() || self.code(other).is_none() || needed.contains(&other)
+    }
+}
+
+/// The other classes that a class's code names, each with whether only its initializer does so, or the private
+/// methods that only its initializer calls.
+fn needs<'p>(program: &'p Program, tracer: &mut Tracer<'p>, class: ClassIndex) -> Vec<(ClassIndex, bool)> {
+    let definition = program.class(class);
+    let methods: Vec<_> = (0..definition.method_count() as u32).map(|number| MethodIndex { class, number }).collect();
+    let key = |method: &MethodIndex| (program.method(*method).name, program.method(*method).descriptor);
+    let by_key: HashMap<(Text<'_>, Text<'_>), _> = methods.iter().map(|method| (key(method), *method)).collect();
+    let is_open = |method: &&MethodIndex| key(method).0 != "<clinit>" && !program.method(**method).access.is_private();
+    let supertypes = program.superclass(class).into_iter().chain(program.interfaces(class));
+    let mut needs: Vec<_> = supertypes.map(|supertype| (supertype, false)).collect();
+    let mut seen = HashSet::default();
+    for (roots, only_to_initialize) in [(methods.iter().filter(is_open).copied().collect(), false), (methods.clone(), true)] {
+        let mut waiting: Vec<MethodIndex> = roots;
+        while let Some(method) = waiting.pop() {
+            for op in seen.insert(method).then(|| program.body(method).ops).into_iter().flatten() {
+                let (named, called) = match op {
+                    Op::Cast { class, .. } | Op::InstanceOf { class, .. } | Op::Constant { value: Constant::Class(class), .. } => {
+                        (program.find(class), None)
+                    }
+                    Op::Invoke { method, .. } => (tracer.initialized_by(&op), Some(method)),
+                    Op::Lambda { ref lambda, .. } => (tracer.initialized_by(&op), Some(lambda.target)),
+                    _ => (tracer.initialized_by(&op), None),
+                };
+                needs.extend(named.filter(|&named| named != class).map(|named| (named, only_to_initialize)));
+                let own = called.filter(|called| called.class == definition.name());
+                waiting.extend(own.and_then(|called| by_key.get(&(called.name, called.descriptor))));
+            }
+        }
+    }
+    needs.sort_unstable();
+    needs.dedup_by_key(|need| need.0);
+    needs
+}
