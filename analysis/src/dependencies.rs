@@ -46,7 +46,8 @@ impl Dependencies {
 
         let (mut tracer, mut unknown) = (Tracer::new(program, Scope::default()), 0);
         for class in run.classes.iter().map(|claimed| claimed.class) {
-            let Some(index) = program.find_named(graph.name(class)).filter(|index| ids.contains_key(index)) else {
+            let Some(index) = program.find_named(graph.name(class)).filter(|index| ids.contains_key(index))
+            else {
                 unknown += usize::from(!is_platform(scenario, class) && !scenario.is_generated(class));
                 continue;
             };
@@ -54,7 +55,9 @@ impl Dependencies {
             for (needed, only_to_initialize) in needs(program, &mut tracer, index) {
                 let Some(&needed) = ids.get(&needed) else { continue };
                 code.needs.push(needed);
-                classes[needed.index()].iter_mut().for_each(|other| other.users.push((class, only_to_initialize)));
+                classes[needed.index()]
+                    .iter_mut()
+                    .for_each(|other| other.users.push((class, only_to_initialize)));
             }
             for event in tracer.initializer(index).iter().flat_map(|&trace| &tracer.trace(trace).events) {
                 if let (Effect::Use(used), true) = (event.effect, event.likelihood >= LEAST_LIKELIHOOD) {
@@ -96,13 +99,17 @@ impl Dependencies {
     fn find_cycles(&mut self, scenario: &Scenario, run: &Run) {
         let claims: HashMap<_, _> = run.claims().map(|(claim, claimed)| (claimed.class, claim)).collect();
         let edges = run.claims().flat_map(|(claim, claimed)| {
-            let requests = self.requests(scenario, claimed.class).into_iter().filter_map(|used| claims.get(&used));
+            let requests =
+                self.requests(scenario, claimed.class).into_iter().filter_map(|used| claims.get(&used));
             requests.map(move |used| (claim.index() as u32, used.index() as u32))
         });
         let by_index: Vec<_> = run.claims().map(|(claim, _)| claim).collect();
-        for cycle in kosaraju_scc(&DiGraph::<(), ()>::from_edges(edges)).iter().filter(|cycle| cycle.len() > 1) {
+        for cycle in
+            kosaraju_scc(&DiGraph::<(), ()>::from_edges(edges)).iter().filter(|cycle| cycle.len() > 1)
+        {
             let entry = cycle.iter().map(|node| node.index()).min().map(|first| by_index[first]);
-            self.cycle_entries.extend(cycle.iter().filter_map(|node| Some((run.classes[node.index()].class, entry?))));
+            self.cycle_entries
+                .extend(cycle.iter().filter_map(|node| Some((run.classes[node.index()].class, entry?))));
         }
     }
 
@@ -135,7 +142,8 @@ impl Dependencies {
             let is_hidden = |&&(used, is_sure): &&(ClassId, bool)| {
                 is_sure && ends.get(&used).is_some_and(|&end_ns| end_ns < claimed.timing.start_ns())
             };
-            let hidden = self.code(claimed.class).into_iter().flat_map(|code| &code.initializer).filter(is_hidden);
+            let hidden =
+                self.code(claimed.class).into_iter().flat_map(|code| &code.initializer).filter(is_hidden);
             let mut steps: Vec<_> = hidden.map(|&(used, _)| Step::Use(used, None)).collect();
             if !steps.is_empty() {
                 steps.extend(scenario.initializer(claimed.class));
@@ -146,14 +154,20 @@ impl Dependencies {
     }
 
     /// Those of `candidates` that no code needs but each other's and the initializers of the lazy classes.
-    pub(crate) fn spared(&self, mut candidates: HashSet<ClassId>, is_lazy: impl Fn(ClassId) -> bool) -> HashSet<ClassId> {
+    pub(crate) fn spared(
+        &self,
+        mut candidates: HashSet<ClassId>,
+        is_lazy: impl Fn(ClassId) -> bool,
+    ) -> HashSet<ClassId> {
         let mut doubtful: Vec<_> = candidates.iter().copied().collect();
         while let Some(class) = doubtful.pop() {
             let goes_too = |&(user, only_to_initialize): &(ClassId, bool)| {
                 candidates.contains(&user) || (only_to_initialize && is_lazy(user))
             };
             // A class that no code names was reached by reflection, and may be again.
-            let is_spared = self.code(class).is_some_and(|code| !code.users.is_empty() && code.users.iter().all(goes_too));
+            let is_spared = self
+                .code(class)
+                .is_some_and(|code| !code.users.is_empty() && code.users.iter().all(goes_too));
             if !is_spared && candidates.remove(&class) {
                 doubtful.extend(self.code(class).into_iter().flat_map(|code| &code.needs));
             }
@@ -165,7 +179,9 @@ impl Dependencies {
     pub(crate) fn may_need(&self, class: ClassId) -> impl Fn(ClassId) -> bool {
         let (mut waiting, mut needed) = (vec![class], HashSet::default());
         while let Some(next) = waiting.pop() {
-            waiting.extend(self.code(next).filter(|_| needed.insert(next)).into_iter().flat_map(|code| &code.needs));
+            waiting.extend(
+                self.code(next).filter(|_| needed.insert(next)).into_iter().flat_map(|code| &code.needs),
+            );
         }
         move |other| self.code(class).is_none() || self.code(other).is_none() || needed.contains(&other)
     }
@@ -175,21 +191,26 @@ impl Dependencies {
 /// methods that only its initializer calls.
 fn needs<'p>(program: &'p Program, tracer: &mut Tracer<'p>, class: ClassIndex) -> Vec<(ClassIndex, bool)> {
     let definition = program.class(class);
-    let methods: Vec<_> = (0..definition.method_count() as u32).map(|number| MethodIndex { class, number }).collect();
+    let methods: Vec<_> =
+        (0..definition.method_count() as u32).map(|number| MethodIndex { class, number }).collect();
     let key = |method: &MethodIndex| (program.method(*method).name, program.method(*method).descriptor);
-    let by_key: HashMap<(Text<'_>, Text<'_>), _> = methods.iter().map(|method| (key(method), *method)).collect();
-    let is_open = |method: &&MethodIndex| key(method).0 != "<clinit>" && !program.method(**method).access.is_private();
+    let by_key: HashMap<(Text<'_>, Text<'_>), _> =
+        methods.iter().map(|method| (key(method), *method)).collect();
+    let is_open =
+        |method: &&MethodIndex| key(method).0 != "<clinit>" && !program.method(**method).access.is_private();
     let supertypes = program.superclass(class).into_iter().chain(program.interfaces(class));
     let mut needs: Vec<_> = supertypes.map(|supertype| (supertype, false)).collect();
     let mut seen = HashSet::default();
-    for (roots, only_to_initialize) in [(methods.iter().filter(is_open).copied().collect(), false), (methods.clone(), true)] {
+    for (roots, only_to_initialize) in
+        [(methods.iter().filter(is_open).copied().collect(), false), (methods.clone(), true)]
+    {
         let mut waiting: Vec<MethodIndex> = roots;
         while let Some(method) = waiting.pop() {
             for op in seen.insert(method).then(|| program.body(method).ops).into_iter().flatten() {
                 let (named, called) = match op {
-                    Op::Cast { class, .. } | Op::InstanceOf { class, .. } | Op::Constant { value: Constant::Class(class), .. } => {
-                        (program.find(class), None)
-                    }
+                    Op::Cast { class, .. }
+                    | Op::InstanceOf { class, .. }
+                    | Op::Constant { value: Constant::Class(class), .. } => (program.find(class), None),
                     Op::Invoke { method, .. } => (tracer.initialized_by(&op), Some(method)),
                     Op::Lambda { ref lambda, .. } => (tracer.initialized_by(&op), Some(lambda.target)),
                     _ => (tracer.initialized_by(&op), None),

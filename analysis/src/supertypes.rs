@@ -22,12 +22,14 @@ impl<'p> Supertypes<'p> {
         }
         let program = self.program;
         let is_interface = |class| program.class(class).access().is_interface();
-        let is_plain = |&above: &ClassIndex| !is_interface(above) && program.class(above).superclass().is_some();
+        let is_plain =
+            |&above: &ClassIndex| !is_interface(above) && program.class(above).superclass().is_some();
         let superclass = program.superclass(class).filter(is_plain).filter(|_| !is_interface(class));
         let superclass = superclass.filter(|&above| !self.leads_to(above, class));
         let mut seen = HashSet::default();
         let interfaces = program.interfaces(class).filter(|&above| is_interface(above) && seen.insert(above));
-        let supertypes = (superclass, interfaces.filter(|&above| !self.leads_to(above, class)).collect::<Vec<_>>());
+        let supertypes =
+            (superclass, interfaces.filter(|&above| !self.leads_to(above, class)).collect::<Vec<_>>());
         self.known.insert(class, supertypes.clone());
         supertypes
     }

@@ -13,7 +13,8 @@ use statrs::statistics::{Data, OrderStatistics, RankTieBreaker, Statistics};
 
 fn main() {
     let Some(jdk) = jdks().into_iter().find(|jdk| jdk.home.join("jmods").exists()) else { return };
-    let startups = if std::env::args().any(|argument| argument == "fitted") { &FITTED[..] } else { &HELD_OUT };
+    let startups =
+        if std::env::args().any(|argument| argument == "fitted") { &FITTED[..] } else { &HELD_OUT };
     let (programs, runs) = if is_smoke_test() { (1, 1) } else { (startups.len(), 9) };
     for startup in &startups[..programs] {
         let observed = startup.observe(&jdk, runs);
@@ -22,9 +23,12 @@ fn main() {
             all
         };
         let recorded = initializers(times(&observed.recordings));
-        for (basis, estimate) in [("entry", observed.from_entry()), ("class list", observed.from_class_list())] {
+        for (basis, estimate) in
+            [("entry", observed.from_entry()), ("class list", observed.from_class_list())]
+        {
             let estimated = initializers(times(&[estimate.scenario]));
-            let both = recorded.iter().filter_map(|(name, real)| Some((real.self_ns, estimated.get(name)?.self_ns)));
+            let both =
+                recorded.iter().filter_map(|(name, real)| Some((real.self_ns, estimated.get(name)?.self_ns)));
             let (real, guessed): (Vec<_>, Vec<_>) = both.unzip();
             let percent = |of: usize| 100.0 * real.len() as f64 / of as f64;
             println!(

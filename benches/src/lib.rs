@@ -29,8 +29,11 @@ pub fn workspace() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("this package is inside the workspace")
 }
 
-/// Builds the release binary and returns its path.
+/// Builds the release binary and returns its path, unless `CLINIT_BINARY` names another to measure.
 pub fn clinit_binary() -> PathBuf {
+    if let Some(other) = env::var_os("CLINIT_BINARY") {
+        return other.into();
+    }
     let built =
         Command::new(env!("CARGO")).args(["build", "--quiet", "--release", "--package", "clinit"]).status();
     assert!(built.is_ok_and(|status| status.success()), "cannot build clinit");

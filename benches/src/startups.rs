@@ -18,7 +18,8 @@ use crate::clinit_binary;
 const POM: &str = "<project><modelVersion>4.0.0</modelVersion>\
     <groupId>a</groupId><artifactId>b</artifactId><version>1</version></project>";
 const BUILD_XML: &str = r#"<project default="a"><target name="a"><echo>a</echo></target></project>"#;
-const SMALI: &str = ".class LA;\n.super Ljava/lang/Object;\n.method static a()V\n.registers 0\nreturn-void\n.end method\n";
+const SMALI: &str =
+    ".class LA;\n.super Ljava/lang/Object;\n.method static a()V\n.registers 0\nreturn-void\n.end method\n";
 
 /// A program from Debian or the JDK.
 pub struct Startup {
@@ -34,10 +35,26 @@ pub struct Startup {
 pub const FITTED: [Startup; 6] = [
     Startup { command: &["groovy", "-e", "1"], code: "/usr/share/groovy/lib", entry: "groovy.ui.GroovyMain" },
     Startup { command: &["ant", "-q"], code: "/usr/share/ant/lib", entry: "org.apache.tools.ant.Main" },
-    Startup { command: &["smali", "assemble", "A.smali"], code: "/usr/share/java/smali.jar", entry: "org.jf.smali.Main" },
-    Startup { command: &["jdeps", "-s", "/usr/share/java/jsr305.jar"], code: "jdk.jdeps", entry: "com.sun.tools.jdeps.Main" },
-    Startup { command: &["keytool", "-list", "-cacerts", "-storepass", "changeit"], code: "jdk.crypto.ec", entry: "sun.security.tools.keytool.Main" },
-    Startup { command: &["jlink", "--list-plugins"], code: "jdk.jlink", entry: "jdk.tools.jlink.internal.Main" },
+    Startup {
+        command: &["smali", "assemble", "A.smali"],
+        code: "/usr/share/java/smali.jar",
+        entry: "org.jf.smali.Main",
+    },
+    Startup {
+        command: &["jdeps", "-s", "/usr/share/java/jsr305.jar"],
+        code: "jdk.jdeps",
+        entry: "com.sun.tools.jdeps.Main",
+    },
+    Startup {
+        command: &["keytool", "-list", "-cacerts", "-storepass", "changeit"],
+        code: "jdk.crypto.ec",
+        entry: "sun.security.tools.keytool.Main",
+    },
+    Startup {
+        command: &["jlink", "--list-plugins"],
+        code: "jdk.jlink",
+        entry: "jdk.tools.jlink.internal.Main",
+    },
 ];
 
 /// What it is judged on.
@@ -71,7 +88,8 @@ pub fn times(scenarios: &[Scenario]) -> HashMap<String, Times> {
         let run = simulate(scenario, &options).expect("a run");
         for claimed in run.classes.iter().filter(|claimed| !scenario.is_generated(claimed.class)) {
             let (timing, name) = (claimed.timing, scenario.class_name(claimed.class).to_owned());
-            let sample = [timing.self_ns(), timing.self_ns() - timing.loading_ns(), run.load_cost_ns(claimed.class)];
+            let sample =
+                [timing.self_ns(), timing.self_ns() - timing.loading_ns(), run.load_cost_ns(claimed.class)];
             samples.entry(name).or_default().push(sample);
         }
     }
@@ -100,7 +118,9 @@ impl Startup {
     pub fn observe(&self, jdk: &Jdk, runs: usize) -> Observed {
         let folder = TempDir::new().expect("a temporary folder");
         let file = |name: &str| folder.path().join(name);
-        for (name, text) in [("Hello.java", "class Hello {}"), ("pom.xml", POM), ("build.xml", BUILD_XML), ("A.smali", SMALI)] {
+        for (name, text) in
+            [("Hello.java", "class Hello {}"), ("pom.xml", POM), ("build.xml", BUILD_XML), ("A.smali", SMALI)]
+        {
             fs::write(file(name), text).expect("a writable folder");
         }
         let path = [jdk.home.join("bin")].into_iter().chain(std::env::split_paths("/usr/bin:/bin"));
@@ -111,14 +131,22 @@ impl Startup {
             command
         };
         let list = format!("-XX:DumpLoadedClassList={}", file("classes.lst").display());
-        stdout_of(command(Path::new(self.command[0])).args(&self.command[1..]).env("JAVA_TOOL_OPTIONS", list));
+        stdout_of(
+            command(Path::new(self.command[0])).args(&self.command[1..]).env("JAVA_TOOL_OPTIONS", list),
+        );
         let record = |run: usize| {
             let output = file(&format!("{run}.json"));
-            stdout_of(command(&clinit_binary()).args(["record", "-o"]).arg(&output).arg("--").args(self.command));
+            stdout_of(
+                command(&clinit_binary()).args(["record", "-o"]).arg(&output).arg("--").args(self.command),
+            );
             Scenario::load(&output).expect("a recording")
         };
         let is_module = !self.code.starts_with('/');
-        let code = if is_module { jdk.home.join(format!("jmods/{}.jmod", self.code)) } else { PathBuf::from(self.code) };
+        let code = if is_module {
+            jdk.home.join(format!("jmods/{}.jmod", self.code))
+        } else {
+            PathBuf::from(self.code)
+        };
         let program = Program::read(&Paths::new([code]).with_jdk(jdk.home.clone())).expect("a program");
         let class_list = Usage::new(&program, &[Profile::load(&file("classes.lst")).expect("a class list")]);
         Observed { recordings: (0..runs).map(record).collect(), program, entry: self.entry, class_list }

@@ -41,7 +41,8 @@ impl Program {
     /// What Android makes when the user opens the app, in order: its `Application`, its content providers with their
     /// App Startup initializers, and its launcher activity. For a test APK, its instrumentation.
     pub fn android_entries(&self) -> Vec<ClassIndex> {
-        let Some(manifest) = self.attachments().iter().find(|it| it.kind == AttachmentKind::AndroidManifest) else {
+        let Some(manifest) = self.attachments().iter().find(|it| it.kind == AttachmentKind::AndroidManifest)
+        else {
             return Vec::new();
         };
         let root = manifest.read().and_then(|data| {
@@ -72,15 +73,19 @@ fn entries(manifest: &Element) -> Vec<String> {
     for application in manifest.children("application") {
         names.extend(application.attribute("name"));
         for provider in application.children("provider") {
-            let initializers = provider.children("meta-data").filter(|data| data.attribute("value") == Some("androidx.startup"));
+            let initializers = provider
+                .children("meta-data")
+                .filter(|data| data.attribute("value") == Some("androidx.startup"));
             names.extend([provider].into_iter().chain(initializers).filter_map(|it| it.attribute("name")));
         }
         let is_launcher = |activity: &&Element| {
-            let mut categories = activity.children("intent-filter").flat_map(|filter| filter.children("category"));
+            let mut categories =
+                activity.children("intent-filter").flat_map(|filter| filter.children("category"));
             categories.any(|category| category.attribute("name") == Some("android.intent.category.LAUNCHER"))
         };
         let launcher = application.children("activity").find(is_launcher);
-        names.extend(launcher.and_then(|alias| alias.attribute("targetActivity").or(alias.attribute("name"))));
+        names
+            .extend(launcher.and_then(|alias| alias.attribute("targetActivity").or(alias.attribute("name"))));
     }
     names.extend(manifest.children("instrumentation").filter_map(|it| it.attribute("name")));
     let package = manifest.attribute("package").unwrap_or_default();
@@ -99,7 +104,9 @@ fn binary_xml(data: &[u8]) -> Result<Option<Element>, Damage> {
         match (kind, pool) {
             _ if size < 8 => return Err(chunk.damage("a chunk is shorter than its header")),
             (STRING_POOL, _) => pool = Some(at),
-            (START_ELEMENT, _) if open.len() == DEEPEST_ELEMENT => return Err(chunk.damage("elements nest too deep")),
+            (START_ELEMENT, _) if open.len() == DEEPEST_ELEMENT => {
+                return Err(chunk.damage("elements nest too deep"));
+            }
             (START_ELEMENT, Some(pool)) => open.push(element(data, pool, at + header, at + size)?),
             (END_ELEMENT, _) => match (open.pop(), open.last_mut()) {
                 (element, Some(parent)) => parent.children.push(Node { element }),

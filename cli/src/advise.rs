@@ -70,7 +70,10 @@ fn dependencies(flags: &ProgramFlags, input: &Input, run: &Run) -> Result<Option
     let code = Dependencies::new(&input.scenario, run, &program);
     warn(&program.warnings());
     let (known, unknown) = (code.known_classes(run), code.unknown_classes());
-    ensure!(known > 0 || unknown == 0, "--classpath has none of the scenario's classes; give the one that it ran with");
+    ensure!(
+        known > 0 || unknown == 0,
+        "--classpath has none of the scenario's classes; give the one that it ran with"
+    );
     if unknown > 0 {
         console::warning(format_args!(
             "--classpath lacks {} of the scenario's {}; the ranges assume that those use no other",

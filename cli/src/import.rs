@@ -57,7 +57,11 @@ fn summarize(estimate: &Estimate, args: &Args) -> Result<()> {
     let run = simulate(scenario, &Options::default())?;
     let has_work = |class| scenario.initializer(class).iter().any(|step| matches!(step, Step::Work(_)));
     let initializers = run.classes.iter().filter(|claimed| has_work(claimed.class)).count();
-    let start = if estimate.entries.is_empty() { "the profile".into() } else { estimate.entries.join(", ") };
+    let start = match &estimate.entries[..] {
+        [] => "the profile".into(),
+        [first, _, _, ..] => format!("{first} and {} more", estimate.entries.len() - 1),
+        entries => entries.join(" and "),
+    };
     console::note(format_args!(
         "estimated {} with {}, starting from {start}; see `clinit run {}`",
         count(run.classes.len(), "class"),

@@ -97,7 +97,7 @@ impl<'a> AdviceReport<'a> {
         };
         AdviceJson {
             version: VERSION,
- origin: self.run.scenario.info().origin.as_str(),
+            origin: self.run.scenario.info().origin.as_str(),
             startup_ns: run.startup_ns(),
             cores: run.cores.map(Into::into),
             recordings: self.run.recordings.map(|recordings| recordings.json()),

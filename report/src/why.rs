@@ -69,7 +69,7 @@ impl<'a> WhyReport<'a> {
             |claims: &[ClaimId]| claims.iter().map(|&claim| self.run.class(claim, |text| text)).collect();
         let report = WhyJson {
             version: VERSION,
- origin: scenario.info().origin.as_str(),
+            origin: scenario.info().origin.as_str(),
             class: self.name(why.claim),
             thread: scenario.thread_name(run[why.claim].thread),
             started_by: self.starters(),
@@ -88,6 +88,9 @@ impl<'a> WhyReport<'a> {
     /// # Errors
     /// If `out` fails.
     pub fn write_table(&self, out: &mut dyn Write) -> io::Result<()> {
+        if self.run.scenario.info().origin == clinit_runtime::Origin::Estimated {
+            writeln!(out, "{DIM}{}{DIM:#}", self.run.facts().join(", "))?;
+        }
         let (RunReport { scenario, run, view, .. }, why) = (self.run, self.why);
         self.write_summary(out)?;
         let unit = Unit::for_table([run[why.claim].timing.end_ns().into()]);

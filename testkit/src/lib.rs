@@ -38,6 +38,31 @@ impl Jdk {
     pub fn tool(&self, name: &str) -> PathBuf {
         self.home.join("bin").join(format!("{name}{}", env::consts::EXE_SUFFIX))
     }
+
+    /// Compiles `sources` into a new folder. A line such as `// a/B.java` begins each file; one that is not Java is
+    /// copied there.
+    ///
+    /// # Panics
+    /// If they do not compile.
+    pub fn compile(&self, sources: &str) -> tempfile::TempDir {
+        let [originals, classes] = [(); 2].map(|()| tempfile::tempdir().expect("a temporary folder"));
+        let is_heading = |line: &&str| {
+            line.trim().strip_prefix("// ").is_some_and(|rest| rest.contains('.') && !rest.contains(' '))
+        };
+        let lines: Vec<_> = sources.trim().lines().collect();
+        let mut javac = Command::new(self.tool("javac"));
+        javac.args(["-J-XX:TieredStopAtLevel=1", "-encoding", "UTF-8", "-d"]).arg(classes.path());
+        for file in lines.chunk_by(|_, line| !is_heading(line)) {
+            let name = file[0].trim().trim_start_matches("// ");
+            let path = if name.ends_with(".java") { &originals } else { &classes }.path().join(name);
+            fs::create_dir_all(path.with_file_name(""))
+                .and_then(|()| fs::write(&path, file[1..].join("\n")))
+                .expect("a writable folder");
+            javac.args(name.ends_with(".java").then_some(path));
+        }
+        stdout_of(&mut javac);
+        classes
+    }
 }
 
 /// One JDK of each installed release from 17 on, oldest first. With none, the test is skipped.

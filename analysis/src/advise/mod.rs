@@ -68,11 +68,21 @@ pub fn advise(scenario: &Scenario, before: &Run, options: &Options) -> Result<Ad
 ///
 /// # Errors
 /// If the run deadlocks.
-pub fn advise_with_code(scenario: &Scenario, before: &Run, options: &Options, code: &Dependencies) -> Result<Advice, Mistake> {
+pub fn advise_with_code(
+    scenario: &Scenario,
+    before: &Run,
+    options: &Options,
+    code: &Dependencies,
+) -> Result<Advice, Mistake> {
     search(&code.complete(scenario, before)?, before, options, Some(code))
 }
 
-fn search(scenario: &Scenario, before: &Run, options: &Options, code: Option<&Dependencies>) -> Result<Advice, Mistake> {
+fn search(
+    scenario: &Scenario,
+    before: &Run,
+    options: &Options,
+    code: Option<&Dependencies>,
+) -> Result<Advice, Mistake> {
     let startup = before.startup.as_ref().filter(|_| before.deadlock.is_empty()).ok_or_else(|| {
         Mistake::new("the run deadlocks, so there is no startup to speed up")
             .with_help("`clinit run` shows who waits for whom")

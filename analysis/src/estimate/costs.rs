@@ -28,7 +28,8 @@ impl CostTerms {
         });
         let definition = program.class(class);
         let methods = definition.method_count();
-        let code_bytes: f64 = (0..methods).map(|number| f64::from(definition.method(number).code_bytes)).sum();
+        let code_bytes: f64 =
+            (0..methods).map(|number| f64::from(definition.method(number).code_bytes)).sum();
         // A JDK keeps most of what starts from java.base in its shared archive, parsed and verified.
         let shared = f64::from(program.source(class).name == "java.base");
         let load = vec![
@@ -53,7 +54,8 @@ impl CostTerms {
 /// To two digits or so, since more would claim too much.
 fn priced(terms: &[(&str, f64)], prices: &[f64]) -> u64 {
     const MOST_NS: f64 = 1e9;
-    let ns = terms.iter().zip(prices).map(|((_, count), price)| count * price).sum::<f64>().min(MOST_NS) as u64;
+    let ns =
+        terms.iter().zip(prices).map(|((_, count), price)| count * price).sum::<f64>().min(MOST_NS) as u64;
     let unit = 10_u64.pow(ns.max(1).ilog10().saturating_sub(2));
     ns / unit * unit
 }

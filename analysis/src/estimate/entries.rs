@@ -4,8 +4,16 @@ use clinit_bytecode::{ClassIndex, MethodIndex, Program, Role};
 use clinit_runtime::{Mistake, did_you_mean};
 
 /// What Android calls on a component before its first frame, in order.
-const LIFECYCLE: [&str; 8] =
-    ["attachBaseContext", "onCreate", "create", "onStart", "onPostCreate", "onResume", "onPostResume", "onStartCommand"];
+const LIFECYCLE: [&str; 8] = [
+    "attachBaseContext",
+    "onCreate",
+    "create",
+    "onStart",
+    "onPostCreate",
+    "onResume",
+    "onPostResume",
+    "onStartCommand",
+];
 
 /// A class, and the methods that the runtime calls on it.
 pub(super) struct Calls {
@@ -20,11 +28,15 @@ pub(super) fn declared(program: &Program) -> Result<Vec<String>, Mistake> {
     if !names.is_empty() {
         return Ok(names);
     }
-    let mains = program.input_classes().filter(|&class| declared_methods(program, class, "main").next().is_some());
+    let mains =
+        program.input_classes().filter(|&class| declared_methods(program, class, "main").next().is_some());
     let mains: Vec<_> = mains.take(3).map(|class| program.name(class)).collect();
-    let example = if mains.is_empty() { String::new() } else { format!("; `main` is in {}", mains.join(", ")) };
-    Err(Mistake::new("nothing says where this program starts: it has no startup profile, and no manifest names a class")
-        .with_help(format!("give --entry CLASS or --profile FILE{example}")))
+    let example =
+        if mains.is_empty() { String::new() } else { format!("; `main` is in {}", mains.join(", ")) };
+    Err(Mistake::new(
+        "nothing says where this program starts: it has no startup profile, and no manifest names a class",
+    )
+    .with_help(format!("give --entry CLASS or --profile FILE{example}")))
 }
 
 /// `Class#method` is each method of that name. A class alone is its `main`, or else its Android lifecycle.
@@ -39,7 +51,9 @@ pub(super) fn calls(program: &Program, entry: &str) -> Result<Calls, Mistake> {
             let names: Vec<_> = names.collect();
             let mistake = Mistake::new(format!("`{}` has no method `{method}`", program.name(class)));
             let help = did_you_mean(method, names.iter().map(String::as_str));
-            return Err(mistake.with_help(help.unwrap_or("name the class alone to start at its `main`".into())));
+            return Err(
+                mistake.with_help(help.unwrap_or("name the class alone to start at its `main`".into()))
+            );
         }
         Some(method) => named(method),
         None if named("main").is_empty() => LIFECYCLE.into_iter().flat_map(named).collect(),
@@ -47,7 +61,10 @@ pub(super) fn calls(program: &Program, entry: &str) -> Result<Calls, Mistake> {
     };
     if methods.iter().any(|&method| !program.method(method).access.is_static()) {
         let constructors = declared_methods(program, class, "<init>");
-        methods.splice(0..0, constructors.min_by_key(|&method| program.method(method).descriptor.as_bytes().len()));
+        methods.splice(
+            0..0,
+            constructors.min_by_key(|&method| program.method(method).descriptor.as_bytes().len()),
+        );
     }
     Ok(Calls { class, methods })
 }
@@ -60,8 +77,11 @@ pub(super) fn jvm_boot(program: &Program) -> Vec<MethodIndex> {
         ("java.lang.System", "initPhase3"),
         ("sun.launcher.LauncherHelper", "checkAndLoadMain"),
     ];
-    let in_the_jdk = |name| program.find_named(name).filter(|&class| program.source(class).role == Role::Platform);
-    BOOT.iter().filter_map(|&(class, method)| declared_methods(program, in_the_jdk(class)?, method).next()).collect()
+    let in_the_jdk =
+        |name| program.find_named(name).filter(|&class| program.source(class).role == Role::Platform);
+    BOOT.iter()
+        .filter_map(|&(class, method)| declared_methods(program, in_the_jdk(class)?, method).next())
+        .collect()
 }
 
 /// By its whole name, or by an ending that only one of the inputs' classes has.
@@ -76,8 +96,9 @@ fn find(program: &Program, name: &str) -> Result<ClassIndex, Mistake> {
         [(_, class)] => Ok(*class),
         [] => {
             let help = did_you_mean(name, names.iter().map(|(whole, _)| whole.as_str()));
-            Err(Mistake::new(format!("the program has no class `{name}`"))
-                .with_help(help.unwrap_or("give its binary name, and --mapping if the app is minified".into())))
+            Err(Mistake::new(format!("the program has no class `{name}`")).with_help(
+                help.unwrap_or("give its binary name, and --mapping if the app is minified".into()),
+            ))
         }
         _ => {
             let some: Vec<_> = found.iter().take(5).map(|(whole, _)| whole.as_str()).collect();
@@ -88,8 +109,10 @@ fn find(program: &Program, name: &str) -> Result<ClassIndex, Mistake> {
 }
 
 fn declared_methods(program: &Program, class: ClassIndex, name: &str) -> impl Iterator<Item = MethodIndex> {
-    let methods = (0..program.class(class).method_count() as u32).map(move |number| MethodIndex { class, number });
-    methods.filter(move |&method| program.method(method).code_bytes > 0 && program.method_name(method) == name)
+    let methods =
+        (0..program.class(class).method_count() as u32).map(move |number| MethodIndex { class, number });
+    methods
+        .filter(move |&method| program.method(method).code_bytes > 0 && program.method_name(method) == name)
 }
 
 /// Those of the nearest class that has any.

@@ -15,10 +15,10 @@ use clinit_runtime::{ClassId, Mistake, Scenario};
 pub use costs::CostTerms;
 use script::{Script, Tasks};
 
-/// A use that lies behind more undecided branches than this is left out, unless a profile has the class.
-const LEAST_LIKELIHOOD: f32 = 1.0 / 16.0;
+/// A use behind more than six undecided branches is left out.
+const LEAST_LIKELIHOOD: f32 = 1.0 / 64.0;
 /// A program's own code has far more branches above any one point than an initializer has.
-const LEAST_LIKELIHOOD_FROM_ENTRY: f32 = 1e-9;
+const LEAST_LIKELIHOOD_FROM_ENTRY: f32 = 1e-6;
 
 /// A startup as the bytecode suggests it.
 #[derive(Clone, Debug)]
@@ -49,11 +49,13 @@ impl Estimate {
             [] if profile.is_empty() => entries::declared(program)?,
             entries => entries.to_vec(),
         };
-        let calls = entries.iter().map(|entry| entries::calls(program, entry)).collect::<Result<Vec<_>, _>>()?;
+        let calls =
+            entries.iter().map(|entry| entries::calls(program, entry)).collect::<Result<Vec<_>, _>>()?;
 
         let mut scope = Scope::default();
         scope.follows_platform = true;
-        scope.least_likelihood = LEAST_LIKELIHOOD_FROM_ENTRY;
+        scope.least_likelihood = LEAST_LIKELIHOOD;
+        scope.least_likelihood_in_program = LEAST_LIKELIHOOD_FROM_ENTRY;
         scope.may_run = Box::new(|method: MethodIndex| profile.may_run(method));
         let mut tracer = Tracer::new(program, scope);
         let mut script = Script::new(program, &profile);

@@ -12,25 +12,34 @@ pub(super) struct Profiled<'p> {
     /// The classes that are listed, and then those that only have a startup method.
     classes: Vec<ClassIndex>,
     is_listed: HashSet<ClassIndex>,
+    /// The places of the jars and modules that have a listed class.
+    covered: HashSet<&'p str>,
 }
 
 impl<'p> Profiled<'p> {
     pub fn new(program: &'p Program, usage: &'p Usage) -> Self {
         let mut classes = usage.startup_classes().to_vec();
         let mut is_listed: HashSet<_> = classes.iter().copied().collect();
-        let has_startup_method = |&class: &_| methods(program, class).any(|method| usage.flags(method).is_startup());
+        let has_startup_method =
+            |&class: &_| methods(program, class).any(|method| usage.flags(method).is_startup());
         let by_method = program.input_classes().filter(|_| usage.has_methods()).filter(has_startup_method);
         classes.extend(by_method.filter(|&class| is_listed.insert(class)));
-        Self { program, usage, classes, is_listed }
+        let covered = classes.iter().map(|&class| &*program.source(class).place).collect();
+        Self { program, usage, classes, is_listed, covered }
     }
 
     pub fn is_empty(&self) -> bool {
         self.classes.is_empty()
     }
 
-    /// Whether startup loaded the class, or `None` if the profiles would not say. An app's says nothing of the platform.
+    /// Whether startup loaded the class, or `None` if the profiles would not say. An app's says nothing of the platform,
+    /// and a JVM's nothing of the jars that the program's own class loaders read.
     pub fn lists(&self, class: ClassIndex) -> Option<bool> {
-        let is_covered = !self.usage.has_methods() || self.program.source(class).role == Role::Input;
+        let source = self.program.source(class);
+        let is_covered = match self.usage.has_methods() {
+            true => source.role == Role::Input,
+            false => source.role == Role::Platform || self.covered.contains(&*source.place),
+        };
         (is_covered && !self.is_empty()).then(|| self.is_listed.contains(&class))
     }
 
@@ -62,11 +71,13 @@ impl<'p> Profiled<'p> {
         // An interface is listed when a class that implements it is loaded, which does not initialize it.
         let is_initialized = |&&class: &&ClassIndex| {
             let initializer = program.class(class).initializer();
-            let ran = initializer.is_some_and(|number| self.usage.flags(MethodIndex { class, number: number as u32 }).ran());
+            let ran = initializer
+                .is_some_and(|number| self.usage.flags(MethodIndex { class, number: number as u32 }).ran());
             !program.class(class).access().is_interface() || ran || users.contains_key(&class)
         };
         let site = |class| users.get(&class).copied().filter(|_| has_methods);
-        let mut uses: Vec<_> = self.classes.iter().filter(is_initialized).map(|&class| (class, site(class))).collect();
+        let mut uses: Vec<_> =
+            self.classes.iter().filter(is_initialized).map(|&class| (class, site(class))).collect();
         let mut triggered = HashSet::default();
         for &(class, _) in &uses {
             let events = tracer.initializer(class).into_iter().flat_map(|trace| &tracer.trace(trace).events);

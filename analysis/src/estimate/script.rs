@@ -5,7 +5,8 @@ use clinit_bytecode::{
     flow::{Effect, Frame, TraceId, Tracer},
 };
 use clinit_runtime::{
-    ClassId, Declaration, Info, Mistake, Options, Origin, Reason, Run, Scenario, ScenarioBuilder, Step, ThreadId, simulate,
+    ClassId, Declaration, Info, Mistake, Options, Origin, Reason, Run, Scenario, ScenarioBuilder, Step,
+    ThreadId, simulate,
 };
 use foldhash::{HashMap, HashSet};
 
@@ -50,7 +51,16 @@ type Loads = HashMap<(Result<ClassId, ThreadId>, ClassId), Vec<ClassId>>;
 impl<'p> Script<'p> {
     pub fn new(program: &'p Program, profile: &'p Profiled<'p>) -> Self {
         let (main, tasks, classes, needed, is_needed) = Default::default();
-        Self { program, profile, main, tasks, classes, needed, is_needed, supertypes: Supertypes::new(program) }
+        Self {
+            program,
+            profile,
+            main,
+            tasks,
+            classes,
+            needed,
+            is_needed,
+            supertypes: Supertypes::new(program),
+        }
     }
 
     pub fn use_in_main(&mut self, class: ClassIndex, site: Option<Frame>) {
@@ -107,9 +117,11 @@ impl<'p> Script<'p> {
             superclass.into_iter().chain(interfaces).for_each(|supertype| self.need(supertype));
             let is_free = self.profile.usage.is_preloaded(class);
             let trace = (!is_free).then(|| tracer.initializer(class)).flatten();
-            let actions = trace.map(|trace| self.actions(tracer, trace, least_likelihood)).unwrap_or_default();
+            let actions =
+                trace.map(|trace| self.actions(tracer, trace, least_likelihood)).unwrap_or_default();
             let effort = trace.map(|trace| tracer.trace(trace).effort);
-            let terms = if is_free { CostTerms::default() } else { CostTerms::of(self.program, class, effort) };
+            let terms =
+                if is_free { CostTerms::default() } else { CostTerms::of(self.program, class, effort) };
             self.classes.push(Declared { class, actions, terms });
         }
     }
@@ -117,14 +129,19 @@ impl<'p> Script<'p> {
     /// The scenario and each of its classes' terms, or none if it deadlocks.
     ///
     /// A load is paid by a class's first user, so a run without loads finds those first.
-    pub fn build(&mut self, name: Option<String>, tasks: Tasks) -> Result<Option<(Scenario, Vec<CostTerms>)>, Mistake> {
+    pub fn build(
+        &mut self,
+        name: Option<String>,
+        tasks: Tasks,
+    ) -> Result<Option<(Scenario, Vec<CostTerms>)>, Mistake> {
         let mut info = Info::default();
         (info.name, info.origin) = (name, Origin::Estimated);
         let draft = self.write(info.clone(), tasks, &Loads::default())?;
         let loads = first_uses(&draft, &simulate(&draft, &Options::default())?);
         let scenario = self.write(info, tasks, &loads)?;
         let deadlocks = !simulate(&scenario, &Options::default())?.deadlock.is_empty();
-        Ok((!deadlocks).then(|| (scenario, self.classes.iter().map(|declared| declared.terms.clone()).collect())))
+        Ok((!deadlocks)
+            .then(|| (scenario, self.classes.iter().map(|declared| declared.terms.clone()).collect())))
     }
 
     fn write(&mut self, info: Info, tasks: Tasks, loads: &Loads) -> Result<Scenario, Mistake> {
@@ -145,9 +162,19 @@ impl<'p> Script<'p> {
             for &action in actions {
                 match action {
                     Action::Use(class, site) if used.insert(class) => {
-                        let load = |&loaded: &ClassId| Step::Load(self.classes[loaded.index()].terms.load_ns(), Some(loaded));
-                        steps.extend(loads.get(&(user, ids[&class])).into_iter().flatten().map(load).filter(|load| load.time_ns() > 0));
-                        let site = site.map(|site| builder.site(&program.site(site.method, site.offset).to_string()));
+                        let load = |&loaded: &ClassId| {
+                            Step::Load(self.classes[loaded.index()].terms.load_ns(), Some(loaded))
+                        };
+                        steps.extend(
+                            loads
+                                .get(&(user, ids[&class]))
+                                .into_iter()
+                                .flatten()
+                                .map(load)
+                                .filter(|load| load.time_ns() > 0),
+                        );
+                        let site = site
+                            .map(|site| builder.site(&program.site(site.method, site.offset).to_string()));
                         steps.push(Step::Use(ids[&class], site));
                     }
                     Action::Use(..) => {}
@@ -158,7 +185,8 @@ impl<'p> Script<'p> {
         };
 
         let after_main = self.tasks.iter().filter(|_| tasks == Tasks::AfterMain).flat_map(|(_, run)| run);
-        let run = steps(&mut builder, Err(main), &self.main.iter().chain(after_main).copied().collect::<Vec<_>>());
+        let run =
+            steps(&mut builder, Err(main), &self.main.iter().chain(after_main).copied().collect::<Vec<_>>());
         builder.declare_thread(main, false, &run)?;
         for (&thread, (_, actions)) in threads.iter().zip(&self.tasks) {
             let run = steps(&mut builder, Err(thread), actions);
@@ -170,10 +198,15 @@ impl<'p> Script<'p> {
             init.extend(Some(Step::Work(declared.terms.work_ns())).filter(|work| work.time_ns() > 0));
             let (superclass, interfaces) = self.supertypes.of(class);
             let interfaces: Vec<_> = interfaces.iter().map(|interface| ids[interface]).collect();
-            let declaration = Declaration::default().interfaces(&interfaces).init(&init).source(Some(&program.source(class).name));
+            let declaration = Declaration::default()
+                .interfaces(&interfaces)
+                .init(&init)
+                .source(Some(&program.source(class).name));
             match program.class(class).access().is_interface() {
                 true => builder.declare_interface(id, program.has_default_methods(class), declaration)?,
-                false => builder.declare_class(id, superclass.map(|superclass| ids[&superclass]), declaration)?,
+                false => {
+                    builder.declare_class(id, superclass.map(|superclass| ids[&superclass]), declaration)?
+                }
             }
         }
         builder.build(info)
@@ -193,7 +226,10 @@ fn first_uses(scenario: &Scenario, run: &Run) -> Loads {
             }
         }
         loaded.reverse();
-        loads.insert((claimed.parent.map(|parent| run[parent].class).ok_or(claimed.thread), claimed.class), loaded);
+        loads.insert(
+            (claimed.parent.map(|parent| run[parent].class).ok_or(claimed.thread), claimed.class),
+            loaded,
+        );
     }
     loads
 }

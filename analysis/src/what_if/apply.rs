@@ -36,7 +36,10 @@ pub(super) enum Unseen<'a> {
     /// All that a lazy class triggered and loaded is needed just where it was, and so is the loading of the class
     /// itself, since a holder defers only the initializer. A background thread begins as late as it might.
     /// The program's `code` may show that some classes are `spared` all the same.
-    Worst { code: Option<&'a Dependencies>, spared: &'a foldhash::HashSet<ClassId> },
+    Worst {
+        code: Option<&'a Dependencies>,
+        spared: &'a foldhash::HashSet<ClassId>,
+    },
 }
 
 /// The changed scenario, and each class's fate.

@@ -31,7 +31,8 @@ impl Outcome<'_> {
         let possible_ns = sooner(after)?;
         let mut certain_ns = possible_ns;
         if scenario.info().origin != Origin::Written {
-            certain_ns = certain_ns.min(cap_from_finished_work_ns(before, after, fates.len()).unwrap_or(i64::MAX));
+            certain_ns =
+                certain_ns.min(cap_from_finished_work_ns(before, after, fates.len()).unwrap_or(i64::MAX));
             if changes.iter().any(|change| matches!(change.action, Action::Lazy | Action::Background)) {
                 let spared = self.spared();
                 let worst = apply(scenario, before, changes, Unseen::Worst { code, spared: &spared }).ok();
@@ -54,10 +55,11 @@ impl Outcome<'_> {
         let mut inside: HashSet<_> = triggered_by_lazy(self.before, self.fates).collect();
         let claimed: HashSet<_> = self.before.classes.iter().map(|claimed| claimed.class).collect();
         let steps = claimed.iter().filter(|&&class| is_lazy(class) || inside.contains(&class));
-        let loaded = steps.flat_map(|&class| self.scenario.initializer(class)).filter_map(|step| match *step {
-            Step::Load(_, loaded) => loaded.filter(|loaded| !claimed.contains(loaded)),
-            _ => None,
-        });
+        let loaded =
+            steps.flat_map(|&class| self.scenario.initializer(class)).filter_map(|step| match *step {
+                Step::Load(_, loaded) => loaded.filter(|loaded| !claimed.contains(loaded)),
+                _ => None,
+            });
         inside.extend(loaded.collect::<Vec<_>>());
         code.spared(inside, is_lazy)
     }
@@ -81,7 +83,13 @@ fn startup_of(run: &Run) -> impl Iterator<Item = &ClassRun> {
 
 /// The time of the classes that left startup with the lazy ones. Whichever thread paid for them before, the
 /// milestone's thread may be their next user.
-fn may_return_ns(scenario: &Scenario, before: &Run, after: &Run, fates: &[Fate], spared: &HashSet<ClassId>) -> u64 {
+fn may_return_ns(
+    scenario: &Scenario,
+    before: &Run,
+    after: &Run,
+    fates: &[Fate],
+    spared: &HashSet<ClassId>,
+) -> u64 {
     let mut is_paid: Vec<_> = fates.iter().map(|fate| matches!(fate, Fate::Lazy | Fate::Image)).collect();
     startup_of(after).for_each(|claimed| is_paid[claimed.class.index()] = true);
     spared.iter().for_each(|class| is_paid[class.index()] = true);
@@ -93,7 +101,12 @@ fn may_return_ns(scenario: &Scenario, before: &Run, after: &Run, fates: &[Fate],
 
 /// The latest that a background thread could really begin on `class`: once the platform has booted, and the
 /// thread has gone through all the initializing and loading that came before the class and that it may need.
-pub(super) fn latest_start_ns(scenario: &Scenario, before: &Run, class: ClassId, code: Option<&Dependencies>) -> u64 {
+pub(super) fn latest_start_ns(
+    scenario: &Scenario,
+    before: &Run,
+    class: ClassId,
+    code: Option<&Dependencies>,
+) -> u64 {
     let Some((claim, claimed)) = before.claims().find(|(_, claimed)| claimed.class == class) else {
         return 0;
     };

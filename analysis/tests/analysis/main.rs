@@ -1,7 +1,9 @@
 //! The analyses, on small scenarios whose answers were worked out from their steps, and on random ones.
 
 mod advise;
+mod code;
 mod diff;
+mod estimate;
 mod path;
 mod what_if;
 

@@ -24,7 +24,8 @@ fn main() {
         let observed = startup.observe(&jdk, RUNS);
         let (recorded, estimate) = (times(&observed.recordings), observed.from_class_list());
         for class in estimate.scenario.graph().declared() {
-            let (Some(real), Some(terms)) = (recorded.get(estimate.scenario.class_name(class)), estimate.cost_terms(class))
+            let (Some(real), Some(terms)) =
+                (recorded.get(estimate.scenario.class_name(class)), estimate.cost_terms(class))
             else {
                 continue;
             };

@@ -50,7 +50,9 @@ fn jumps(op: &Op<'_>, next: u32) -> Option<Vec<u32>> {
     match op {
         Op::If { target, .. } => Some(vec![next, *target]),
         Op::Goto { target } => Some(vec![*target]),
-        Op::Switch { cases, default, .. } => Some(cases.iter().map(|case| case.1).chain([*default]).collect()),
+        Op::Switch { cases, default, .. } => {
+            Some(cases.iter().map(|case| case.1).chain([*default]).collect())
+        }
         Op::Return { .. } | Op::Throw => Some(Vec::new()),
         _ => None,
     }
@@ -70,7 +72,13 @@ fn split(body: &Body<'_>) -> Vec<Block> {
         let falls_off = targets.contains(&length);
         let number = |target: &u32| starts.partition_point(|start| start < target) as u32;
         let successors = if falls_off { Vec::new() } else { targets.iter().map(number).collect() };
-        Block { ops: bounds[0] as usize..bounds[1] as usize, successors, is_cold: false, head: None, repeats: None }
+        Block {
+            ops: bounds[0] as usize..bounds[1] as usize,
+            successors,
+            is_cold: false,
+            head: None,
+            repeats: None,
+        }
     };
     starts.windows(2).map(block).collect()
 }
@@ -106,7 +114,8 @@ fn in_reverse_postorder(blocks: Vec<Block>) -> Vec<Block> {
 }
 
 fn mark_loops(body: &Body<'_>, blocks: &mut [Block]) {
-    let edges = || (0..).zip(&*blocks).flat_map(|(from, block)| block.successors.iter().map(move |&to| (to, from)));
+    let edges =
+        || (0..).zip(&*blocks).flat_map(|(from, block)| block.successors.iter().map(move |&to| (to, from)));
     let mut heads: Vec<u32> = edges().filter(|(to, from)| to <= from).map(|(to, _)| to).collect();
     if heads.is_empty() {
         return;

@@ -69,7 +69,12 @@ impl<'p> Tracer<'p> {
     }
 
     /// Calls the method of this name and descriptor on whatever `arguments[0]` may be.
-    pub(super) fn invoke_virtual(&mut self, class: Text<'p>, method: (Text<'p>, Text<'p>), arguments: &[Value]) -> Value {
+    pub(super) fn invoke_virtual(
+        &mut self,
+        class: Text<'p>,
+        method: (Text<'p>, Text<'p>),
+        arguments: &[Value],
+    ) -> Value {
         let call = self.call_of(MemberRef { class, name: method.0, descriptor: method.1 }, Dispatch::Virtual);
         self.invoke(&call, arguments)
     }
@@ -82,10 +87,17 @@ impl<'p> Tracer<'p> {
     }
 
     /// All of `objects` have the same target, and `receiver` holds them.
-    fn call_on(&mut self, call: &Rc<Call<'p>>, objects: &[ObjectId], receiver: Value, arguments: &[Value]) -> Value {
+    fn call_on(
+        &mut self,
+        call: &Rc<Call<'p>>,
+        objects: &[ObjectId],
+        receiver: Value,
+        arguments: &[Value],
+    ) -> Value {
         let target = self.target_on(call, objects[0]);
         if let Nature::Lambda(closure) = &self.heap[objects[0]].nature {
-            let is_default = matches!(target, Target::Method(method) if !self.program.method(method).access.is_abstract());
+            let is_default =
+                matches!(target, Target::Method(method) if !self.program.method(method).access.is_abstract());
             if closure.name == call.named.name && !is_default {
                 return self.call_closure(&closure.clone(), &arguments[1..]);
             }
@@ -125,7 +137,8 @@ impl<'p> Tracer<'p> {
             if self.walk.open_signatures.insert((call.class, call.signature)) {
                 let (stack, likelihood) = (self.walk.stack.clone(), self.walk.likelihood);
                 let served = self.serve(call, &arguments, 0);
-                let open = OpenCall { call: call.clone(), arguments: arguments.len(), stack, likelihood, served };
+                let open =
+                    OpenCall { call: call.clone(), arguments: arguments.len(), stack, likelihood, served };
                 self.walk.open_calls.push(open);
             }
             return Value::Unknown;
@@ -138,7 +151,9 @@ impl<'p> Tracer<'p> {
         }
         // Most methods that have code are never overridden, and most interfaces of a program have one class in use.
         match (call.resolved, self.instances.get(&call.class).map(Vec::as_slice)) {
-            (Target::Method(method), _) if !self.program.method(method).access.is_abstract() && !is_everywhere => {
+            (Target::Method(method), _)
+                if !self.program.method(method).access.is_abstract() && !is_everywhere =>
+            {
                 self.perhaps(EACH_OF_SEVERAL, |tracer| tracer.enter(method, &arguments));
             }
             (_, Some(&[only])) if self.types.is_ours(call.class) => {
@@ -151,10 +166,13 @@ impl<'p> Tracer<'p> {
 
     /// Makes the call on each instance of its class from number `served` on, and says how many there are.
     fn serve(&mut self, call: &Rc<Call<'p>>, arguments: &[Value], mut served: usize) -> usize {
-        while let Some(&object) = self.instances.get(&call.class).and_then(|instances| instances.get(served)) {
+        while let Some(&object) = self.instances.get(&call.class).and_then(|instances| instances.get(served))
+        {
             // Which of the JDK's many lists, streams or functions it is, nobody can tell.
             if self.heap[object].is_ours || self.instances[&call.class].len() <= 2 {
-                self.perhaps(GUESSED, |tracer| tracer.call_on(call, &[object], Value::One(object), arguments));
+                self.perhaps(GUESSED, |tracer| {
+                    tracer.call_on(call, &[object], Value::One(object), arguments)
+                });
             }
             served += 1;
         }
@@ -168,7 +186,8 @@ impl<'p> Tracer<'p> {
             let open = &self.walk.open_calls[at];
             settled += 1;
             if open.served < self.instances.get(&open.call.class).map_or(0, Vec::len) {
-                let (call, arguments, served) = (open.call.clone(), vec![Value::Unknown; open.arguments], open.served);
+                let (call, arguments, served) =
+                    (open.call.clone(), vec![Value::Unknown; open.arguments], open.served);
                 (self.walk.stack, self.walk.likelihood) = (open.stack.clone(), open.likelihood);
                 self.walk.open_calls[at].served = self.serve(&call, &arguments, served);
                 settled = 0;

@@ -67,7 +67,8 @@ impl<'p> Tracer<'p> {
             }
             self.walk.likelihood = likelihood * share;
             self.walk.is_in_loop = is_in_loop || block.head.is_some();
-            self.walk.region = if share > SURE && block.head.is_none() { region } else { self.fresh_region() };
+            self.walk.region =
+                if share > SURE && block.head.is_none() { region } else { self.fresh_region() };
             self.walk.unlock_to(held);
             for &monitor in monitors.get(self.walk.held.len()..held).unwrap_or_default() {
                 self.walk.lock(monitor);
@@ -96,15 +97,23 @@ impl<'p> Tracer<'p> {
     }
 
     /// Passes a block's registers and its share on to the blocks that can follow it.
-    fn branch(&mut self, routine: &Routine<'p>, at: usize, mut registers: Vec<Value>, arrivals: &mut [Arrival]) {
+    fn branch(
+        &mut self,
+        routine: &Routine<'p>,
+        at: usize,
+        mut registers: Vec<Value>,
+        arrivals: &mut [Arrival],
+    ) {
         let (blocks, block) = (&routine.blocks, &routine.blocks[at]);
         let is_warm = |next: u32| !blocks[next as usize].is_cold;
         let decided = decide(&routine.body.ops[block.ops.end - 1], &registers);
-        let decided = decided.and_then(|choice| block.successors.get(choice).copied()).filter(|&next| is_warm(next));
+        let decided =
+            decided.and_then(|choice| block.successors.get(choice).copied()).filter(|&next| is_warm(next));
         let repeats = block.head.and_then(|head| Some((head, blocks[head as usize].repeats.as_ref()?)));
         let leaves = |next: u32| repeats.is_some_and(|(_, repeats)| !repeats.contains(next));
         // A loop ends at some time, whatever its first pass decides.
-        let is_taken = |&next: &u32| is_warm(next) && (leaves(next) || decided.is_none_or(|choice| choice == next));
+        let is_taken =
+            |&next: &u32| is_warm(next) && (leaves(next) || decided.is_none_or(|choice| choice == next));
         let ways = block.successors.iter().filter(|next| is_taken(next) && !leaves(**next)).count();
         let mut forward = forward_edges(block, at).filter(is_taken).peekable();
         while let Some(next) = forward.next() {
@@ -129,7 +138,8 @@ impl<'p> Tracer<'p> {
     #[inline]
     fn step(&mut self, routine: &Routine<'p>, at: usize, registers: &mut [Value]) {
         let get = |register: Register| registers[register as usize];
-        let values = |list| routine.body.operands(list).iter().map(|&register| get(register)).collect::<Vec<_>>();
+        let values =
+            |list| routine.body.operands(list).iter().map(|&register| get(register)).collect::<Vec<_>>();
         let (to, value) = match routine.body.ops[at] {
             Op::Move { to, from } => (to, get(from)),
             Op::Constant { to, value: Constant::Int(value) } => (to, Value::Int(value)),
@@ -145,26 +155,43 @@ impl<'p> Tracer<'p> {
                 return self.monitor(get(object)).into_iter().for_each(|monitor| self.walk.lock(monitor));
             }
             Op::Unlock { object } => {
-                let is_innermost = self.monitor(get(object)).is_some_and(|left| self.walk.held.last() == Some(&left));
+                let is_innermost =
+                    self.monitor(get(object)).is_some_and(|left| self.walk.held.last() == Some(&left));
                 return self.walk.unlock_to(self.walk.held.len() - usize::from(is_innermost));
             }
-            Op::If { .. } | Op::Goto { .. } | Op::Switch { .. } | Op::Return { .. } | Op::Throw | Op::Other => return,
+            Op::If { .. }
+            | Op::Goto { .. }
+            | Op::Switch { .. }
+            | Op::Return { .. }
+            | Op::Throw
+            | Op::Other => return,
             ref op => {
                 self.reach(routine, at);
                 match (op, self.link(routine, at)) {
                     (&Op::Constant { to, .. }, &Link::Value(value)) => (to, value),
                     (&Op::New { to, .. }, &Link::Type(class)) => (to, self.instantiate(class)),
-                    (&Op::Cast { object, .. }, &Link::Type(class)) => (object, self.narrow(get(object), class)),
-                    (&Op::InstanceOf { to, object, .. }, &Link::Type(class)) => (to, self.instance_of(get(object), class)),
+                    (&Op::Cast { object, .. }, &Link::Type(class)) => {
+                        (object, self.narrow(get(object), class))
+                    }
+                    (&Op::InstanceOf { to, object, .. }, &Link::Type(class)) => {
+                        (to, self.instance_of(get(object), class))
+                    }
                     (&Op::GetStatic { to, .. }, &Link::Static(Some(field))) => {
                         let value = self.read_static(field);
-                        if self.walk.initializing != Some(field.class) && !self.is_platform(field.class) && !is_only_tested(routine, at, to) {
+                        if self.walk.initializing != Some(field.class)
+                            && !self.is_platform(field.class)
+                            && !is_only_tested(routine, at, to)
+                        {
                             self.walk.note(Effect::Read(field));
                         }
                         (to, value)
                     }
-                    (&Op::PutStatic { from, .. }, &Link::Static(Some(field))) => return self.write_static(field, get(from)),
-                    (&Op::GetField { to, object, .. }, &Link::Field(field)) => (to, self.heap.field(get(object), field)),
+                    (&Op::PutStatic { from, .. }, &Link::Static(Some(field))) => {
+                        return self.write_static(field, get(from));
+                    }
+                    (&Op::GetField { to, object, .. }, &Link::Field(field)) => {
+                        (to, self.heap.field(get(object), field))
+                    }
                     (&Op::PutField { from, object, .. }, &Link::Field(field)) => {
                         return self.heap.set_field(get(object), field, get(from), self.walk.region);
                     }
@@ -176,7 +203,9 @@ impl<'p> Tracer<'p> {
                     (&Op::Lambda { to, ref lambda, captured }, Link::Call(call)) => {
                         (to, self.lambda(lambda, call.clone(), values(captured)))
                     }
-                    (&(Op::GetStatic { to, .. } | Op::Dynamic { to: Some(to), .. }), _) => (to, Value::Unknown),
+                    (&(Op::GetStatic { to, .. } | Op::Dynamic { to: Some(to), .. }), _) => {
+                        (to, Value::Unknown)
+                    }
                     _ => return,
                 }
             }

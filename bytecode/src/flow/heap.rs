@@ -26,7 +26,10 @@ pub(super) enum Value {
     /// This object, and not null.
     One(ObjectId),
     /// One of a set of objects, or null. If `open`, perhaps an unknown one.
-    Among { set: u32, open: bool },
+    Among {
+        set: u32,
+        open: bool,
+    },
 }
 
 impl Value {
@@ -168,7 +171,9 @@ impl<'p> Heap<'p> {
             (Unset, other) | (other, Unset) => other,
             (Unknown | Int(_), Unknown | Int(_)) => Unknown,
             (Among { set, open }, other @ (Unknown | Int(_)))
-            | (other @ (Unknown | Int(_)), Among { set, open }) => Among { set, open: open || other == Unknown },
+            | (other @ (Unknown | Int(_)), Among { set, open }) => {
+                Among { set, open: open || other == Unknown }
+            }
             _ => self.join_all(&[a, b]),
         }
     }
@@ -203,7 +208,9 @@ impl<'p> Heap<'p> {
         }
         match objects[..] {
             [] => values.iter().fold(Value::Unset, |all, &value| self.join(all, value)),
-            [only] if values.iter().all(|&value| [Value::One(only), Value::Unset].contains(&value)) => Value::One(only),
+            [only] if values.iter().all(|&value| [Value::One(only), Value::Unset].contains(&value)) => {
+                Value::One(only)
+            }
             _ => self.among(objects, open),
         }
     }

@@ -30,8 +30,9 @@ impl Tracer<'_> {
     /// Follows a call of exactly this method.
     pub(super) fn enter(&mut self, method: MethodIndex, arguments: &[Value]) -> Value {
         let can_come_back = |tracer: &Self| arguments.iter().any(|&argument| tracer.heap.is_ours(argument));
-        let is_in_scope = self.scope.follows_platform || !self.is_platform(method.class) || can_come_back(self);
-        let is_too_far = self.walk.likelihood < self.scope.least_likelihood || self.walk.stack.len() >= DEEPEST_CALL;
+        let is_in_scope =
+            self.scope.follows_platform || !self.is_platform(method.class) || can_come_back(self);
+        let is_too_far = self.is_unlikely() || self.walk.stack.len() >= DEEPEST_CALL;
         if !is_in_scope || is_too_far || !(self.scope.may_run)(method) {
             return self.pass_over(arguments);
         }
@@ -47,8 +48,18 @@ impl Tracer<'_> {
 
         let (likelihood, before) = (self.walk.likelihood, self.walk.trace.effort);
         let fresh = || Visits { shapes: Vec::new(), is_running: false, ops: 0.0 };
-        let was_running = std::mem::replace(&mut self.walk.visits.entry(method).or_insert_with(fresh).is_running, true);
+        let was_running =
+            std::mem::replace(&mut self.walk.visits.entry(method).or_insert_with(fresh).is_running, true);
+        let outer_floor = self.walk.floor;
+        if self.walk.is_broad {
+            // What the JDK does for a call is judged as in an initializer, given that the call is made.
+            self.walk.floor = match self.is_platform(method.class) {
+                true => outer_floor.or(Some(likelihood * self.scope.least_likelihood)),
+                false => None,
+            };
+        }
         let result = self.run(method, arguments);
+        self.walk.floor = outer_floor;
         let after = self.walk.trace.effort;
         let visits = self.walk.visits.entry(method).or_insert_with(fresh);
         let ran = after.straight_ops + after.looped_ops - before.straight_ops - before.looped_ops;
@@ -61,6 +72,14 @@ impl Tracer<'_> {
         result
     }
 
+    pub(super) fn is_unlikely(&self) -> bool {
+        let least = match self.walk.is_broad {
+            true => self.walk.floor.unwrap_or(0.0).max(self.scope.least_likelihood_in_program),
+            false => self.scope.least_likelihood,
+        };
+        self.walk.likelihood < least
+    }
+
     /// The result of an earlier visit, if another would show nothing new or cost too much.
     fn recall(&mut self, method: MethodIndex, shape: u64, ops: usize) -> Option<Value> {
         let walk = &mut self.walk;
@@ -68,7 +87,8 @@ impl Tracer<'_> {
         let same = visits.shapes.iter().find(|seen| seen.0 == shape);
         let is_news = same.map_or(visits.shapes.len() < MOST_VISITS, |seen| walk.likelihood > 2.0 * seen.1);
         // A constructor may be chained to by the one that it has called, for another object.
-        let is_recursive = visits.is_running && walk.stack.iter().filter(|frame| frame.method == method).count() > 1;
+        let is_recursive =
+            visits.is_running && walk.stack.iter().filter(|frame| frame.method == method).count() > 1;
         if walk.steps > budget {
             self.gaps.extend(walk.stack.first().filter(|_| is_news).map(|root| Gap::Budget(root.method)));
         } else if !is_recursive && (is_news || (ops <= SHORT_METHOD_OPS && walk.steps < budget / 4)) {

@@ -38,13 +38,21 @@ pub struct Scope<'p> {
     pub follows_platform: bool,
     /// Code that is less likely than this is not followed.
     pub least_likelihood: f32,
+    /// The same for the code outside the JDK that a [whole program](Tracer::program_entry) runs, which has far more
+    /// branches above any one point.
+    pub least_likelihood_in_program: f32,
     /// Whether a method may run. By default all may.
     pub may_run: Box<dyn Fn(MethodIndex) -> bool + 'p>,
 }
 
 impl Default for Scope<'_> {
     fn default() -> Self {
-        Self { follows_platform: false, least_likelihood: 0.0, may_run: Box::new(|_| true) }
+        Self {
+            follows_platform: false,
+            least_likelihood: 1.0 / 64.0,
+            least_likelihood_in_program: 0.0,
+            may_run: Box::new(|_| true),
+        }
     }
 }
 
@@ -142,7 +150,9 @@ impl<'p> Tracer<'p> {
                 Some(self.types.field(class, signature)?.class)
             }
             Op::Invoke { dispatch: Dispatch::Static, method, .. } => self.declarer(method),
-            Op::Lambda { ref lambda, .. } if lambda.dispatch == Dispatch::Static || lambda.target.name == "<init>" => {
+            Op::Lambda { ref lambda, .. }
+                if lambda.dispatch == Dispatch::Static || lambda.target.name == "<init>" =>
+            {
                 self.declarer(lambda.target)
             }
             _ => None,
@@ -164,7 +174,8 @@ impl<'p> Tracer<'p> {
         } else {
             let class = self.types.of(method.class);
             let made = || declared.name == "<init>";
-            let receiver = receiver.unwrap_or_else(|| if made() { self.instantiate(class) } else { Value::Unknown });
+            let receiver =
+                receiver.unwrap_or_else(|| if made() { self.instantiate(class) } else { Value::Unknown });
             arguments.insert(0, receiver);
         }
         self.enter(method, &arguments);

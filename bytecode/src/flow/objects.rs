@@ -36,9 +36,11 @@ impl<'p> Tracer<'p> {
         if let Some(&known) = self.strings.get(&text) {
             return Value::One(known);
         }
-        let is_in_a_name = |byte: &u8| byte.is_ascii_alphanumeric() || b"._$".contains(byte) || !byte.is_ascii();
+        let is_in_a_name =
+            |byte: &u8| byte.is_ascii_alphanumeric() || b"._$".contains(byte) || !byte.is_ascii();
         let class = text.0.iter().all(is_in_a_name).then(|| {
-            let internal: Vec<_> = text.0.iter().map(|&byte| if byte == b'.' { b'/' } else { byte }).collect();
+            let internal: Vec<_> =
+                text.0.iter().map(|&byte| if byte == b'.' { b'/' } else { byte }).collect();
             self.program.find(Text(&internal))
         });
         let class = class.flatten().map(|class| self.types.of(class));
@@ -63,14 +65,18 @@ impl<'p> Tracer<'p> {
         let interface = self.types.named(lambda.interface);
         // The lambda's own class initializes the interfaces that have default methods.
         for &ancestor in self.types.ancestry(interface).types.iter().rev() {
-            if let Some(class) = self.types.class(ancestor).filter(|&class| self.program.has_default_methods(class)) {
+            if let Some(class) =
+                self.types.class(ancestor).filter(|&class| self.program.has_default_methods(class))
+            {
                 self.use_class(class);
             }
         }
-        let is_ours = self.types.is_ours(call.class) || captured.iter().any(|&value| self.heap.is_ours(value));
+        let is_ours =
+            self.types.is_ours(call.class) || captured.iter().any(|&value| self.heap.is_ours(value));
         let target = (call.class, call.signature);
         let closure = Closure { name: lambda.name, call, captured };
-        let object = self.heap.allocate(interface, Nature::Lambda(Rc::new(closure)), self.walk.region, is_ours);
+        let object =
+            self.heap.allocate(interface, Nature::Lambda(Rc::new(closure)), self.walk.region, is_ours);
         self.enlist(object, Some(target));
         Value::One(object)
     }
@@ -118,7 +124,9 @@ impl<'p> Tracer<'p> {
             tracer.heap.objects(value).all(|object| tracer.is_instance(object, class) == Some(false))
         };
         match value {
-            Value::One(object) => self.is_instance(object, class).map_or(Value::Unknown, |is| Value::Int(is.into())),
+            Value::One(object) => {
+                self.is_instance(object, class).map_or(Value::Unknown, |is| Value::Int(is.into()))
+            }
             Value::NULL => Value::Int(0),
             Value::Among { open: false, .. } if all_fail(self) => Value::Int(0),
             _ => Value::Unknown,

@@ -1,10 +1,6 @@
 //! Initializing classes, and their static fields.
 
-use super::{
-    Effect, TraceId, Tracer,
-    heap::Value,
-    walk::Walk,
-};
+use super::{Effect, TraceId, Tracer, heap::Value, walk::Walk};
 use crate::{ClassIndex, FieldIndex, MethodIndex};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -24,7 +20,7 @@ impl Initialization {
 impl Tracer<'_> {
     pub(super) fn use_class(&mut self, class: ClassIndex) {
         let is_out_of_scope = !self.scope.follows_platform && self.is_platform(class);
-        if self.walk.initializing != Some(class) && !is_out_of_scope {
+        if self.walk.initializing != Some(class) && !is_out_of_scope && !self.is_unlikely() {
             self.walk.note(Effect::Use(class));
             self.initialize(class);
         }
@@ -66,15 +62,21 @@ impl Tracer<'_> {
     pub(super) fn read_static(&mut self, field: FieldIndex) -> Value {
         self.use_class(field.class);
         let is_own = self.walk.initializing == Some(field.class);
-        let is_settled = is_own || matches!(self.initializations[field.class.index()], Initialization::Done(_));
+        let is_settled =
+            is_own || matches!(self.initializations[field.class.index()], Initialization::Done(_));
         match self.statics.get(&field) {
             // The JVM sets some of the JDK's fields itself.
-            Some(&Value::NULL) | None if self.program.class(field.class).name().starts_with("java/lang/System") => {
+            Some(&Value::NULL) | None
+                if self.program.class(field.class).name().starts_with("java/lang/System") =>
+            {
                 Value::Unknown
             }
             Some(&Value::Int(_)) if !is_settled => Value::Unknown,
             Some(&value) => value,
-            None if !is_settled || self.is_platform(field.class) || self.program.field(field).has_constant => {
+            None if !is_settled
+                || self.is_platform(field.class)
+                || self.program.field(field).has_constant =>
+            {
                 Value::Unknown
             }
             None if is_own || !self.walk.is_broad => Value::NULL,
@@ -89,7 +91,8 @@ impl Tracer<'_> {
             self.walk.note(Effect::Write(field));
         }
         let is_sure = is_own && self.walk.region == self.walk.first_region;
-        let unset = if is_own && self.program.field(field).access.is_final() { Value::Unset } else { Value::NULL };
+        let unset =
+            if is_own && self.program.field(field).access.is_final() { Value::Unset } else { Value::NULL };
         let old = if is_sure { Value::Unset } else { self.statics.get(&field).copied().unwrap_or(unset) };
         let new = self.heap.join(old, value);
         self.statics.insert(field, new);

@@ -1,9 +1,11 @@
 //! The state of one trace while it is being made.
 
-
 use foldhash::HashMap;
 
-use super::{Effect, Event, Frame, Gap, Monitor, Trace, TraceId, Tracer, dispatch::OpenCall, invoke::Visits, types::TypeId};
+use super::{
+    Effect, Event, Frame, Gap, Monitor, Trace, TraceId, Tracer, dispatch::OpenCall, invoke::Visits,
+    types::TypeId,
+};
 use crate::{ClassIndex, MethodIndex};
 
 pub(super) struct Walk<'p> {
@@ -16,6 +18,8 @@ pub(super) struct Walk<'p> {
     pub generation: u32,
     pub stack: Vec<Frame>,
     pub likelihood: f32,
+    /// Inside the JDK on a broad walk, the least likelihood that is followed.
+    pub floor: Option<f32>,
     pub is_in_loop: bool,
     /// The stretch of code that is running. Within one, either every op runs or none.
     pub region: u32,
@@ -44,6 +48,7 @@ impl Default for Walk<'_> {
             generation: 0,
             stack: Vec::new(),
             likelihood: 1.0,
+            floor: None,
             is_in_loop: false,
             region: 0,
             first_region: 0,
@@ -98,7 +103,11 @@ impl Walk<'_> {
     pub fn unlock_to(&mut self, kept: usize) {
         while self.held.len() > kept {
             let monitor = self.held.pop().expect("it is longer than `kept`");
-            self.trace.events.push(Event { effect: Effect::Unlock(monitor), chain: [].into(), likelihood: 1.0 });
+            self.trace.events.push(Event {
+                effect: Effect::Unlock(monitor),
+                chain: [].into(),
+                likelihood: 1.0,
+            });
         }
     }
 }

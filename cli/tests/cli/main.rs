@@ -3,6 +3,7 @@
 mod analysis;
 mod dex_details;
 mod diff;
+mod import;
 mod inspect;
 mod output;
 mod run;

@@ -119,7 +119,7 @@ impl<'a> DiffReport<'a> {
         DiffJson {
             version: VERSION,
             verdict: diff.verdict.as_str(),
- estimated: diff.is_estimated,
+            estimated: diff.is_estimated,
             base: self.names[0],
             head: self.names[1],
             exact: diff.is_exact,

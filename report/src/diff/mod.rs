@@ -76,7 +76,8 @@ impl<'a> DiffReport<'a> {
             }
             _ => format!("neither startup nor self time is worse{limit}"),
         };
-        let reason = if diff.is_estimated { reason + " (estimated from bytecode, not measured)" } else { reason };
+        let reason =
+            if diff.is_estimated { reason + " (estimated from bytecode, not measured)" } else { reason };
         let word = diff.verdict.as_str();
         (word[..1].to_uppercase() + &word[1..], reason)
     }

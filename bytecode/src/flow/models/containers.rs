@@ -15,8 +15,24 @@ const OBJECT: &str = "Ljava/lang/Object;";
 
 pub(super) fn is_container(class: &str) -> bool {
     const ENDINGS: [&str; 19] = [
-        "List", "Set", "Map", "Collection", "Collections", "Queue", "Deque", "Vector", "Stack", "Hashtable",
-        "Iterator", "Enumeration", "Map$Entry", "Optional", "Arrays", "AtomicReference", "Stream", "StreamSupport",
+        "List",
+        "Set",
+        "Map",
+        "Collection",
+        "Collections",
+        "Queue",
+        "Deque",
+        "Vector",
+        "Stack",
+        "Hashtable",
+        "Iterator",
+        "Enumeration",
+        "Map$Entry",
+        "Optional",
+        "Arrays",
+        "AtomicReference",
+        "Stream",
+        "StreamSupport",
         "Spliterator",
     ];
     let (package, name) = class.rsplit_once('/').unwrap_or_default();
@@ -24,7 +40,9 @@ pub(super) fn is_container(class: &str) -> bool {
         "java/lang" => name == "Iterable",
         "java/lang/ref" => name.ends_with("Reference"),
         "java/util" | "java/util/concurrent" | "java/util/concurrent/atomic" | "java/util/stream" => {
-            ENDINGS.iter().any(|ending| name.ends_with(ending)) && !name.starts_with("Abstract") && name != "BitSet"
+            ENDINGS.iter().any(|ending| name.ends_with(ending))
+                && !name.starts_with("Abstract")
+                && name != "BitSet"
         }
         _ => false,
     }
@@ -37,16 +55,24 @@ fn holds_elements(descriptor: Text<'_>) -> bool {
 
 /// Whether a method only looks for its argument.
 fn is_query(name: Text<'_>) -> bool {
-    ["get", "contains", "remove", "equals", "indexOf", "lastIndexOf", "retain"].iter().any(|verb| name.starts_with(verb))
+    ["get", "contains", "remove", "equals", "indexOf", "lastIndexOf", "retain"]
+        .iter()
+        .any(|verb| name.starts_with(verb))
 }
 
 impl<'p> Tracer<'p> {
-    pub(super) fn on_container(&mut self, call: &Call<'p>, target: Target, arguments: &[Value]) -> Option<Value> {
+    pub(super) fn on_container(
+        &mut self,
+        call: &Call<'p>,
+        target: Target,
+        arguments: &[Value],
+    ) -> Option<Value> {
         let (name, result) = (call.named.name, split_descriptor(call.named.descriptor).1);
         let receiver = arguments.first().copied().filter(|_| call.dispatch != Dispatch::Static);
         if let (Some(Value::One(object)), Target::Method(method)) = (receiver, target) {
             // An interface's default method works through the class's own.
-            let is_own_class = matches!(self.heap[object].nature, Nature::Plain) && self.types.is_ours(self.heap[object].class);
+            let is_own_class = matches!(self.heap[object].nature, Nature::Plain)
+                && self.types.is_ours(self.heap[object].class);
             if is_own_class && self.program.class(method.class).access().is_interface() {
                 return None;
             }
@@ -54,7 +80,8 @@ impl<'p> Tracer<'p> {
         receiver.into_iter().for_each(|receiver| self.make_providers(receiver));
         let declared = declared_arguments(call, arguments);
         // A static method such as `Collections.addAll` or `unmodifiableList` works on its first argument.
-        let first = declared.first().filter(|(declared, _)| holds_elements(*declared)).map(|&(_, first)| first);
+        let first =
+            declared.first().filter(|(declared, _)| holds_elements(*declared)).map(|&(_, first)| first);
         let bag = receiver.or(first.filter(|_| !holds_elements(result)));
         let bag = bag.filter(|&bag| self.heap.objects(bag).next().is_some()).unwrap_or_else(|| {
             self.container(if receiver.is_some() { Value::Unknown } else { Value::Unset })
@@ -69,12 +96,20 @@ impl<'p> Tracer<'p> {
             }
         }
 
-        let is_parallel = self.heap.objects(bag).any(|object| self.heap[object].is_parallel) || name.starts_with("parallel");
+        let is_parallel = self.heap.objects(bag).any(|object| self.heap[object].is_parallel)
+            || name.starts_with("parallel");
         let mut outputs = None;
-        for &(declared, function) in declared.iter().filter(|(declared, _)| declared.starts_with("Ljava/util/function/")) {
+        for &(declared, function) in
+            declared.iter().filter(|(declared, _)| declared.starts_with("Ljava/util/function/"))
+        {
             let input = self.heap.element(bag);
             let output = self.apply_to_elements(declared, function, input, is_parallel);
-            outputs = output.filter(|_| name.starts_with("map") || name.starts_with("flatMap") || name.starts_with("compute") || name == "orElseGet");
+            outputs = output.filter(|_| {
+                name.starts_with("map")
+                    || name.starts_with("flatMap")
+                    || name.starts_with("compute")
+                    || name == "orElseGet"
+            });
         }
         if let Some(outputs) = outputs.filter(|_| !holds_elements(result)) {
             self.heap.add_element(bag, outputs);
@@ -84,7 +119,9 @@ impl<'p> Tracer<'p> {
         Some(if is_stream || (outputs.is_some() && holds_elements(result)) {
             let contents = outputs.unwrap_or_else(|| self.heap.element(bag));
             let stream = self.container(contents);
-            self.heap.objects(stream).for_each(|stream| self.heap[stream].is_parallel = is_parallel && name != "sequential");
+            self.heap
+                .objects(stream)
+                .for_each(|stream| self.heap[stream].is_parallel = is_parallel && name != "sequential");
             stream
         } else if name == "collect" {
             let contents = self.heap.element(bag);
@@ -102,7 +139,9 @@ impl<'p> Tracer<'p> {
     /// An iterator, key set or the like. It is of another class than its collection, so it cannot be the same object.
     fn view_of(&mut self, bag: Value) -> Value {
         match bag {
-            Value::One(object) if matches!(self.heap[object].nature, Nature::Container) => self.heap.join(bag, Value::NULL),
+            Value::One(object) if matches!(self.heap[object].nature, Nature::Container) => {
+                self.heap.join(bag, Value::NULL)
+            }
             _ => {
                 let contents = self.heap.element(bag);
                 self.container(contents)
@@ -110,7 +149,13 @@ impl<'p> Tracer<'p> {
         }
     }
 
-    fn apply_to_elements(&mut self, declared: Text<'p>, function: Value, input: Value, is_parallel: bool) -> Option<Value> {
+    fn apply_to_elements(
+        &mut self,
+        declared: Text<'p>,
+        function: Value,
+        input: Value,
+        is_parallel: bool,
+    ) -> Option<Value> {
         // The calling thread takes a part of a parallel stream's work itself, and waits for the rest.
         if let Some(task) = is_parallel.then(|| self.start(declared, function, input)).flatten() {
             self.walk.note(Effect::Await(task));

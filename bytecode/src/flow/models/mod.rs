@@ -39,22 +39,25 @@ impl<'p> Tracer<'p> {
         let (class, name) = (str::from_utf8(class.0).ok()?, str::from_utf8(name.0).ok()?);
         let is_missing = matches!(target, Target::Missing(_));
         // Without a JDK, the search for one of `Object`'s methods ends where it began.
-        let class = if is_missing && matches!(name, "getClass" | "clone") { "java/lang/Object" } else { class };
+        let class =
+            if is_missing && matches!(name, "getClass" | "clone") { "java/lang/Object" } else { class };
         if !["java/", "jdk/", "sun/"].iter().any(|platform| class.starts_with(platform)) {
             return None;
         }
         Some(match (class, name) {
             ("java/lang/Object", "<init>") => Model::Inert,
-            ("java/lang/Object", "clone") | ("java/util/Objects", "requireNonNull") | ("java/lang/String", "intern") => {
-                Model::Identity(0)
-            }
+            ("java/lang/Object", "clone")
+            | ("java/util/Objects", "requireNonNull")
+            | ("java/lang/String", "intern") => Model::Identity(0),
             ("java/lang/Class", "cast") => Model::Identity(1),
             ("java/lang/Class", "desiredAssertionStatus")
             | ("java/lang/Boolean", "getBoolean")
             | ("java/lang/System", "getSecurityManager") => Model::Off,
             ("java/lang/System", "getProperty") => Model::Property,
             ("java/lang/System", "arraycopy") => Model::ArrayCopy,
-            ("java/security/AccessController", "doPrivileged" | "doPrivilegedWithCombiner") => Model::Privileged,
+            ("java/security/AccessController", "doPrivileged" | "doPrivilegedWithCombiner") => {
+                Model::Privileged
+            }
             _ => (reflection::kind(class, name).map(Model::Reflection))
                 .or(threads::kind(class, name).map(Model::Thread))
                 .or(containers::is_container(class).then_some(Model::Container))?,
@@ -62,7 +65,13 @@ impl<'p> Tracer<'p> {
     }
 
     /// The result, or none if the real code is to be followed after all.
-    pub(super) fn apply(&mut self, model: Model, call: &Call<'p>, target: Target, arguments: &[Value]) -> Option<Value> {
+    pub(super) fn apply(
+        &mut self,
+        model: Model,
+        call: &Call<'p>,
+        target: Target,
+        arguments: &[Value],
+    ) -> Option<Value> {
         let argument = |position: usize| arguments.get(position).copied().unwrap_or(Value::Unknown);
         let result = match model {
             Model::Identity(position) => return Some(argument(position)),
@@ -96,7 +105,8 @@ impl<'p> Tracer<'p> {
 
     /// A JVM sets its own properties. Any other is taken to be unset.
     fn property(&self, arguments: &[Value]) -> Value {
-        const STANDARD: [&str; 9] = ["java.", "os.", "user.", "file.", "line.", "path.", "sun.", "native.", "std"];
+        const STANDARD: [&str; 9] =
+            ["java.", "os.", "user.", "file.", "line.", "path.", "sun.", "native.", "std"];
         match arguments.first() {
             Some(&Value::One(key)) => match self.heap[key].nature {
                 Nature::String(key, _) if !STANDARD.iter().any(|prefix| key.starts_with(prefix)) => {
@@ -116,14 +126,22 @@ impl<'p> Tracer<'p> {
         let inputs = split_descriptor(descriptor).0.len();
         let arguments: Vec<_> = [function].into_iter().chain(std::iter::repeat_n(input, inputs)).collect();
         let is_known = self.heap.objects(function).next().is_some();
-        Some(if is_known { self.invoke_virtual(class, (name, descriptor), &arguments) } else { Value::Unknown })
+        Some(if is_known {
+            self.invoke_virtual(class, (name, descriptor), &arguments)
+        } else {
+            Value::Unknown
+        })
     }
 }
 
 /// The arguments of a call after its receiver, each with its declared type.
 fn declared_arguments<'p>(call: &Call<'p>, arguments: &[Value]) -> Vec<(Text<'p>, Value)> {
     let receivers = usize::from(call.dispatch != Dispatch::Static);
-    split_descriptor(call.named.descriptor).0.into_iter().zip(arguments.iter().copied().skip(receivers)).collect()
+    split_descriptor(call.named.descriptor)
+        .0
+        .into_iter()
+        .zip(arguments.iter().copied().skip(receivers))
+        .collect()
 }
 
 /// The one abstract method of a function type.
@@ -131,10 +149,14 @@ fn function_method(class: &str) -> Option<(&'static str, &'static str)> {
     Some(match class.strip_prefix("java/util/function/").unwrap_or(class) {
         "java/lang/Runnable" => ("run", "()V"),
         "java/util/concurrent/Callable" => ("call", "()Ljava/lang/Object;"),
-        "java/security/PrivilegedAction" | "java/security/PrivilegedExceptionAction" => ("run", "()Ljava/lang/Object;"),
+        "java/security/PrivilegedAction" | "java/security/PrivilegedExceptionAction" => {
+            ("run", "()Ljava/lang/Object;")
+        }
         "Supplier" => ("get", "()Ljava/lang/Object;"),
         "Function" | "UnaryOperator" => ("apply", "(Ljava/lang/Object;)Ljava/lang/Object;"),
-        "BiFunction" | "BinaryOperator" => ("apply", "(Ljava/lang/Object;Ljava/lang/Object;)Ljava/lang/Object;"),
+        "BiFunction" | "BinaryOperator" => {
+            ("apply", "(Ljava/lang/Object;Ljava/lang/Object;)Ljava/lang/Object;")
+        }
         "Consumer" => ("accept", "(Ljava/lang/Object;)V"),
         "BiConsumer" => ("accept", "(Ljava/lang/Object;Ljava/lang/Object;)V"),
         "Predicate" => ("test", "(Ljava/lang/Object;)Z"),

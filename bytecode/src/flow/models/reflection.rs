@@ -43,7 +43,9 @@ pub(super) fn kind(class: &str, name: &str) -> Option<Kind> {
         | ("java/util/EnumMap", "<init>")
         | ("java/lang/invoke/MethodHandles$Lookup", "ensureInitialized")
         | ("sun/misc/Unsafe" | "jdk/internal/misc/Unsafe", "ensureClassInitialized") => Kind::Initialize,
-        ("java/lang/Class", "getField" | "getDeclaredField" | "getMethod" | "getDeclaredMethod") => Kind::FindMember,
+        ("java/lang/Class", "getField" | "getDeclaredField" | "getMethod" | "getDeclaredMethod") => {
+            Kind::FindMember
+        }
         ("java/lang/Class", "getConstructor" | "getDeclaredConstructor") => Kind::FindConstructor,
         ("java/lang/Class" | "java/lang/reflect/Constructor", "newInstance") => Kind::NewInstance,
         ("java/lang/reflect/Field", "get" | "getInt" | "getLong" | "getBoolean" | "set") => Kind::AccessField,
@@ -57,10 +59,12 @@ pub(super) fn kind(class: &str, name: &str) -> Option<Kind> {
 impl<'p> Tracer<'p> {
     pub(super) fn reflect(&mut self, kind: Kind, call: &Call<'p>, arguments: &[Value]) -> Option<Value> {
         let (declared, first) = (declared_arguments(call, arguments), *arguments.first()?);
-        let of_type = |wanted: &str| declared.iter().find(|(declared, _)| *declared == wanted).map(|&(_, value)| value);
+        let of_type =
+            |wanted: &str| declared.iter().find(|(declared, _)| *declared == wanted).map(|&(_, value)| value);
         let (name, class) = (of_type("Ljava/lang/String;"), of_type("Ljava/lang/Class;"));
         let is_known = |tracer: &Self, value| tracer.heap.objects(value).next().is_some();
-        let may_initialize = matches!(kind, Kind::NewInstance | Kind::InvokeMethod | Kind::AccessField | Kind::ForName);
+        let may_initialize =
+            matches!(kind, Kind::NewInstance | Kind::InvokeMethod | Kind::AccessField | Kind::ForName);
         if may_initialize && !is_known(self, name.filter(|_| kind == Kind::ForName).unwrap_or(first)) {
             self.note_gap(Gap::Reflection);
         }
@@ -70,7 +74,12 @@ impl<'p> Tracer<'p> {
                 let initializes = kind == Kind::ForName && !by_module && of_type("Z") != Some(Value::Int(0));
                 self.each(name?, |tracer, _, nature| match nature {
                     Nature::String(_, Some(class)) => {
-                        tracer.types.class(class).filter(|_| initializes).into_iter().for_each(|class| tracer.use_class(class));
+                        tracer
+                            .types
+                            .class(class)
+                            .filter(|_| initializes)
+                            .into_iter()
+                            .for_each(|class| tracer.use_class(class));
                         Some(tracer.class_object(class))
                     }
                     _ => None,
@@ -90,7 +99,8 @@ impl<'p> Tracer<'p> {
             Kind::AsSubclass if !is_known(self, first) => self.each(class?, |tracer, _, nature| {
                 let Nature::Class(service) = nature else { return None };
                 let providers = tracer.providers(service);
-                let classes: Vec<_> = providers.into_iter().map(|provider| tracer.class_object(provider)).collect();
+                let classes: Vec<_> =
+                    providers.into_iter().map(|provider| tracer.class_object(provider)).collect();
                 Some(tracer.heap.unite(&classes)).filter(|&classes| classes != Value::Unset)
             }),
             Kind::AsSubclass => first,
@@ -140,7 +150,11 @@ impl<'p> Tracer<'p> {
     }
 
     /// The join of what `act` gives for each object of `value`, given its class and nature.
-    fn each(&mut self, value: Value, mut act: impl FnMut(&mut Self, TypeId, Nature<'p>) -> Option<Value>) -> Value {
+    fn each(
+        &mut self,
+        value: Value,
+        mut act: impl FnMut(&mut Self, TypeId, Nature<'p>) -> Option<Value>,
+    ) -> Value {
         let mut results = Vec::from_iter(value.is_open().then_some(Value::Unknown));
         for object in self.heap.objects(value) {
             let (class, nature) = (self.heap[object].class, self.heap[object].nature.clone());
@@ -174,7 +188,8 @@ impl<'p> Tracer<'p> {
 
     /// Calls the method of that name that has the fewest parameters.
     fn call_named(&mut self, class: ClassIndex, name: Text<'p>, receiver: Value) -> Option<Value> {
-        let methods = (0..self.program.class(class).method_count() as u32).map(|number| MethodIndex { class, number });
+        let methods =
+            (0..self.program.class(class).method_count() as u32).map(|number| MethodIndex { class, number });
         let methods = methods.map(|method| self.program.method(method)).filter(|method| method.name == name);
         let method = methods.min_by_key(|method| method.descriptor.0.len())?;
         let mut arguments = vec![Value::Unknown; split_descriptor(method.descriptor).0.len()];
@@ -186,7 +201,8 @@ impl<'p> Tracer<'p> {
         if dispatch != Dispatch::Static {
             arguments.insert(0, receiver);
         }
-        let named = MemberRef { class: self.program.class(class).name(), name, descriptor: method.descriptor };
+        let named =
+            MemberRef { class: self.program.class(class).name(), name, descriptor: method.descriptor };
         let call = self.call_of(named, dispatch);
         // Reflection on reflection would go round for ever.
         call.model.is_none().then(|| self.invoke(&call, &arguments))
@@ -196,8 +212,11 @@ impl<'p> Tracer<'p> {
         let classes = self.types.ancestry(class);
         let classes = classes.types.iter().filter_map(|&ancestor| self.types.class(ancestor));
         let mut fields = classes.flat_map(|class| {
-            (0..self.program.class(class).field_count() as u32).map(move |number| FieldIndex { class, number })
+            (0..self.program.class(class).field_count() as u32)
+                .map(move |number| FieldIndex { class, number })
         });
-        fields.find(|&field| self.program.field(field).name == name).filter(|&field| self.program.field(field).access.is_static())
+        fields
+            .find(|&field| self.program.field(field).name == name)
+            .filter(|&field| self.program.field(field).access.is_static())
     }
 }

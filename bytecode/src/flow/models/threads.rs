@@ -3,12 +3,7 @@
 use super::declared_arguments;
 use crate::{
     Dispatch, Text,
-    flow::{
-        Effect, TraceId, Tracer,
-        heap::Value,
-        routine::Call,
-        types::split_descriptor,
-    },
+    flow::{Effect, TraceId, Tracer, heap::Value, routine::Call, types::split_descriptor},
 };
 
 const RUNNABLE: Text<'static> = Text(b"Ljava/lang/Runnable;");
@@ -34,13 +29,17 @@ pub(in crate::flow) enum Kind {
 
 pub(super) fn kind(class: &str, name: &str) -> Option<Kind> {
     let class = class.strip_prefix("java/util/concurrent/").unwrap_or(class);
-    let is_pool = ["Executor", "ExecutorService", "ForkJoinPool"].iter().any(|ending| class.ends_with(ending));
-    let is_future = matches!(class, "Future" | "FutureTask" | "CompletableFuture" | "ForkJoinTask" | "RunnableFuture");
+    let is_pool =
+        ["Executor", "ExecutorService", "ForkJoinPool"].iter().any(|ending| class.ends_with(ending));
+    let is_future =
+        matches!(class, "Future" | "FutureTask" | "CompletableFuture" | "ForkJoinTask" | "RunnableFuture");
     Some(match (class, name) {
         ("java/lang/Thread" | "FutureTask", "<init>") => Kind::Keep,
         ("java/lang/Thread" | "FutureTask", "run") => Kind::Run,
         ("java/lang/Thread", "start") => Kind::StartThread,
-        ("java/lang/Thread", "startVirtualThread") | ("CompletableFuture", "supplyAsync" | "runAsync") => Kind::Submit,
+        ("java/lang/Thread", "startVirtualThread") | ("CompletableFuture", "supplyAsync" | "runAsync") => {
+            Kind::Submit
+        }
         (_, "submit" | "execute") if is_pool => Kind::Submit,
         (_, "invokeAll" | "invokeAny") if is_pool => Kind::SubmitAndAwait,
         (_, "close") if is_pool => Kind::Await,
@@ -56,18 +55,26 @@ pub(super) fn kind(class: &str, name: &str) -> Option<Kind> {
 impl<'p> Tracer<'p> {
     pub(super) fn on_thread(&mut self, kind: Kind, call: &Call<'p>, arguments: &[Value]) -> Option<Value> {
         let declared = declared_arguments(call, arguments);
-        let receiver = arguments.first().copied().filter(|_| call.dispatch != Dispatch::Static).unwrap_or(Value::Unknown);
+        let receiver = arguments
+            .first()
+            .copied()
+            .filter(|_| call.dispatch != Dispatch::Static)
+            .unwrap_or(Value::Unknown);
         match kind {
             Kind::Keep => {
                 self.pass_over(arguments);
-                for (_, code) in declared.into_iter().filter(|(declared, _)| [RUNNABLE, CALLABLE].contains(declared)) {
+                for (_, code) in
+                    declared.into_iter().filter(|(declared, _)| [RUNNABLE, CALLABLE].contains(declared))
+                {
                     self.heap.add_element(receiver, code);
                 }
             }
             Kind::Run if self.walk.lambda_depth < 8 => {
                 let kept = self.heap.element(receiver);
                 self.walk.lambda_depth += 1;
-                [RUNNABLE, CALLABLE].into_iter().for_each(|interface| _ = self.call_function(interface, kept, Value::Unknown));
+                [RUNNABLE, CALLABLE]
+                    .into_iter()
+                    .for_each(|interface| _ = self.call_function(interface, kept, Value::Unknown));
                 self.walk.lambda_depth -= 1;
                 self.finish_with_this_task(receiver);
             }
@@ -78,7 +85,11 @@ impl<'p> Tracer<'p> {
             }
             Kind::Submit | Kind::SubmitAndAwait => {
                 let &(interface, code) = declared.first()?;
-                let (interface, code) = if kind == Kind::Submit { (interface, code) } else { (CALLABLE, self.heap.element(code)) };
+                let (interface, code) = if kind == Kind::Submit {
+                    (interface, code)
+                } else {
+                    (CALLABLE, self.heap.element(code))
+                };
                 let task = self.start(interface, code, Value::Unknown);
                 self.attach(receiver, task.as_slice());
                 if let Some(task) = task.filter(|_| kind == Kind::SubmitAndAwait && declared.len() == 1) {
@@ -92,9 +103,15 @@ impl<'p> Tracer<'p> {
             }
             Kind::Await => {}
             Kind::Combine => {
-                let earlier = if call.dispatch == Dispatch::Static { self.heap.element(*arguments.first()?) } else { receiver };
+                let earlier = if call.dispatch == Dispatch::Static {
+                    self.heap.element(*arguments.first()?)
+                } else {
+                    receiver
+                };
                 let mut tasks = self.tasks_of(earlier);
-                if let Some(&(interface, code)) = declared.first().filter(|_| call.named.name.0.ends_with(b"Async")) {
+                if let Some(&(interface, code)) =
+                    declared.first().filter(|_| call.named.name.0.ends_with(b"Async"))
+                {
                     tasks.extend(self.start(interface, code, Value::Unknown));
                 }
                 return Some(self.future(call, &tasks));
@@ -111,16 +128,17 @@ impl<'p> Tracer<'p> {
         }
         let kept = self.heap.element(function);
         let shape = self.shape(&[function, kept]);
-        let task = self.walk.tasks.iter().find(|task| task.0 == shape).map(|task| task.1).unwrap_or_else(|| {
-            let mut ended = Vec::new();
-            let task = self.record(self.walk.child(), |tracer| {
-                tracer.call_function(interface, function, input);
-                ended = std::mem::take(&mut tracer.walk.signalled);
+        let task =
+            self.walk.tasks.iter().find(|task| task.0 == shape).map(|task| task.1).unwrap_or_else(|| {
+                let mut ended = Vec::new();
+                let task = self.record(self.walk.child(), |tracer| {
+                    tracer.call_function(interface, function, input);
+                    ended = std::mem::take(&mut tracer.walk.signalled);
+                });
+                ended.into_iter().for_each(|awaited| self.attach(awaited, &[task]));
+                self.walk.tasks.push((shape, task));
+                task
             });
-            ended.into_iter().for_each(|awaited| self.attach(awaited, &[task]));
-            self.walk.tasks.push((shape, task));
-            task
-        });
         self.walk.note(Effect::Start(task));
         Some(task)
     }

@@ -1,0 +1,87 @@
+//! Advice on a recording, with and without the program's code.
+
+use clinit_analysis::{Action, Advice, Dependencies, advise, advise_with_code};
+use clinit_bytecode::{Paths, Program};
+use clinit_testkit::jdks;
+
+use crate::{RECORDED, play};
+
+const PROGRAM: &str = "
+// Main.java
+class Main { void work() { Shared.value++; } }
+class Report { static Object made = make(); private static Object make() { return new Own(Shared.value); } }
+class Own { Own(int value) {} }
+class Shared { static int value; }
+class Late { static int value = Early.value; }
+class Early { static int value; }
+class Front { static Object early = new Early(); }
+class Left { static Object right = new Right(); }
+class Right { static Object left = new Left(); }
+class Side { static Object right = new Right(); }
+";
+
+/// A class, an action, and the two ends of the saving.
+type Row = (String, Action, i64, i64);
+
+/// The suggestions without the code and with it, and what is left out with it as deadlocking.
+fn advised(lines: &str) -> Option<([Vec<Row>; 2], Vec<String>)> {
+    let classes = jdks().first()?.compile(PROGRAM);
+    let program = Program::read(&Paths::new([classes.path()])).unwrap();
+    let (scenario, options, run) = play(&format!("{RECORDED}{lines}"));
+    let code = Dependencies::new(&scenario, &run, &program);
+    let both = [advise(&scenario, &run, &options), advise_with_code(&scenario, &run, &options, &code)]
+        .map(Result::unwrap);
+    let name = |claim: clinit_runtime::ClaimId| scenario.class_name(run[claim].class).to_owned();
+    let rows = |advice: &Advice| {
+        advice
+            .suggestions
+            .iter()
+            .map(|s| (name(s.claim), s.action, s.saving.certain_ns, s.saving.possible_ns))
+            .collect()
+    };
+    Some((both.each_ref().map(rows), both[1].deadlocking.iter().map(|&(claim, _)| name(claim)).collect()))
+}
+
+fn range(rows: &[Row], class: &str, action: Action) -> Option<(i64, i64)> {
+    rows.iter().find(|row| row.0 == class && row.1 == action).map(|row| (row.2, row.3))
+}
+
+#[test]
+fn a_class_that_nothing_else_names_is_certain_to_go_with_a_lazy_one() {
+    let Some(([without, with], _)) = advised(
+        "class Main:\nclass Report: work 1ns; use Shared; use Own\nclass Own: work 20ns\nclass Shared: work 300ns
+         thread main: use Main; use Report",
+    ) else {
+        return;
+    };
+    assert_eq!(range(&without, "Report", Action::Lazy), Some((1, 321)));
+    assert_eq!(range(&with, "Report", Action::Lazy), Some((21, 321)));
+}
+
+#[test]
+fn a_class_that_a_later_initializer_uses_cannot_be_saved() {
+    let Some(([without, with], _)) = advised(
+        "class Front: work 5ns; use Early\nclass Early: work 100ns\nclass Late: work 1ns
+         thread main: use Front; sleep 1ns; use Late",
+    ) else {
+        return;
+    };
+    assert_eq!(range(&without, "Front", Action::Lazy), Some((5, 105)));
+    assert_eq!(range(&with, "Front", Action::Lazy), Some((5, 5)));
+}
+
+#[test]
+fn a_thread_that_would_enter_a_hidden_cycle_from_its_other_end_is_left_out() {
+    let Some(([without, with], deadlocking)) = advised(
+        "class Left: work 10ns; use Right\nclass Right: work 10ns\nclass Side: work 50ns
+         thread main: work 100ns; use Left; work 100ns; use Side",
+    ) else {
+        return;
+    };
+    assert!(range(&without, "Side", Action::Background).is_some());
+    assert_eq!(deadlocking, ["Side", "Right"]);
+    assert!(
+        range(&with, "Side", Action::Background).is_none()
+            && range(&with, "Left", Action::Background).is_some()
+    );
+}
