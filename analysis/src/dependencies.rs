@@ -1,14 +1,14 @@
 //! What bytecode adds to a recording, which shows only each class's first user.
 
 use clinit_bytecode::{
-    ClassIndex, Constant, MethodIndex, Op, Program, Text,
+    ClassIndex, Program,
     flow::{Effect, Scope, Tracer},
 };
 use clinit_runtime::{ClaimId, ClassId, Mistake, Run, Scenario, Step};
 use foldhash::{HashMap, HashSet};
 use petgraph::{algo::kosaraju_scc, graph::DiGraph};
 
-use crate::is_platform;
+use crate::{is_platform, needs::Needs};
 
 /// A use that is less likely than this closes no cycle.
 const LEAST_LIKELIHOOD: f32 = 1.0 / 16.0;
@@ -44,6 +44,7 @@ impl Dependencies {
         let mut classes = vec![None; graph.ids().len()];
         ids.values().for_each(|class| classes[class.index()] = Some(Code::default()));
 
+        let needs = Needs::new(program, ids.keys().copied());
         let (mut tracer, mut unknown) = (Tracer::new(program, Scope::default()), 0);
         for class in run.classes.iter().map(|claimed| claimed.class) {
             let Some(index) = program.find_named(graph.name(class)).filter(|index| ids.contains_key(index))
@@ -52,7 +53,7 @@ impl Dependencies {
                 continue;
             };
             let mut code = classes[class.index()].take().unwrap_or_default();
-            for (needed, only_to_initialize) in needs(program, &mut tracer, index) {
+            for (needed, only_to_initialize) in needs.of(&mut tracer, index) {
                 let Some(&needed) = ids.get(&needed) else { continue };
                 code.needs.push(needed);
                 classes[needed.index()]
@@ -185,43 +186,4 @@ impl Dependencies {
         }
         move |other| self.code(class).is_none() || self.code(other).is_none() || needed.contains(&other)
     }
-}
-
-/// The other classes that a class's code names, each with whether only its initializer does so, or the private
-/// methods that only its initializer calls.
-fn needs<'p>(program: &'p Program, tracer: &mut Tracer<'p>, class: ClassIndex) -> Vec<(ClassIndex, bool)> {
-    let definition = program.class(class);
-    let methods: Vec<_> =
-        (0..definition.method_count() as u32).map(|number| MethodIndex { class, number }).collect();
-    let key = |method: &MethodIndex| (program.method(*method).name, program.method(*method).descriptor);
-    let by_key: HashMap<(Text<'_>, Text<'_>), _> =
-        methods.iter().map(|method| (key(method), *method)).collect();
-    let is_open =
-        |method: &&MethodIndex| key(method).0 != "<clinit>" && !program.method(**method).access.is_private();
-    let supertypes = program.superclass(class).into_iter().chain(program.interfaces(class));
-    let mut needs: Vec<_> = supertypes.map(|supertype| (supertype, false)).collect();
-    let mut seen = HashSet::default();
-    for (roots, only_to_initialize) in
-        [(methods.iter().filter(is_open).copied().collect(), false), (methods.clone(), true)]
-    {
-        let mut waiting: Vec<MethodIndex> = roots;
-        while let Some(method) = waiting.pop() {
-            for op in seen.insert(method).then(|| program.body(method).ops).into_iter().flatten() {
-                let (named, called) = match op {
-                    Op::Cast { class, .. }
-                    | Op::InstanceOf { class, .. }
-                    | Op::Constant { value: Constant::Class(class), .. } => (program.find(class), None),
-                    Op::Invoke { method, .. } => (tracer.initialized_by(&op), Some(method)),
-                    Op::Lambda { ref lambda, .. } => (tracer.initialized_by(&op), Some(lambda.target)),
-                    _ => (tracer.initialized_by(&op), None),
-                };
-                needs.extend(named.filter(|&named| named != class).map(|named| (named, only_to_initialize)));
-                let own = called.filter(|called| called.class == definition.name());
-                waiting.extend(own.and_then(|called| by_key.get(&(called.name, called.descriptor))));
-            }
-        }
-    }
-    needs.sort_unstable();
-    needs.dedup_by_key(|need| need.0);
-    needs
 }

@@ -15,6 +15,7 @@ mod critical_path;
 mod dependencies;
 mod diff;
 mod estimate;
+mod needs;
 mod supertypes;
 mod what_if;
 mod why;

@@ -8,11 +8,13 @@ use foldhash::{HashMap, HashSet};
 pub(crate) struct Supertypes<'p> {
     program: &'p Program,
     known: HashMap<ClassIndex, (Option<ClassIndex>, Vec<ClassIndex>)>,
+    /// The classes that some kept link leads to.
+    extended: HashSet<ClassIndex>,
 }
 
 impl<'p> Supertypes<'p> {
     pub fn new(program: &'p Program) -> Self {
-        Self { program, known: HashMap::default() }
+        Self { program, known: HashMap::default(), extended: HashSet::default() }
     }
 
     /// The superclass, and the interfaces in order.
@@ -30,12 +32,16 @@ impl<'p> Supertypes<'p> {
         let interfaces = program.interfaces(class).filter(|&above| is_interface(above) && seen.insert(above));
         let supertypes =
             (superclass, interfaces.filter(|&above| !self.leads_to(above, class)).collect::<Vec<_>>());
+        self.extended.extend(supertypes.0.iter().chain(&supertypes.1));
         self.known.insert(class, supertypes.clone());
         supertypes
     }
 
     /// Through the links that have been kept so far.
     fn leads_to(&self, from: ClassIndex, to: ClassIndex) -> bool {
+        if !self.extended.contains(&to) {
+            return from == to;
+        }
         let (mut waiting, mut seen) = (vec![from], HashSet::default());
         while let Some(class) = waiting.pop() {
             if class == to {

@@ -31,15 +31,22 @@ fn main() {
                 recorded.iter().filter_map(|(name, real)| Some((real.self_ns, estimated.get(name)?.self_ns)));
             let (real, guessed): (Vec<_>, Vec<_>) = both.unzip();
             let percent = |of: usize| 100.0 * real.len() as f64 / of as f64;
+            let is_own = |name: &&String| observed.is_own(name);
+            let [own_recorded, own_estimated] =
+                [&recorded, &estimated].map(|all| all.keys().filter(is_own).count() as f64);
+            let own_found = 100.0
+                * recorded.keys().filter(is_own).filter(|name| estimated.contains_key(*name)).count() as f64;
             println!(
                 "estimates/{}/{basis}: {} recorded initializers, recall {:.0}%, precision {:.0}%, rank correlation {:.2}, \
-                 summed self time {:.2}x",
+                 summed self time {:.2}x; of its own {own_recorded}, recall {:.0}%, precision {:.0}%",
                 startup.command[0],
                 recorded.len(),
                 percent(recorded.len()),
                 percent(estimated.len()),
                 spearman(&real, &guessed),
                 guessed.iter().sum::<f64>() / real.iter().sum::<f64>(),
+                own_found / own_recorded,
+                own_found / own_estimated,
             );
         }
     }

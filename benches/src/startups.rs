@@ -8,7 +8,7 @@ use std::{
 };
 
 use clinit_analysis::Estimate;
-use clinit_bytecode::{Paths, Profile, Program, Usage};
+use clinit_bytecode::{Paths, Profile, Program, Role, Usage};
 use clinit_runtime::{Options, Scenario, simulate};
 use clinit_testkit::{Jdk, stdout_of};
 use tempfile::TempDir;
@@ -162,6 +162,11 @@ impl Observed {
     /// The estimate from the JVM's list of loaded classes.
     pub fn from_class_list(&self) -> Estimate {
         Estimate::new(&self.program, &[], Some(&self.class_list)).expect("an estimate")
+    }
+
+    /// Whether this is a class of the program's own code, rather than the JDK's.
+    pub fn is_own(&self, name: &str) -> bool {
+        self.program.find_named(name).is_some_and(|class| self.program.source(class).role != Role::Platform)
     }
 
     /// Whether the program has a class of this name, with a static initializer.

@@ -11,6 +11,7 @@ const START_ELEMENT: u16 = 0x0102;
 const END_ELEMENT: u16 = 0x0103;
 const UTF8_POOL: u32 = 0x100;
 const STRING_VALUE: u8 = 3;
+const BOOLEAN_VALUE: u8 = 0x12;
 const DEEPEST_ELEMENT: usize = 100;
 
 #[derive(Clone, Message)]
@@ -37,13 +38,24 @@ struct Attribute {
     value: String,
 }
 
+/// What Android makes when the user opens an app, in this order. A class that the program lacks is a warning.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct AndroidStart {
+    /// Its `Application`, whose `onCreate` comes only after the providers'.
+    pub application: Option<ClassIndex>,
+    /// The content providers of its main process, each followed by its App Startup initializers.
+    pub providers: Vec<ClassIndex>,
+    /// Its launcher activity, and for a test APK its instrumentation.
+    pub launched: Vec<ClassIndex>,
+}
+
 impl Program {
-    /// What Android makes when the user opens the app, in order: its `Application`, its content providers with their
-    /// App Startup initializers, and its launcher activity. For a test APK, its instrumentation.
-    pub fn android_entries(&self) -> Vec<ClassIndex> {
+    /// What the manifest of an APK or bundle starts. For any other program that is nothing.
+    pub fn android_start(&self) -> AndroidStart {
         let Some(manifest) = self.attachments().iter().find(|it| it.kind == AttachmentKind::AndroidManifest)
         else {
-            return Vec::new();
+            return AndroidStart::default();
         };
         let root = manifest.read().and_then(|data| {
             let root = match Cursor::new(&data, 0).u16_le() {
@@ -54,7 +66,20 @@ impl Program {
             Ok(root)
         });
         let root = root.map_err(|warning| self.warn(warning)).ok().flatten();
-        root.iter().flat_map(entries).filter_map(|name| self.find_named(&name)).collect()
+        let find = |name: String| {
+            let found = self.find_named(&name);
+            if found.is_none() && !name.starts_with("android.") {
+                self.warn(Warning::new(
+                    manifest.place(),
+                    format!("it starts {name}, which the program lacks"),
+                ));
+            }
+            found
+        };
+        let names = root.as_ref().map(entries).unwrap_or_default();
+        let [mut application, providers, launched] =
+            names.map(|names| names.into_iter().filter_map(find).collect::<Vec<_>>());
+        AndroidStart { application: application.pop(), providers, launched }
     }
 }
 
@@ -64,19 +89,24 @@ impl Element {
     }
 
     fn children(&self, name: &str) -> impl Iterator<Item = &Self> {
-        self.children.iter().flat_map(|node| &node.element).filter(move |child| child.name.starts_with(name))
+        self.children
+            .iter()
+            .flat_map(|node| &node.element)
+            .filter(move |child| child.name.starts_with(name) && child.attribute("enabled") != Some("false"))
     }
 }
 
-fn entries(manifest: &Element) -> Vec<String> {
-    let mut names = Vec::new();
+/// The names for each part of an [`AndroidStart`].
+fn entries(manifest: &Element) -> [Vec<String>; 3] {
+    let [mut applications, mut providers, mut launched] = [const { Vec::new() }; 3];
     for application in manifest.children("application") {
-        names.extend(application.attribute("name"));
-        for provider in application.children("provider") {
+        applications.extend(application.attribute("name"));
+        for provider in application.children("provider").filter(|it| it.attribute("process").is_none()) {
             let initializers = provider
                 .children("meta-data")
                 .filter(|data| data.attribute("value") == Some("androidx.startup"));
-            names.extend([provider].into_iter().chain(initializers).filter_map(|it| it.attribute("name")));
+            providers
+                .extend([provider].into_iter().chain(initializers).filter_map(|it| it.attribute("name")));
         }
         let is_launcher = |activity: &&Element| {
             let mut categories =
@@ -84,16 +114,16 @@ fn entries(manifest: &Element) -> Vec<String> {
             categories.any(|category| category.attribute("name") == Some("android.intent.category.LAUNCHER"))
         };
         let launcher = application.children("activity").find(is_launcher);
-        names
+        launched
             .extend(launcher.and_then(|alias| alias.attribute("targetActivity").or(alias.attribute("name"))));
     }
-    names.extend(manifest.children("instrumentation").filter_map(|it| it.attribute("name")));
+    launched.extend(manifest.children("instrumentation").filter_map(|it| it.attribute("name")));
     let package = manifest.attribute("package").unwrap_or_default();
     let whole = |name: &str| match name.find('.') {
         Some(0) | None => format!("{package}.{}", name.trim_start_matches('.')),
         Some(_) => name.into(),
     };
-    names.into_iter().map(whole).collect()
+    [applications, providers, launched].map(|names| names.into_iter().map(whole).collect())
 }
 
 fn binary_xml(data: &[u8]) -> Result<Option<Element>, Damage> {
@@ -129,9 +159,12 @@ fn element(data: &[u8], pool: usize, at: usize, end: usize) -> Result<Element, D
     for place in places.take_while(|&place| place < end) {
         let mut attribute = Cursor::new(data, place + 4);
         let (name, [.., kind], value) = (attribute.u32_le()?, attribute.array::<8>()?, attribute.u32_le()?);
-        if kind == STRING_VALUE {
-            attributes.push(Attribute { name: string(data, pool, name)?, value: string(data, pool, value)? });
-        }
+        let value = match kind {
+            STRING_VALUE => string(data, pool, value)?,
+            BOOLEAN_VALUE => (value != 0).to_string(),
+            _ => continue,
+        };
+        attributes.push(Attribute { name: string(data, pool, name)?, value });
     }
     Ok(Element { name, attributes, children: Vec::new() })
 }

@@ -17,6 +17,7 @@ mod program;
 mod summary;
 mod text_file;
 
+pub use android_manifest::AndroidStart;
 pub use damage::{Damage, Error, Warning};
 pub use dex::{
     Amount, CodeDetails, DebugDetails, Detail, DexDetails, FieldAccesses, FieldDetails, IdDetails, IdUses,

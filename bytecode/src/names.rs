@@ -98,7 +98,10 @@ impl Program {
         original.unwrap_or_else(|| Site {
             class: owner,
             method: name.into(),
-            file: class.source_file().map(|file| file.to_string()),
+            file: class
+                .source_file()
+                .filter(|file| !file.starts_with("r8-map-id-"))
+                .map(|file| file.to_string()),
             line,
         })
     }

@@ -68,6 +68,11 @@ fn summarize(estimate: &Estimate, args: &Args) -> Result<()> {
         count(initializers, "initializer"),
         args.output.display()
     ));
+    for entry in &estimate.idle_entries {
+        console::warning(format_args!(
+            "{entry} has no `main` and no Android lifecycle method, so it is only initialized; to run a method, write --entry '{entry}#METHOD'"
+        ));
+    }
     if !missing.is_empty() {
         // Every app lacks the platform's classes, so the others say more.
         let (platform, others): (Vec<_>, Vec<_>) =

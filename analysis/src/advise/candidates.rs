@@ -50,6 +50,13 @@ pub(super) fn candidates(
             on_path.midpoint(path.self_ns(claim)) + competing + u64::from(on_path > 0);
     }
 
+    // A recording is named after its main class or else its jar, and an estimate after its entry.
+    let name = scenario.info().name.as_deref().unwrap_or_default();
+    let first_own =
+        || original.classes.iter().map(|claimed| claimed.class).find(|&class| !is_platform(scenario, class));
+    let main_class = graph.find(name).or_else(|| {
+        scenario.info().recording.as_ref().filter(|_| name.ends_with(".jar")).and_then(|_| first_own())
+    });
     let java_enum = graph.find("java.lang.Enum");
     let (mut editable, mut platform) = (Vec::new(), Vec::new());
     for (claim, claimed) in original.claims() {
@@ -60,8 +67,8 @@ pub(super) fn candidates(
         let is_enum = java_enum.is_some() && graph.superclass(class) == java_enum;
         // An enum's constants cannot move to a holder, and a class with no initializer has nothing to move.
         let can_be_lazy = !is_enum && claimed.timing.exclusive_ns() > original.load_cost_ns(class) / 100;
-        // A recording is named after its main class, which is initialized before it can start a thread.
-        let can_be_background = scenario.info().name.as_deref() != Some(scenario.class_name(class));
+        // The main class is initialized before it can start a thread.
+        let can_be_background = Some(class) != main_class;
         let candidate = Candidate { class, claim, can_be_lazy, can_be_background, promise_ns };
         if !is_platform(scenario, class) {
             editable.push(candidate);

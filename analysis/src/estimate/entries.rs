@@ -23,8 +23,17 @@ pub(super) struct Calls {
 
 /// The entries that the program's manifest names.
 pub(super) fn declared(program: &Program) -> Result<Vec<String>, Mistake> {
-    let classes = program.main_class().into_iter().chain(program.android_entries());
-    let names: Vec<_> = classes.map(|class| program.name(class)).collect();
+    let (start, name) = (program.android_start(), |class| program.name(class));
+    let application = |method: &str| {
+        start
+            .application
+            .filter(|&class| !inherited_methods(program, class, method).is_empty())
+            .map(|class| format!("{}#{method}", name(class)))
+    };
+    let mut names = Vec::from_iter(program.main_class().map(name));
+    names.extend(application("attachBaseContext").or(application("<init>")));
+    names.extend(start.providers.iter().copied().map(name).chain(application("onCreate")));
+    names.extend(start.launched.iter().copied().map(name));
     if !names.is_empty() {
         return Ok(names);
     }
@@ -34,7 +43,7 @@ pub(super) fn declared(program: &Program) -> Result<Vec<String>, Mistake> {
     let example =
         if mains.is_empty() { String::new() } else { format!("; `main` is in {}", mains.join(", ")) };
     Err(Mistake::new(
-        "nothing says where this program starts: it has no startup profile, and no manifest names a class",
+        "nothing says where this program starts: it has no startup profile, and no manifest names a class that it has",
     )
     .with_help(format!("give --entry CLASS or --profile FILE{example}")))
 }
@@ -59,7 +68,7 @@ pub(super) fn calls(program: &Program, entry: &str) -> Result<Calls, Mistake> {
         None if named("main").is_empty() => LIFECYCLE.into_iter().flat_map(named).collect(),
         None => named("main"),
     };
-    if methods.iter().any(|&method| !program.method(method).access.is_static()) {
+    if method != Some("<init>") && methods.iter().any(|&method| !program.method(method).access.is_static()) {
         let constructors = declared_methods(program, class, "<init>");
         methods.splice(
             0..0,

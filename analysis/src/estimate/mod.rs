@@ -19,6 +19,8 @@ use script::{Script, Tasks};
 const LEAST_LIKELIHOOD: f32 = 1.0 / 64.0;
 /// A program's own code has far more branches above any one point than an initializer has.
 const LEAST_LIKELIHOOD_FROM_ENTRY: f32 = 1e-6;
+/// Most branches of a JVM's boot are for options that are seldom given.
+const LEAST_LIKELIHOOD_IN_BOOT: f32 = 0.25;
 
 /// A startup as the bytecode suggests it.
 #[derive(Clone, Debug)]
@@ -28,6 +30,8 @@ pub struct Estimate {
     pub scenario: Scenario,
     /// The classes or methods that it starts from, if not from a profile alone.
     pub entries: Vec<String>,
+    /// Those that were given and have no `main` or lifecycle method, so that they are only initialized.
+    pub idle_entries: Vec<String>,
     /// The classes that the code needs and the program lacks, preloaded ones apart, in order of name.
     pub missing_classes: Vec<String>,
     /// How many reflective calls could not be followed.
@@ -45,12 +49,16 @@ impl Estimate {
         let no_usage = Usage::default();
         let usage = usage.unwrap_or(&no_usage);
         let profile = profiled::Profiled::new(program, usage);
+        let are_given = !entries.is_empty();
         let entries = match entries {
             [] if profile.is_empty() => entries::declared(program)?,
             entries => entries.to_vec(),
         };
         let calls =
             entries.iter().map(|entry| entries::calls(program, entry)).collect::<Result<Vec<_>, _>>()?;
+
+        let idle = entries.iter().zip(&calls).filter(|(_, calls)| are_given && calls.methods.is_empty());
+        let idle_entries = idle.map(|(entry, _)| entry.clone()).collect();
 
         let mut scope = Scope::default();
         scope.follows_platform = true;
@@ -62,7 +70,7 @@ impl Estimate {
         if !entries.is_empty() {
             for method in entries::jvm_boot(program).into_iter().filter(|_| profile.is_empty()) {
                 let trace = tracer.method(method);
-                script.add_to_main(&tracer, trace, LEAST_LIKELIHOOD);
+                script.add_to_main(&tracer, trace, LEAST_LIKELIHOOD_IN_BOOT);
             }
         }
         for calls in calls {
@@ -76,7 +84,7 @@ impl Estimate {
         }
         script.close(&mut tracer, LEAST_LIKELIHOOD);
 
-        let name = entries.first().cloned().or_else(|| {
+        let name = entries.first().filter(|_| are_given).cloned().or_else(|| {
             let source = program.sources().iter().find(|source| source.role == Role::Input)?;
             let file = source.place.split("!/").next()?;
             Some(std::path::Path::new(file).file_name()?.to_string_lossy().into())
@@ -91,7 +99,14 @@ impl Estimate {
             _ => None,
         });
         let reflective_calls = tracer.gaps().filter(|gap| matches!(gap, Gap::Reflection(_))).count();
-        Ok(Self { scenario, entries, missing_classes: missing.collect(), reflective_calls, terms })
+        Ok(Self {
+            scenario,
+            entries,
+            idle_entries,
+            missing_classes: missing.collect(),
+            reflective_calls,
+            terms,
+        })
     }
 
     /// What the costs of one of the scenario's classes were made from.

@@ -12,6 +12,15 @@ class Main { void work() { Shared.value++; } }
 class Report { static Object made = make(); private static Object make() { return new Own(Shared.value); } }
 class Own { Own(int value) {} }
 class Shared { static int value; }
+class Nest {
+    void work() throws Exception { Inner.call(); Class.forName(\"ByName\"); }
+    static class Inner {
+        static Object a = call(), b = new ByName(); static Runnable later = () -> new ByLambda();
+        static { later.run(); }
+        private static Object call() { return new ByNestmate(); }
+    }
+}
+class ByNestmate {} class ByName {} class ByLambda {}
 class Late { static int value = Early.value; }
 class Early { static int value; }
 class Front { static Object early = new Early(); }
@@ -84,4 +93,16 @@ fn a_thread_that_would_enter_a_hidden_cycle_from_its_other_end_is_left_out() {
         range(&with, "Side", Action::Background).is_none()
             && range(&with, "Left", Action::Background).is_some()
     );
+}
+
+#[test]
+fn a_class_that_a_nestmate_a_lambda_or_a_name_can_reach_is_not_certain_to_go() {
+    let Some(([_, with], _)) = advised(
+        "class Nest:\nclass Nest$Inner: work 1ns; use ByNestmate; use ByName; use ByLambda
+         class ByNestmate: work 10ns\nclass ByName: work 20ns\nclass ByLambda: work 40ns
+         thread main: use Nest; use Nest$Inner",
+    ) else {
+        return;
+    };
+    assert_eq!(range(&with, "Nest$Inner", Action::Lazy), Some((1, 71)));
 }

@@ -16,7 +16,7 @@ import java.util.function.*;
 import java.security.*;
 public class Main {
     public static void main(String[] args) {
-        Statics.touch(); Calls.touch(); Lambdas.touch(); Branches.touch(); Reflective.touch(); Containers.touch();
+        Statics.touch(); Calls.touch(); Lambdas.touch(); Branches.touch(); Reflective.touch(); Containers.touch(); Later.touch();
     }
 }
 class Statics {
@@ -122,6 +122,36 @@ class Containers {
     }
     static void touch() {}
 }
+class Later {
+    static boolean again;
+    static {
+        merged(7); merged(8);
+        for (int i = 0; i < 2; i++) { if (again) new SecondPass(); again = true; }
+        System.setProperty("t.set", "yes");
+        if (System.getProperty("t.set") != null) new AfterSetting();
+        java.util.concurrent.CompletableFuture.completedFuture(1).thenApply(n -> new Then());
+        try {
+            Overloads.class.getConstructor(String.class).newInstance("");
+            Overloads.class.getMethod("inherited", String.class).invoke(null, "");
+        } catch (Exception e) { throw new Error(e); }
+    }
+    static void merged(int id) {
+        long n = id; n = n*n+n*n+n*n+n*n+n*n+n*n+n*n+n*n+n*n+n*n+n*n+n*n+n*n+n*n+n*n+n*n+n*n+n*n+n*n+n*n+n*n+n*n+n*n+n*n+n*n;
+        switch (id) { case 7: new Seven(); break; case 8: new Eight(); break; default: new NoNine(); }
+    }
+    static void touch() {}
+}
+class Seven {}
+class Eight {}
+class NoNine {}
+class SecondPass {}
+class AfterSetting {}
+class Then {}
+class Above { public static void inherited() { new NoShort(); } public static void inherited(String s) { new Inherited(); } }
+class Overloads extends Above { public Overloads() { new NoShort(); } public Overloads(String s) { new Overloaded(); } }
+class NoShort {}
+class Inherited {}
+class Overloaded {}
 class Circle3 extends Shape { void draw() { new FromList(); } }
 class FromList {}
 class Computed {}
@@ -170,7 +200,7 @@ fn a_program_without_doubtful_branches_is_estimated_exactly() {
     for jdk in jdks() {
         let classes = jdk.compile(PROGRAM);
         let real = on_the_jvm(&jdk, classes.path());
-        assert!(real.len() == 35 && !real.iter().any(|name| name.starts_with("t.No")), "{real:?}");
+        assert!(real.len() == 45 && !real.iter().any(|name| name.starts_with("t.No")), "{real:?}");
         for home in [Some(jdk.home.clone()), None] {
             let program = Program::read(&Paths::new([classes.path()]).with_jdk(home.clone())).unwrap();
             let estimate = Estimate::new(&program, &["Main".into()], None).unwrap();

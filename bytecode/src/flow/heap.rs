@@ -50,8 +50,8 @@ pub(super) enum Nature<'p> {
     String(Text<'p>, Option<TypeId>),
     Class(TypeId),
     Lambda(Rc<Closure<'p>>),
-    /// A reflected field, method or constructor of a class, by name.
-    Member(TypeId, Text<'p>),
+    /// A reflected field, method or constructor of a class, by name, with the classes of its parameters.
+    Member(TypeId, Text<'p>, Value),
     /// A `ServiceLoader`, or its iterator, that has not made its providers yet.
     Services(TypeId),
 }
@@ -78,6 +78,15 @@ pub(super) struct Object<'p> {
     /// The elements of an array or collection, keys among them.
     pub contents: Value,
     fields: Vec<(Signature, Value)>,
+}
+
+impl Object<'_> {
+    /// The first constant that was stored in it, which is where a merged class keeps what it stands for.
+    pub fn first_number(&self) -> Option<i32> {
+        self.fields
+            .iter()
+            .find_map(|field| if let Value::Int(number) = field.1 { Some(number) } else { None })
+    }
 }
 
 #[derive(Default)]

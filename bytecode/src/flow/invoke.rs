@@ -13,6 +13,8 @@ use crate::MethodIndex;
 
 const SHORT_METHOD_OPS: usize = 48;
 const MOST_VISITS: usize = 24;
+/// R8 merges lambdas and classes into one method that switches on an argument or a field.
+const MOST_VISITS_OF_A_SWITCH: usize = 128;
 const DEEPEST_CALL: usize = 256;
 /// The ops that an initializer's trace, or a whole program's, may run before it turns frugal.
 const STEPS: u32 = 100_000;
@@ -36,12 +38,13 @@ impl Tracer<'_> {
         if !is_in_scope || is_too_far || !(self.scope.may_run)(method) {
             return self.pass_over(arguments);
         }
-        let ops = self.routine(method).body.ops.len();
-        if ops == 0 {
+        let routine = self.routine(method);
+        if routine.body.ops.is_empty() {
             return self.pass_over(arguments);
         }
-        let shape = self.shape(arguments);
-        if let Some(result) = self.recall(method, shape, ops) {
+        let shape = self.shape(arguments, routine.has_switch);
+        let most_visits = if routine.has_switch { MOST_VISITS_OF_A_SWITCH } else { MOST_VISITS };
+        if let Some(result) = self.recall(method, shape, routine.body.ops.len(), most_visits) {
             self.blur(arguments);
             return result;
         }
@@ -66,7 +69,7 @@ impl Tracer<'_> {
         (visits.is_running, visits.ops) = (was_running, ran / likelihood.max(f32::MIN_POSITIVE));
         match visits.shapes.iter().position(|seen| seen.0 == shape) {
             Some(at) => visits.shapes[at] = (shape, likelihood.max(visits.shapes[at].1), result),
-            None if visits.shapes.len() < MOST_VISITS => visits.shapes.push((shape, likelihood, result)),
+            None if visits.shapes.len() < most_visits => visits.shapes.push((shape, likelihood, result)),
             None => {}
         }
         result
@@ -81,11 +84,11 @@ impl Tracer<'_> {
     }
 
     /// The result of an earlier visit, if another would show nothing new or cost too much.
-    fn recall(&mut self, method: MethodIndex, shape: u64, ops: usize) -> Option<Value> {
+    fn recall(&mut self, method: MethodIndex, shape: u64, ops: usize, most_visits: usize) -> Option<Value> {
         let walk = &mut self.walk;
         let (visits, budget) = (walk.visits.get(&method)?, if walk.is_broad { BROAD_STEPS } else { STEPS });
         let same = visits.shapes.iter().find(|seen| seen.0 == shape);
-        let is_news = same.map_or(visits.shapes.len() < MOST_VISITS, |seen| walk.likelihood > 2.0 * seen.1);
+        let is_news = same.map_or(visits.shapes.len() < most_visits, |seen| walk.likelihood > 2.0 * seen.1);
         // A constructor may be chained to by the one that it has called, for another object.
         let is_recursive =
             visits.is_running && walk.stack.iter().filter(|frame| frame.method == method).count() > 1;
@@ -117,17 +120,20 @@ impl Tracer<'_> {
         }
     }
 
-    pub(super) fn shape(&self, arguments: &[Value]) -> u64 {
+    pub(super) fn shape(&self, arguments: &[Value], has_switch: bool) -> u64 {
         let mut hasher = foldhash::fast::FixedState::default().build_hasher();
         self.walk.held.last().hash(&mut hasher);
         for &argument in arguments {
-            // Flags and nulls decide branches; other numbers are mostly data.
-            matches!(argument, Value::Int(0)).hash(&mut hasher);
+            // Flags, nulls and small kinds decide branches; other numbers are mostly data.
+            matches!(argument, Value::Int(number) if has_switch || (0..=4).contains(&number))
+                .then_some(argument)
+                .hash(&mut hasher);
             for object in self.heap.objects(argument).take(4) {
                 let object = &self.heap[object];
                 (object.class, object.is_ours).hash(&mut hasher);
+                has_switch.then(|| object.first_number()).hash(&mut hasher);
                 match &object.nature {
-                    Nature::String(_, Some(class)) | Nature::Class(class) | Nature::Member(class, _) => {
+                    Nature::String(_, Some(class)) | Nature::Class(class) | Nature::Member(class, ..) => {
                         class.hash(&mut hasher);
                     }
                     Nature::Lambda(closure) => (closure.call.class, closure.call.signature).hash(&mut hasher),

@@ -74,6 +74,8 @@ pub struct Tracer<'p> {
     statics: HashMap<FieldIndex, Value>,
     /// The first static field that held each object.
     holders: HashMap<ObjectId, FieldIndex>,
+    /// The keys of the system properties that the program has set.
+    set_properties: Vec<Value>,
     initializations: Vec<Initialization>,
     traces: Vec<Trace>,
     gaps: BTreeSet<Gap<'p>>,
@@ -97,6 +99,7 @@ impl<'p> Tracer<'p> {
             instantiated: Default::default(),
             statics: HashMap::default(),
             holders: HashMap::default(),
+            set_properties: Vec::new(),
             initializations: vec![Initialization::NotBegun; program.class_count()],
             traces: Vec::new(),
             gaps: BTreeSet::new(),

@@ -15,6 +15,7 @@ pub(super) struct Routine<'p> {
     pub body: Body<'p>,
     pub blocks: Vec<Block>,
     pub is_synchronized: bool,
+    pub has_switch: bool,
     /// For each op, from the first time that it runs.
     links: Vec<OnceCell<Link<'p>>>,
 }
@@ -47,7 +48,8 @@ impl<'p> Tracer<'p> {
             let body = self.program.body(method);
             let links = std::iter::repeat_with(OnceCell::new).take(body.ops.len()).collect();
             let is_synchronized = self.program.method(method).access.is_synchronized();
-            Rc::new(Routine { blocks: blocks(&body), body, is_synchronized, links })
+            let has_switch = body.ops.iter().any(|op| matches!(op, Op::Switch { .. }));
+            Rc::new(Routine { blocks: blocks(&body), body, is_synchronized, has_switch, links })
         };
         self.routines.entry(method).or_insert_with(decode).clone()
     }

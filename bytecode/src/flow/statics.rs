@@ -32,26 +32,26 @@ impl Tracer<'_> {
         if self.initializations[class.index()] != Initialization::NotBegun {
             return;
         }
-        self.initializations[class.index()] = Initialization::Unsettled;
-        let definition = self.program.class(class);
-        if !self.scope.follows_platform && self.is_platform(class) {
-            return;
-        }
-        // A subclass that its superclass makes is traced from there, with the superclass's fields so far.
-        self.initializations[class.index()] = Initialization::NotBegun;
-        let superclass = definition.superclass().and_then(|name| self.program.find(name));
-        let id = self.types.of(class);
-        let is_circular = superclass.is_some_and(|superclass| {
-            let superclass = self.types.of(superclass);
-            self.types.is_subtype(superclass, id) == Some(true)
-        });
-        if let Some(superclass) = superclass.filter(|_| !is_circular) {
-            stacker::maybe_grow(64 << 10, 4 << 20, || self.initialize(superclass));
-        }
+        let (program, mut seen) = (self.program, foldhash::HashSet::default());
+        let is_due = |&class: &ClassIndex| {
+            self.initializations[class.index()] == Initialization::NotBegun && seen.insert(class)
+        };
+        let lineage: Vec<_> = std::iter::successors(Some(class), |&below| program.superclass(below))
+            .take_while(is_due)
+            .collect();
+        lineage.into_iter().rev().for_each(|class| self.trace_initializer(class));
+    }
+
+    fn trace_initializer(&mut self, class: ClassIndex) {
+        // A superclass's initializer may have got here first.
         if self.initializations[class.index()] != Initialization::NotBegun {
             return;
         }
         self.initializations[class.index()] = Initialization::Unsettled;
+        if !self.scope.follows_platform && self.is_platform(class) {
+            return;
+        }
+        let definition = self.program.class(class);
         let trace = definition.initializer().map(|number| {
             let method = MethodIndex { class, number: number as u32 };
             self.record(Walk::of_initializer(class), |tracer| _ = tracer.run(method, &[]))
@@ -65,6 +65,12 @@ impl Tracer<'_> {
         let is_settled =
             is_own || matches!(self.initializations[field.class.index()], Initialization::Done(_));
         match self.statics.get(&field) {
+            // A later pass of the loop may find it changed.
+            Some(Value::Int(_)) | None
+                if self.walk.is_in_loop && !self.program.field(field).access.is_final() =>
+            {
+                Value::Unknown
+            }
             // The JVM sets some of the JDK's fields itself.
             Some(&Value::NULL) | None
                 if self.program.class(field.class).name().starts_with("java/lang/System") =>

@@ -7,6 +7,8 @@ use foldhash::{HashMap, HashSet};
 use crate::{ClassIndex, FieldIndex, MethodIndex, Program, Role, Text};
 
 pub(super) const OBJECT: Text<'static> = Text(b"java/lang/Object");
+/// Each type keeps its own list, so a deeper hierarchy, which no real program has, would take quadratic time.
+const MOST_ANCESTORS: usize = 200;
 
 /// A class that some code names, whether or not the program has it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -98,19 +100,20 @@ impl<'p> Types<'p> {
         // A damaged hierarchy may be circular.
         let (program, mut seen, mut types) = (self.program, HashSet::default(), Vec::new());
         let mut next = Some(id);
-        while let Some(class) = next.filter(|&class| seen.insert(class)) {
+        while let Some(class) = next.filter(|&class| types.len() < MOST_ANCESTORS && seen.insert(class)) {
             types.push(class);
             let superclass = self.class(class).and_then(|class| program.class(class).superclass());
             next = superclass.map(|name| self.named(name));
         }
         let (classes, mut at) = (types.len(), 0);
-        while let Some(&implementer) = types.get(at) {
+        while let Some(&implementer) = types.get(at).filter(|_| at < MOST_ANCESTORS) {
             for name in self.class(implementer).map(|c| program.class(c).interfaces()).unwrap_or_default() {
                 types.extend(Some(self.named(name)).filter(|&interface| seen.insert(interface)));
             }
             at += 1;
         }
-        let is_complete = types.iter().all(|&id| self.class(id).is_some() || self.name(id) == OBJECT);
+        let is_complete = types.len() < MOST_ANCESTORS
+            && types.iter().all(|&id| self.class(id).is_some() || self.name(id) == OBJECT);
         let ancestry = Rc::new(Ancestry { types, classes, is_complete });
         self.types[id.0 as usize].ancestry = Some(ancestry.clone());
         ancestry

@@ -115,6 +115,15 @@ impl Usage {
                 .problems
                 .push(format!("the program matches {share} of the profile's {all} rules; {hint}"));
         }
+        let own =
+            matches.classes.iter().filter(|&&class| program.source(class).role == crate::Role::Input).count();
+        if profile.kind == ProfileKind::Preloaded && own as u64 * 2 > all {
+            matches.problems.push(
+                "a list of dotted names is read as preloaded classes, which cost nothing, yet these are the \
+                                   program's own; for startup classes write a/b/C or La/b/C;"
+                    .into(),
+            );
+        }
         self.warnings.extend(matches.problems.iter().map(|problem| Warning::new(&profile.place, problem)));
         let (place, unmatched) = (profile.place.clone(), all.saturating_sub(matched));
         self.bindings.push(Binding { place, kind: profile.kind, matched, unmatched });

@@ -22,6 +22,7 @@ pub(super) enum Model {
     /// Does nothing that matters.
     Inert,
     Property,
+    SetProperty,
     ArrayCopy,
     /// Calls the action that it is given.
     Privileged,
@@ -54,6 +55,7 @@ impl<'p> Tracer<'p> {
             | ("java/lang/Boolean", "getBoolean")
             | ("java/lang/System", "getSecurityManager") => Model::Off,
             ("java/lang/System", "getProperty") => Model::Property,
+            ("java/lang/System", "setProperty") => Model::SetProperty,
             ("java/lang/System", "arraycopy") => Model::ArrayCopy,
             ("java/security/AccessController", "doPrivileged" | "doPrivilegedWithCombiner") => {
                 Model::Privileged
@@ -75,9 +77,21 @@ impl<'p> Tracer<'p> {
         let argument = |position: usize| arguments.get(position).copied().unwrap_or(Value::Unknown);
         let result = match model {
             Model::Identity(position) => return Some(argument(position)),
-            Model::Off => return Some(Value::NULL),
+            Model::Off => {
+                return Some(
+                    if self.set_properties.contains(&argument(0)) && call.named.name == "getBoolean" {
+                        Value::Unknown
+                    } else {
+                        Value::NULL
+                    },
+                );
+            }
             Model::Inert => return Some(Value::Unknown),
             Model::Property => return Some(self.property(arguments)),
+            Model::SetProperty => {
+                self.set_properties.push(argument(0));
+                return Some(Value::Unknown);
+            }
             Model::ArrayCopy => {
                 let contents = self.heap.element(argument(0));
                 self.heap.add_element(argument(2), contents);
@@ -103,17 +117,19 @@ impl<'p> Tracer<'p> {
         Some(result)
     }
 
-    /// A JVM sets its own properties. Any other is taken to be unset.
+    /// A JVM sets its own properties. Any other is taken to be unset, until the program sets it.
     fn property(&self, arguments: &[Value]) -> Value {
         const STANDARD: [&str; 9] =
             ["java.", "os.", "user.", "file.", "line.", "path.", "sun.", "native.", "std"];
         match arguments.first() {
-            Some(&Value::One(key)) => match self.heap[key].nature {
-                Nature::String(key, _) if !STANDARD.iter().any(|prefix| key.starts_with(prefix)) => {
-                    arguments.get(1).copied().unwrap_or(Value::NULL)
+            Some(&Value::One(key)) if !self.set_properties.contains(&Value::One(key)) => {
+                match self.heap[key].nature {
+                    Nature::String(key, _) if !STANDARD.iter().any(|prefix| key.starts_with(prefix)) => {
+                        arguments.get(1).copied().unwrap_or(Value::NULL)
+                    }
+                    _ => Value::Unknown,
                 }
-                _ => Value::Unknown,
-            },
+            }
             _ => Value::Unknown,
         }
     }
@@ -121,7 +137,7 @@ impl<'p> Tracer<'p> {
     /// Calls `function` with `input` for each parameter, if `interface` describes one of the JDK's function types.
     fn call_function(&mut self, interface: Text<'p>, function: Value, input: Value) -> Option<Value> {
         let class = interface.class_of_descriptor()?;
-        let (name, descriptor) = function_method(str::from_utf8(class.0).ok()?)?;
+        let (name, descriptor) = function_method(class)?;
         let (name, descriptor) = (Text(name.as_bytes()), Text(descriptor.as_bytes()));
         let inputs = split_descriptor(descriptor).0.len();
         let arguments: Vec<_> = [function].into_iter().chain(std::iter::repeat_n(input, inputs)).collect();
@@ -145,9 +161,10 @@ fn declared_arguments<'p>(call: &Call<'p>, arguments: &[Value]) -> Vec<(Text<'p>
 }
 
 /// The one abstract method of a function type.
-fn function_method(class: &str) -> Option<(&'static str, &'static str)> {
+fn function_method(class: Text<'_>) -> Option<(&'static str, &'static str)> {
+    let class = str::from_utf8(class.0).ok()?;
     Some(match class.strip_prefix("java/util/function/").unwrap_or(class) {
-        "java/lang/Runnable" => ("run", "()V"),
+        "java/lang/Runnable" | "java/util/TimerTask" => ("run", "()V"),
         "java/util/concurrent/Callable" => ("call", "()Ljava/lang/Object;"),
         "java/security/PrivilegedAction" | "java/security/PrivilegedExceptionAction" => {
             ("run", "()Ljava/lang/Object;")

@@ -2,7 +2,7 @@
 
 use super::declared_arguments;
 use crate::{
-    ClassIndex, Dispatch, FieldIndex, MemberRef, MethodIndex, Text,
+    Dispatch, FieldIndex, MemberRef, MethodIndex, Text,
     flow::{
         Gap, Tracer,
         heap::{Nature, Value},
@@ -121,26 +121,30 @@ impl<'p> Tracer<'p> {
                     },
                     Some(_) => return Some(Value::Unknown),
                 };
+                let parameters = of_type("[Ljava/lang/Class;")
+                    .map_or(Value::Unset, |array| self.heap.gather(array, |array| array.contents));
                 let member_class = split_descriptor(call.named.descriptor).1.class_of_descriptor()?;
                 self.each(first, |tracer, _, nature| {
                     let Nature::Class(class) = nature else { return None };
-                    let member = tracer.allocate(member_class, Nature::Member(class, name), false);
+                    let member =
+                        tracer.allocate(member_class, Nature::Member(class, name, parameters), false);
                     tracer.heap[member].is_vague = true;
                     Some(Value::One(member))
                 })
             }
             Kind::NewInstance => self.each(first, |tracer, _, nature| match nature {
-                Nature::Class(class) | Nature::Member(class, _) => Some(tracer.construct(class)),
+                Nature::Class(class) => Some(tracer.construct(class, Value::Unset)),
+                Nature::Member(class, _, parameters) => Some(tracer.construct(class, parameters)),
                 _ => None,
             }),
             Kind::AccessField => self.each(first, |tracer, _, nature| {
-                let Nature::Member(class, name) = nature else { return None };
+                let Nature::Member(class, name, _) = nature else { return None };
                 let field = tracer.static_field_named(class, name)?;
                 Some(tracer.read_static(field))
             }),
             Kind::InvokeMethod => self.each(first, |tracer, _, nature| {
-                let Nature::Member(class, name) = nature else { return None };
-                tracer.call_named(tracer.types.class(class)?, name, *arguments.get(1)?)
+                let Nature::Member(class, name, parameters) = nature else { return None };
+                tracer.call_named(class, name, parameters, *arguments.get(1)?)
             }),
             Kind::LoadServices => self.each(class?, |tracer, _, nature| {
                 let Nature::Class(service) = nature else { return None };
@@ -173,25 +177,55 @@ impl<'p> Tracer<'p> {
         for loader in self.heap.objects(loaders) {
             let Nature::Services(service) = self.heap[loader].nature else { continue };
             for provider in self.providers(service) {
-                let made = self.construct(provider);
+                let made = self.construct(provider, Value::Unset);
                 self.heap.add_element(Value::One(loader), made);
             }
             self.heap[loader].nature = Nature::Container;
         }
     }
 
-    fn construct(&mut self, class: TypeId) -> Value {
+    fn construct(&mut self, class: TypeId, parameters: Value) -> Value {
         let object = self.instantiate(class);
-        self.types.class(class).and_then(|class| self.call_named(class, CONSTRUCTOR, object));
+        self.call_named(class, CONSTRUCTOR, parameters, object);
         object
     }
 
-    /// Calls the method of that name that has the fewest parameters.
-    fn call_named(&mut self, class: ClassIndex, name: Text<'p>, receiver: Value) -> Option<Value> {
-        let methods =
-            (0..self.program.class(class).method_count() as u32).map(|number| MethodIndex { class, number });
-        let methods = methods.map(|method| self.program.method(method)).filter(|method| method.name == name);
-        let method = methods.min_by_key(|method| method.descriptor.0.len())?;
+    /// An array keeps no order here, so this is the shortest method whose parameters are of just these classes.
+    fn overload(&mut self, class: TypeId, name: Text<'p>, parameters: Value) -> Option<MethodIndex> {
+        let given = self.heap.objects(parameters).filter_map(|object| match self.heap[object].nature {
+            Nature::Class(class) => Some(self.types.name(class)),
+            _ => None,
+        });
+        let (given, program): (Vec<_>, _) = (given.collect(), self.program);
+        let fits = |&method: &MethodIndex| {
+            let declared = split_descriptor(program.method(method).descriptor).0;
+            let declared: Vec<_> =
+                declared.iter().map(|&it| it.class_of_descriptor().unwrap_or(it)).collect();
+            let has_others = declared.iter().any(|class| !given.contains(class));
+            given.iter().all(|class| declared.contains(class)) && has_others == parameters.is_open()
+        };
+        self.types.ancestry(class).types.iter().filter_map(|&ancestor| self.types.class(ancestor)).find_map(
+            |class| {
+                let methods = (0..program.class(class).method_count() as u32)
+                    .map(|number| MethodIndex { class, number });
+                let methods = methods.filter(|&method| program.method(method).name == name).filter(fits);
+                methods.min_by_key(|&method| program.method(method).descriptor.0.len())
+            },
+        )
+    }
+
+    fn call_named(
+        &mut self,
+        class: TypeId,
+        name: Text<'p>,
+        parameters: Value,
+        receiver: Value,
+    ) -> Option<Value> {
+        let Some(found) = self.overload(class, name, parameters) else {
+            self.note_gap(Gap::Reflection);
+            return None;
+        };
+        let (class, method) = (found.class, self.program.method(found));
         let mut arguments = vec![Value::Unknown; split_descriptor(method.descriptor).0.len()];
         let dispatch = match name == CONSTRUCTOR {
             _ if method.access.is_static() => Dispatch::Static,

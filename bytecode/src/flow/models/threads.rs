@@ -1,6 +1,6 @@
 //! Handing code to another thread, and waiting for it.
 
-use super::declared_arguments;
+use super::{declared_arguments, function_method};
 use crate::{
     Dispatch, Text,
     flow::{Effect, TraceId, Tracer, heap::Value, routine::Call, types::split_descriptor},
@@ -41,6 +41,7 @@ pub(super) fn kind(class: &str, name: &str) -> Option<Kind> {
             Kind::Submit
         }
         (_, "submit" | "execute") if is_pool => Kind::Submit,
+        _ if name.starts_with("schedule") && (is_pool || class == "java/util/Timer") => Kind::Submit,
         (_, "invokeAll" | "invokeAny") if is_pool => Kind::SubmitAndAwait,
         (_, "close") if is_pool => Kind::Await,
         (_, "get" | "join") if is_future => Kind::Await,
@@ -109,10 +110,11 @@ impl<'p> Tracer<'p> {
                     receiver
                 };
                 let mut tasks = self.tasks_of(earlier);
-                if let Some(&(interface, code)) =
-                    declared.first().filter(|_| call.named.name.0.ends_with(b"Async"))
-                {
-                    tasks.extend(self.start(interface, code, Value::Unknown));
+                for (interface, code) in declared {
+                    match call.named.name.0.ends_with(b"Async") {
+                        true => tasks.extend(self.start(interface, code, Value::Unknown)),
+                        false => _ = self.call_function(interface, code, Value::Unknown),
+                    }
                 }
                 return Some(self.future(call, &tasks));
             }
@@ -123,11 +125,13 @@ impl<'p> Tracer<'p> {
 
     /// Has another thread call `function`.
     pub(super) fn start(&mut self, interface: Text<'p>, function: Value, input: Value) -> Option<TraceId> {
-        if self.walk.generation == LAST_GENERATION || self.heap.objects(function).next().is_none() {
+        let is_code = interface.class_of_descriptor().and_then(function_method).is_some();
+        if !is_code || self.walk.generation == LAST_GENERATION || self.heap.objects(function).next().is_none()
+        {
             return None;
         }
         let kept = self.heap.element(function);
-        let shape = self.shape(&[function, kept]);
+        let shape = self.shape(&[function, kept], true);
         let task =
             self.walk.tasks.iter().find(|task| task.0 == shape).map(|task| task.1).unwrap_or_else(|| {
                 let mut ended = Vec::new();
