@@ -15,6 +15,7 @@ mod critical_path;
 mod dependencies;
 mod diff;
 mod estimate;
+pub mod hazards;
 mod needs;
 mod supertypes;
 mod what_if;

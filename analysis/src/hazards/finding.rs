@@ -1,0 +1,178 @@
+//! What `check` reports. It is all names, so it outlives the program.
+
+use clinit_bytecode::Site;
+
+/// One cycle, and one way in which it goes wrong.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Finding {
+    /// Its hazard and the class that causes it, such as `cycle:a.B`, so it outlasts other edits.
+    pub id: String,
+    /// What goes wrong.
+    pub hazard: Hazard,
+    /// The classes of the cycle, with those that `threads` name first.
+    pub classes: Vec<Named>,
+    /// Who can set it off.
+    pub reach: Reach,
+    /// The threads that it takes: two for a deadlock, and one for an early read.
+    pub threads: Vec<Strand>,
+    /// The class that, initialized before anything else, prevents it. None does if an initializer waits for its own task.
+    pub initialize_first: Option<Named>,
+    /// How to bring it about on a JVM: start the first thread, and hold it where this class's initializer begins.
+    /// Then run the second until it waits, and let the first go on. A task's deadlock needs no holding.
+    pub hold_at: Option<Named>,
+    /// What came of trying that.
+    pub proof: Proof,
+}
+
+/// A way for initialization to go wrong.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub enum Hazard {
+    /// Two threads enter a cycle of initializers from different ends.
+    Cycle,
+    /// An initializer waits for a thread, future or parallel stream that needs its class.
+    Task,
+    /// A monitor is taken inside an initializer, and around a use of its class.
+    Monitor,
+    /// A static field is read before its initializer has set it.
+    EarlyRead,
+}
+
+impl Hazard {
+    /// Its `kind` in reports: `deadlock` or `early-read`.
+    pub fn kind(self) -> &'static str {
+        if self == Self::EarlyRead { "early-read" } else { "deadlock" }
+    }
+
+    /// Its own word, with which the id of a finding begins.
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Cycle => "cycle",
+            Self::Task => "task",
+            Self::Monitor => "monitor",
+            Self::EarlyRead => "early-read",
+        }
+    }
+}
+
+/// Who can enter a cycle.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Reach {
+    /// Code outside the package, through public and protected members.
+    #[default]
+    Public,
+    /// Only reflection, or a compiler that initializes classes ahead of time.
+    Reflection,
+}
+
+/// Whether a finding was shown on a real JVM.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Proof {
+    /// Nobody has tried.
+    #[default]
+    NotTried,
+    /// It happened as predicted.
+    Proved,
+    /// It did not, or could not be tried, for this reason.
+    Unproved(String),
+}
+
+/// A class.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Named {
+    /// Its binary name, through the mapping if there is one.
+    pub name: String,
+    /// Its binary name as compiled.
+    pub compiled: String,
+    /// What its author calls it in Kotlin, such as `object Shape.Circle`.
+    pub in_kotlin: Option<String>,
+}
+
+/// One thread's way into a hazard.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Strand {
+    /// Where it comes in. A task that an initializer starts has none.
+    pub entry: Option<Entry>,
+    /// The initializations that it has open in the end, outermost first.
+    pub holds: Vec<Hop>,
+    /// What it then waits for or reads.
+    pub end: End,
+    /// The calls from the innermost initializer, or else from the entry, to that end. Outermost first.
+    pub calls: Vec<Site>,
+}
+
+/// A class that a thread claims.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Hop {
+    /// The class.
+    pub class: Named,
+    /// It is a supertype of the one before.
+    pub is_supertype: bool,
+    /// The calls to its use from the initializer before, or from the entry. Outermost first.
+    pub calls: Vec<Site>,
+}
+
+/// Where a thread's way ends.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum End {
+    /// It waits for a class that the other thread is initializing.
+    Class {
+        /// That class.
+        class: Named,
+        /// It is a supertype of the last one held, so the thread is in no code of that one.
+        is_supertype: bool,
+    },
+    /// It waits for a monitor that the other thread holds, such as `a.B.class` or `a.B.LOCK`.
+    Monitor(String),
+    /// It waits for the other thread to finish its task.
+    Task,
+    /// It reads a field that is still null or zero.
+    Read {
+        /// The field's class.
+        class: Named,
+        /// Its name, through the mapping if there is one.
+        field: String,
+        /// Its name as compiled.
+        compiled_field: String,
+    },
+}
+
+/// What outside code does to set a thread on its way.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Entry {
+    /// The class that it names.
+    pub class: Named,
+    /// That class as Java source names it, such as `a.b.Outer.Inner`.
+    pub source_name: String,
+    /// What it does with it.
+    pub member: Member,
+    /// The same for a reader, such as `new Level(…)`.
+    pub text: String,
+}
+
+/// A use of a class. Names and descriptors are as compiled.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "the variants say what the fields are")]
+pub enum Member {
+    /// Reads a public static field.
+    StaticField { name: String },
+    /// Calls a public static method.
+    StaticMethod { name: String, descriptor: String },
+    /// Calls a public constructor.
+    Constructor { descriptor: String },
+    /// Initializes a class of its own that extends this one by that public or protected constructor, or implements
+    /// this interface. That is how protected members are reached.
+    Subtype { constructor: Option<String> },
+    /// Calls a public method on an object that it has made with that public constructor.
+    InstanceMethod { constructor: String, name: String, descriptor: String },
+    /// Calls `Class.forName`.
+    ForName,
+}
