@@ -1,7 +1,8 @@
 //! Startup scenarios, and the engines that run them.
 //!
 //! A [`Scenario`] is read from a file or made with a [`ScenarioBuilder`]. [`simulate`] runs it in exact virtual
-//! time and [`run_on_threads`] on real threads. Both give a [`Run`].
+//! time and [`run_on_threads`] on real threads. Both give a [`Run`]. [`explore`] searches all its schedules for a
+//! deadlock, and [`replay`] runs the one that it finds.
 //!
 //! ```
 //! use clinit_runtime::{Format, Options, Scenario, simulate};
@@ -22,11 +23,15 @@ mod mistake;
 mod repeat;
 mod run;
 mod scenario;
+mod schedule;
 mod time;
 
 pub use clinit_classlinker::{ClassGraph, ClassId, Kind, binary_name, protocol::Reason};
 pub use clinit_stats::{Ending, Timing, Totals};
-pub use engine::{Engine, Options, run_on_threads, simulate};
+pub use engine::{
+    Budget, Engine, Exploration, Operation, Options, TurnTaken, Verdict, explore, replay, run_on_threads,
+    simulate,
+};
 pub use format::Format;
 pub use mistake::{Location, Mistake, did_you_mean};
 pub use repeat::{Jitter, Repeats, repeat};
@@ -35,4 +40,5 @@ pub use scenario::{
     Declaration, Editor, EventId, Info, LockId, MarkId, Origin, Recording, Scenario, ScenarioBuilder, SiteId,
     Step, ThreadId,
 };
+pub use schedule::Schedule;
 pub use time::parse_time;

@@ -170,16 +170,19 @@ pub enum Blocker {
     Thread(ThreadId),
     /// A signal.
     Event(EventId),
+    /// Its turn, in a [`replay`](crate::replay). No thread is ever stuck on that.
+    Turn,
 }
 
 impl Blocker {
-    /// `class`, `lock`, `thread` or `event`.
+    /// `class`, `lock`, `thread`, `event` or `turn`.
     pub fn kind(self) -> &'static str {
         match self {
             Self::Class(_) => "class",
             Self::Lock(_) => "lock",
             Self::Thread(_) => "thread",
             Self::Event(_) => "event",
+            Self::Turn => "turn",
         }
     }
 }

@@ -2,6 +2,7 @@
 
 use std::{
     convert::Infallible,
+    hash::{Hash, Hasher},
     ops::{
         ControlFlow::{self, Break, Continue},
         Range,
@@ -11,6 +12,7 @@ use std::{
 use clinit_classlinker::protocol::{Claim, Host, InitStack, Next};
 
 use super::{
+    gate::{Gate, Operation},
     ledger::{Account, Ledger},
     world::{Rank, Status, World},
 };
@@ -27,6 +29,8 @@ pub(super) enum Pause {
     Sleep(u64),
     /// Call it again once it shows up in [`World::woken`].
     Blocked,
+    /// Its [`Gate`] stopped it before an operation. Call it again at any time.
+    Held,
     /// It has ended, or the run has.
     Ended,
 }
@@ -40,7 +44,15 @@ pub(super) enum Effect {
     Exit,
 }
 
+/// Where a [`Gate`] stopped a thread, if that was not before a step.
+#[derive(Clone, Copy)]
+enum Halfway {
+    Claiming(Option<SiteId>),
+    Ending(Ending),
+}
+
 /// One thread's position.
+#[derive(Clone)]
 pub(super) struct Fiber {
     /// What is left of the innermost list of steps.
     steps: Range<u32>,
@@ -49,6 +61,7 @@ pub(super) struct Fiber {
     init: InitStack,
     /// Monitors entered, each with the depth of the list that entered it.
     locks: Vec<(usize, LockId)>,
+    halfway: Option<Halfway>,
     /// The span that it paused in, and when that began.
     pub in_span: Option<(SpanKind, u64)>,
     pub account: Account,
@@ -58,7 +71,8 @@ pub(super) struct Fiber {
 }
 
 /// All that a moving thread touches besides its own position.
-pub(super) struct Turn<'m, 's> {
+pub(super) struct Turn<'m, 's, G> {
+    pub gate: &'m mut G,
     pub scenario: &'s Scenario,
     pub world: &'m mut World<'s>,
     pub ledger: &'m mut Ledger,
@@ -70,7 +84,14 @@ pub(super) struct Turn<'m, 's> {
     pub site: Option<SiteId>,
 }
 
-impl Host for Turn<'_, '_> {
+impl<G: Gate> Turn<'_, '_, G> {
+    #[inline(always)]
+    fn is_stopped_before(&mut self, operation: Operation) -> bool {
+        G::CAN_STOP && !self.gate.admits(self.world, self.account.thread, operation)
+    }
+}
+
+impl<G: Gate> Host for Turn<'_, '_, G> {
     #[inline]
     fn is_initialized(&self, class: ClassId) -> bool {
         self.world.is_initialized(class)
@@ -78,8 +99,15 @@ impl Host for Turn<'_, '_> {
 
     #[inline(always)]
     fn claim(&mut self, class: ClassId, reason: Reason) -> Claim {
+        // The protocol can be left and taken up again only where it waits, so a stop passes for a wait.
+        if G::CAN_STOP
+            && self.world.is_open_to(class, self.rank)
+            && self.is_stopped_before(Operation::Claim(class))
+        {
+            return Claim::HeldByAnother;
+        }
         let (claim, site) = (self.world.claim(class, self.rank), self.site.take());
-        if claim == Claim::Won {
+        if G::KEEPS_TIME && claim == Claim::Won {
             self.ledger.open(&mut self.account, class, reason, site, self.now);
         }
         claim
@@ -87,7 +115,9 @@ impl Host for Turn<'_, '_> {
 
     #[inline(always)]
     fn release(&mut self, class: ClassId, succeeded: bool) {
-        self.ledger.close(&mut self.account, ending(succeeded), self.now);
+        if G::KEEPS_TIME {
+            self.ledger.close(&mut self.account, ending(succeeded), self.now);
+        }
         self.world.release(class, succeeded, self.account.thread);
     }
 }
@@ -103,6 +133,7 @@ impl Fiber {
             callers: Vec::new(),
             init: InitStack::default(),
             locks: Vec::new(),
+            halfway: None,
             in_span: None,
             account: Account { thread, innermost: None, totals: Totals::default() },
             started_by,
@@ -111,10 +142,20 @@ impl Fiber {
         }
     }
 
+    /// With the holders of the classes and the next operation, this decides all that the thread will do.
+    pub fn hash_position(&self, hasher: &mut impl Hasher) {
+        self.steps.start.hash(hasher);
+        self.callers.len().hash(hasher);
+        self.callers.iter().for_each(|caller| caller.start.hash(hasher));
+    }
+
     #[inline(always)]
-    pub fn run(&mut self, turn: &mut Turn<'_, '_>) -> ControlFlow<Effect, Infallible> {
+    pub fn run<G: Gate>(&mut self, turn: &mut Turn<'_, '_, G>) -> ControlFlow<Effect, Infallible> {
         let (graph, steps) = (turn.scenario.graph(), turn.scenario.program.steps.as_slice());
         self.resume(turn)?;
+        if G::CAN_STOP {
+            self.go_on_from_halfway(turn)?;
+        }
         loop {
             let Some(position) = self.steps.next() else {
                 let next = self.leave(turn, true)?;
@@ -141,7 +182,11 @@ impl Fiber {
     }
 
     #[inline(never)]
-    fn rare_step(&mut self, turn: &mut Turn<'_, '_>, step: Step) -> ControlFlow<Effect> {
+    fn rare_step<G: Gate>(&mut self, turn: &mut Turn<'_, '_, G>, step: Step) -> ControlFlow<Effect> {
+        if Operation::of(step).is_some_and(|operation| turn.is_stopped_before(operation)) {
+            self.steps.start -= 1;
+            return Break(Effect::Pause(Pause::Held));
+        }
         match step {
             Step::Sleep(ns) => self.spend(turn, ns, Some(SpanKind::Sleep))?,
             Step::Throw => {
@@ -172,14 +217,20 @@ impl Fiber {
 
     /// Does what the protocol says, until there is a list of steps to go on with.
     #[inline(always)]
-    fn follow(&mut self, turn: &mut Turn<'_, '_>, mut next: Next) -> ControlFlow<Effect> {
+    fn follow<G: Gate>(&mut self, turn: &mut Turn<'_, '_, G>, mut next: Next) -> ControlFlow<Effect> {
         let program = &turn.scenario.program;
         loop {
             match next {
                 Next::RunInitializer(class) => {
-                    turn.ledger.innermost(&turn.account).expect("the class is open").begin_body(turn.now);
+                    if G::KEEPS_TIME {
+                        turn.ledger.innermost(&turn.account).expect("the class is open").begin_body(turn.now);
+                    }
                     self.steps = program.initializers[class.index()].clone();
                     return Continue(());
+                }
+                Next::Wait(_) if turn.gate.has_stopped() => {
+                    self.halfway = Some(Halfway::Claiming(turn.site));
+                    return Break(Effect::Pause(Pause::Held));
                 }
                 Next::Wait(class) => return self.block(turn, Blocker::Class(class)),
                 Next::Return(result) => {
@@ -196,18 +247,46 @@ impl Fiber {
 
     /// Leaves the innermost list of steps, at its end or by a failure.
     #[inline(always)]
-    fn leave(&mut self, turn: &mut Turn<'_, '_>, succeeded: bool) -> ControlFlow<Effect, Next> {
+    fn leave<G: Gate>(&mut self, turn: &mut Turn<'_, '_, G>, succeeded: bool) -> ControlFlow<Effect, Next> {
         while let Some((_, lock)) = self.locks.pop_if(|(depth, _)| *depth == self.callers.len()) {
             turn.world.unlock(lock);
         }
         if self.callers.is_empty() {
-            return Break(Effect::End(ending(succeeded)));
+            return Break(self.end(turn, ending(succeeded)));
         }
         Continue(self.init.finish(turn.scenario.graph(), turn, succeeded))
     }
 
+    fn end<G: Gate>(&mut self, turn: &mut Turn<'_, '_, G>, ending: Ending) -> Effect {
+        if turn.is_stopped_before(Operation::End) {
+            self.halfway = Some(Halfway::Ending(ending));
+            return Effect::Pause(Pause::Held);
+        }
+        Effect::End(ending)
+    }
+
+    fn go_on_from_halfway<G: Gate>(&mut self, turn: &mut Turn<'_, '_, G>) -> ControlFlow<Effect> {
+        match self.halfway.take() {
+            None => Continue(()),
+            Some(Halfway::Ending(ending)) => Break(self.end(turn, ending)),
+            Some(Halfway::Claiming(site)) => {
+                turn.site = site;
+                let next = self.init.retry(turn.scenario.graph(), turn);
+                self.follow(turn, next)
+            }
+        }
+    }
+
     #[inline(always)]
-    fn spend(&mut self, turn: &mut Turn<'_, '_>, ns: u64, span: Option<SpanKind>) -> ControlFlow<Effect> {
+    fn spend<G: Gate>(
+        &mut self,
+        turn: &mut Turn<'_, '_, G>,
+        ns: u64,
+        span: Option<SpanKind>,
+    ) -> ControlFlow<Effect> {
+        if !G::KEEPS_TIME {
+            return Continue(());
+        }
         let (start, end) = (turn.now, turn.now + ns);
         if end < turn.alone_until && turn.world.woken.is_empty() {
             turn.now = end;
@@ -227,7 +306,7 @@ impl Fiber {
 
     /// Books the span that the thread paused in, unless a lock that it woke for is taken again.
     #[inline(never)]
-    fn resume(&mut self, turn: &mut Turn<'_, '_>) -> ControlFlow<Effect> {
+    fn resume<G: Gate>(&mut self, turn: &mut Turn<'_, '_, G>) -> ControlFlow<Effect> {
         let Some((mut kind, since)) = self.in_span else { return Continue(()) };
         let thread = turn.account.thread;
         if let (SpanKind::Wait(blocker, ended_by), Status::Live(waker)) =
@@ -250,14 +329,14 @@ impl Fiber {
         Continue(())
     }
 
-    fn try_lock(&mut self, turn: &mut Turn<'_, '_>, lock: LockId) -> bool {
+    fn try_lock<G: Gate>(&mut self, turn: &mut Turn<'_, '_, G>, lock: LockId) -> bool {
         let entered = turn.world.try_lock(lock, turn.account.thread);
         self.locks.extend(entered.then_some((self.callers.len(), lock)));
         entered
     }
 
     #[cold]
-    fn block(&mut self, turn: &mut Turn<'_, '_>, on: Blocker) -> ControlFlow<Effect> {
+    fn block<G: Gate>(&mut self, turn: &mut Turn<'_, '_, G>, on: Blocker) -> ControlFlow<Effect> {
         turn.world.block(turn.account.thread, on);
         self.in_span = Some((SpanKind::Wait(on, None), turn.now));
         Break(Effect::Pause(Pause::Blocked))

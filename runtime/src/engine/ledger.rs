@@ -3,6 +3,7 @@
 use crate::{ClaimId, ClassId, ClassRun, Ending, Reason, SiteId, Span, SpanKind, ThreadId, Timing, Totals};
 
 /// The records of the whole run.
+#[derive(Clone)]
 pub(super) struct Ledger {
     pub classes: Vec<ClassRun>,
     /// By class, as far as any has been loaded.

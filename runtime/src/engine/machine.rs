@@ -5,11 +5,13 @@ use std::{num::NonZeroU32, ops::ControlFlow};
 use super::{
     Options,
     fiber::{Effect, Fiber, Pause, Turn},
+    gate::{Gate, Open},
     ledger::Ledger,
     world::World,
 };
 use crate::{MarkId, MarkTime, Mistake, Scenario, Startup, ThreadId};
 
+#[derive(Clone)]
 pub(super) struct Machine<'s> {
     pub scenario: &'s Scenario,
     pub cores: Option<NonZeroU32>,
@@ -28,13 +30,17 @@ pub(super) struct Machine<'s> {
 
 impl<'s> Machine<'s> {
     pub fn new(scenario: &'s Scenario, options: &Options) -> Result<Self, Mistake> {
+        let until = options.until.as_ref().or(scenario.info().until.as_ref());
+        Ok(Self::with_milestone(scenario, options, until.map(|name| scenario.find_mark(name)).transpose()?))
+    }
+
+    pub fn with_milestone(scenario: &'s Scenario, options: &Options, until: Option<MarkId>) -> Self {
         let (info, program) = (scenario.info(), &scenario.program);
-        let until = options.until.as_ref().or(info.until.as_ref());
         let [_, _, marks] = scenario.counts();
         let mut machine = Self {
             scenario,
             cores: options.cores.or(info.cores),
-            until: until.map(|name| scenario.find_mark(name)).transpose()?,
+            until,
             world: World::new(scenario),
             ledger: Ledger::new(program.initializers.len(), options.timeline),
             fibers: program.threads.iter().map(|_| None).collect(),
@@ -47,7 +53,7 @@ impl<'s> Machine<'s> {
         for &thread in scenario.threads().iter().filter(|t| !program.threads[t.index()].started_by_a_step) {
             machine.start(thread, None);
         }
-        Ok(machine)
+        machine
     }
 
     pub fn is_over(&self) -> bool {
@@ -59,9 +65,15 @@ impl<'s> Machine<'s> {
     /// The engine promises that no other thread moves before `alone_until`, and that a core is free till then.
     /// Up to that time, the thread advances `self.now` by itself.
     pub fn run(&mut self, thread: ThreadId, alone_until: u64) -> Pause {
+        self.run_through(&mut Open, thread, alone_until)
+    }
+
+    /// The same, with a gate that may stop the thread sooner.
+    pub fn run_through(&mut self, gate: &mut impl Gate, thread: ThreadId, alone_until: u64) -> Pause {
         loop {
             let fiber = self.fibers[thread.index()].as_mut().expect("a live thread has started");
             let mut turn = Turn {
+                gate,
                 scenario: self.scenario,
                 rank: self.world.rank(thread),
                 world: &mut self.world,

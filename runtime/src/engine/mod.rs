@@ -1,10 +1,13 @@
 //! Running a scenario. One [`machine::Machine`] executes the steps; an engine decides when each thread moves.
 
 mod cores;
+mod explore;
 mod fiber;
+mod gate;
 mod ledger;
 mod machine;
 mod outcome;
+mod replay;
 mod threads;
 mod virtual_time;
 mod world;
@@ -12,7 +15,10 @@ mod world;
 use std::num::NonZeroU32;
 
 use crate::{Mistake, Run, Scenario, mistake::quoted};
+pub use explore::{Budget, Exploration, Verdict, explore};
+pub use gate::Operation;
 use machine::Machine;
+pub use replay::{TurnTaken, replay};
 
 /// How to run a scenario. The default is as the scenario says.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -43,16 +49,7 @@ impl Engine {
     /// # Errors
     /// As the engine's own function says.
     pub fn run(self, scenario: &Scenario, options: &Options) -> Result<Run, Mistake> {
-        let run = self.play(scenario, options)?;
-        match run.until {
-            Some(mark) if run.startup.is_none() && run.deadlock.is_empty() => {
-                Err(Mistake::new(format!("the mark {} is never reached", quoted(scenario.mark_name(mark))))
-                    .with_help(
-                        "its thread fails or never starts, its class is never used, or the run ends first",
-                    ))
-            }
-            _ => Ok(run),
-        }
+        unless_mark_is_missed(scenario, self.play(scenario, options)?)
     }
 
     /// A run that may miss its mark.
@@ -63,6 +60,18 @@ impl Engine {
             Self::Threads => threads::drive(machine)?,
         };
         Ok(finished.into_run())
+    }
+}
+
+fn unless_mark_is_missed(scenario: &Scenario, run: Run) -> Result<Run, Mistake> {
+    match run.until {
+        Some(mark) if run.startup.is_none() && run.deadlock.is_empty() => {
+            Err(Mistake::new(format!("the mark {} is never reached", quoted(scenario.mark_name(mark))))
+                .with_help(
+                    "its thread fails or never starts, its class is never used, or the run ends first",
+                ))
+        }
+        _ => Ok(run),
     }
 }
 

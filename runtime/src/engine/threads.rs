@@ -83,7 +83,7 @@ impl Shared<'_> {
                     }
                 }
                 Pause::Blocked => parker.park(),
-                Pause::Ended => return,
+                Pause::Held | Pause::Ended => return,
             }
         }
     }

@@ -30,7 +30,7 @@ pub(super) fn drive(mut machine: Machine<'_>) -> Machine<'_> {
         match (machine.run(machine.scenario.threads()[rank as usize], alone_until), &mut cores) {
             (Pause::Work(ns), Some(cores)) => cores.begin(rank, ns, machine.now),
             (Pause::Work(ns) | Pause::Sleep(ns), _) => agenda.push(Reverse((machine.now + ns, rank))),
-            (Pause::Blocked | Pause::Ended, _) => {}
+            (Pause::Blocked | Pause::Held | Pause::Ended, _) => {}
         }
     }
     machine

@@ -1,10 +1,14 @@
 //! What threads share: the state of classes, locks, events and each other, and who waits for what.
 
-use std::collections::BTreeSet;
+use std::{
+    collections::BTreeSet,
+    hash::{Hash, Hasher},
+};
 
 use clinit_classlinker::protocol::Claim;
 use foldhash::HashMap;
 
+use super::gate::Operation;
 use crate::{Blocker, ClassId, EventId, LockId, Scenario, ThreadId, scenario::ThreadPlan};
 
 const UNTOUCHED: u32 = 0;
@@ -25,6 +29,7 @@ pub(super) enum Status {
     Ended,
 }
 
+#[derive(Clone)]
 pub(super) struct World<'s> {
     plans: &'s [ThreadPlan],
     by_rank: &'s [ThreadId],
@@ -75,6 +80,10 @@ impl<'s> World<'s> {
         self.non_daemons > 0
     }
 
+    pub fn is_last_non_daemon(&self, thread: ThreadId) -> bool {
+        self.non_daemons == 1 && !self.plans[thread.index()].daemon
+    }
+
     pub fn anyone_can_move(&self) -> bool {
         self.live > 0
     }
@@ -82,6 +91,11 @@ impl<'s> World<'s> {
     #[inline]
     pub fn is_initialized(&self, class: ClassId) -> bool {
         self.classes[class.index()] == INITIALIZED
+    }
+
+    /// Whether a claim would win the class or wait for it. Any other claim has the same answer for good.
+    pub fn is_open_to(&self, class: ClassId, rank: Rank) -> bool {
+        ![INITIALIZED, ERRONEOUS, FIRST_HOLDER + rank].contains(&self.classes[class.index()])
     }
 
     #[inline]
@@ -166,6 +180,37 @@ impl<'s> World<'s> {
         self.waiters.entry(on).or_default().insert(rank);
     }
 
+    /// Lets a waiter take a free lock ahead of the one that [`Self::unlock`] woke.
+    pub fn jump_queue(&mut self, thread: ThreadId) {
+        let (Status::Waiting(on), rank) = (self.status(thread), self.rank(thread)) else { return };
+        if self.waiters.get_mut(&on).is_some_and(|waiters| waiters.remove(&rank) && waiters.is_empty()) {
+            self.waiters.remove(&on);
+        }
+        self.make_live(thread, None);
+    }
+
+    /// Names the thread that ended a live thread's wait for its turn.
+    pub fn credit(&mut self, thread: ThreadId, to: ThreadId) {
+        self.threads[thread.index()] = Status::Live(Some(to));
+    }
+
+    /// What the thread would wait for, if it tried the operation now.
+    pub fn blocker_of(&self, thread: ThreadId, operation: Operation) -> Option<Blocker> {
+        let if_another_holds = |on| self.holder(on).is_some_and(|holder| holder != thread).then_some(on);
+        match operation {
+            Operation::Claim(class) => if_another_holds(Blocker::Class(class)),
+            Operation::Lock(lock) => if_another_holds(Blocker::Lock(lock)),
+            Operation::Join(other) => self.is_alive(other).then_some(Blocker::Thread(other)),
+            Operation::Await(event) => (!self.is_signalled(event)).then_some(Blocker::Event(event)),
+            _ => None,
+        }
+    }
+
+    /// The part of the world that the threads' positions do not tell.
+    pub fn hash_classes_and_events(&self, hasher: &mut impl Hasher) {
+        (&self.classes, &self.signalled).hash(hasher);
+    }
+
     pub fn holder(&self, blocker: Blocker) -> Option<ThreadId> {
         match blocker {
             Blocker::Class(class) => {
@@ -173,7 +218,7 @@ impl<'s> World<'s> {
             }
             Blocker::Lock(lock) => self.locks[lock.index()].map(|(owner, _)| owner),
             Blocker::Thread(thread) => Some(thread),
-            Blocker::Event(_) => None,
+            Blocker::Event(_) | Blocker::Turn => None,
         }
     }
 

@@ -3,6 +3,7 @@
 mod bad_input;
 mod jvm_oracle;
 mod properties;
+mod schedules;
 mod semantics;
 
 use clinit_runtime::{Format, Options, Run, Scenario, simulate};
