@@ -8,6 +8,7 @@
 //! | Which change saves most? | [`advise`] |
 //! | Did startup get worse? | [`Diff`] |
 //! | What does this app initialize, if it cannot be recorded? | [`Estimate`] |
+//! | Can these initializers deadlock? | [`hazards::Hazards`] |
 
 mod advise;
 mod classes;

@@ -2,6 +2,7 @@
 
 mod advise;
 mod args;
+mod check;
 mod console;
 mod diff;
 mod import;
@@ -46,6 +47,7 @@ enum Command {
     Advise(advise::Args),
     Diff(diff::Args),
     Import(import::Args),
+    Check(check::Args),
     Inspect(inspect::Args),
 }
 
@@ -57,6 +59,7 @@ fn main() -> ExitCode {
         Command::Advise(args) => advise::run(&args),
         Command::Diff(args) => diff::run(&args),
         Command::Import(args) => import::run(&args),
+        Command::Check(args) => check::run(&args),
         Command::Inspect(args) => inspect::run(&args),
     };
     result.unwrap_or_else(|error| {

@@ -56,7 +56,7 @@ impl<Format: ValueEnum + Copy + Default + Send + Sync> OutputFlags<Format> {
 }
 
 /// Those of formats that only some commands have.
-const REPORT_EXTENSIONS: [&str; 5] = ["csv", "folded", "html", "md", "pftrace"];
+const REPORT_EXTENSIONS: [&str; 6] = ["csv", "folded", "html", "md", "pftrace", "sarif"];
 
 pub enum Output {
     Stdout,

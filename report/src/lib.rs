@@ -6,6 +6,7 @@
 mod advice;
 mod diff;
 mod grid;
+mod hazards;
 mod html;
 mod inspect;
 mod json;
@@ -16,6 +17,7 @@ mod why;
 
 pub use advice::AdviceReport;
 pub use diff::DiffReport;
+pub use hazards::HazardReport;
 pub use html::Page;
 pub use inspect::{InspectReport, RulesReport};
 pub use recordings::Recordings;

@@ -69,7 +69,7 @@ impl Estimate {
         let mut script = Script::new(program, &profile);
         if !entries.is_empty() {
             for method in entries::jvm_boot(program).into_iter().filter(|_| profile.is_empty()) {
-                let trace = tracer.method(method);
+                let trace = tracer.calls(method.class, &[method]);
                 script.add_to_main(&tracer, trace, LEAST_LIKELIHOOD_IN_BOOT);
             }
         }

@@ -1,5 +1,133 @@
 //! Initializers that can deadlock, or read a field too early, found in bytecode.
+//!
+//! Traces give a graph of which class's initialization asks for which. Each cycle in it is a candidate. It becomes a
+//! finding once outside code has a way in, and a small scenario of just that cycle shows the harm under the protocol.
 
+mod callers;
+mod cycles;
+mod describe;
+mod doors;
+mod early_reads;
 mod finding;
+mod graph;
+mod model;
+mod monitors;
+mod names;
+mod tasks;
 
+use clinit_bytecode::{ClassIndex, Program, Role, Site, flow::Gap};
+use foldhash::HashSet;
+
+use callers::Callers;
 pub use finding::{End, Entry, Finding, Hazard, Hop, Member, Named, Proof, Reach, Strand};
+use graph::Graph;
+
+/// Cycles of uses that are sure to happen are looked for first, so that a doubtful use does not merge two of them.
+const LIKELIHOODS: [f32; 2] = [0.99, 0.2];
+
+/// What `check` finds in a program.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Hazards {
+    /// Deadlocks and then early reads, each by id.
+    pub findings: Vec<Finding>,
+    /// What was looked at, and what could not be.
+    pub coverage: Coverage,
+}
+
+/// How far a search went.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Coverage {
+    /// The classes of the inputs.
+    pub classes: usize,
+    /// Those of them that have an initializer.
+    pub initializers: usize,
+    /// Cycles of initializers that outside code cannot enter from two ends. [`Reach::Reflection`] reports them.
+    pub closed_cycles: usize,
+    /// Classes that initializers need and the program lacks, by name.
+    pub missing_classes: Vec<String>,
+    /// Reflective calls whose class or member is not a constant.
+    pub reflection: Vec<Site>,
+    /// Virtual calls on objects whose class is not known.
+    pub unknown_receivers: Vec<Site>,
+    /// Classes whose initializer was too long to follow in full.
+    pub over_budget: Vec<String>,
+    /// A class of each cycle that the explorer could not decide.
+    pub undecided: Vec<String>,
+}
+
+impl Hazards {
+    /// Searches the inputs of a program, for what those with this `reach` can set off.
+    pub fn find(program: &Program, reach: Reach) -> Self {
+        let mut search = Search { program, graph: Graph::new(program), callers: None, undecided: Vec::new() };
+        let mut coverage = search.coverage();
+        let cycles = LIKELIHOODS.map(|least| (least, search.graph.cycles(least)));
+        let reaches = [Reach::Public, Reach::Reflection].into_iter().filter(|&each| each <= reach);
+
+        let mut findings = Vec::new();
+        let mut reported = [(); 2].map(|()| HashSet::<ClassIndex>::default());
+        for reach in reaches {
+            for (least, cycle) in
+                cycles.iter().flat_map(|(least, all)| all.iter().map(move |cycle| (*least, cycle)))
+            {
+                for (reported, look) in reported.iter_mut().zip([Search::deadlock_in, Search::early_read_in])
+                {
+                    let is_new = !cycle.iter().any(|class| reported.contains(class));
+                    if let Some(finding) = is_new.then(|| look(&mut search, cycle, least, reach)).flatten() {
+                        reported.extend(cycle);
+                        findings.push(finding);
+                    }
+                }
+            }
+            findings.extend(search.waits_for_own_tasks(reach));
+            findings.extend(search.monitors_on_both_sides(reach));
+        }
+        findings.sort_by(|a, b| (a.hazard, &a.id, a.reach).cmp(&(b.hazard, &b.id, b.reach)));
+        findings.dedup_by(|a, b| a.id == b.id);
+
+        let is_closed =
+            |cycle: &&Vec<_>| cycle.len() > 1 && !cycle.iter().any(|class| reported[0].contains(class));
+        coverage.closed_cycles = cycles[LIKELIHOODS.len() - 1].1.iter().filter(is_closed).count();
+        search.undecided.retain(|class| !reported[0].contains(class));
+        coverage.undecided = search.undecided.iter().map(|&class| program.name(class)).collect();
+        coverage.undecided.sort();
+        coverage.undecided.dedup();
+        Self { findings, coverage }
+    }
+}
+
+struct Search<'p> {
+    program: &'p Program,
+    graph: Graph<'p>,
+    /// Made when first needed, since it decodes every method.
+    callers: Option<Callers>,
+    undecided: Vec<ClassIndex>,
+}
+
+impl Search<'_> {
+    fn is_input(&self, class: ClassIndex) -> bool {
+        self.program.source(class).role == Role::Input
+    }
+
+    /// Of the initializers' traces. It is taken before any way in is traced, whose arguments are all unknown.
+    fn coverage(&self) -> Coverage {
+        let program = self.program;
+        let has_initializer = |&class: &ClassIndex| program.class(class).initializer().is_some();
+        let mut coverage = Coverage {
+            classes: program.input_classes().len(),
+            initializers: program.input_classes().filter(has_initializer).count(),
+            ..Coverage::default()
+        };
+        for gap in self.graph.tracer.gaps() {
+            match gap {
+                Gap::MissingClass(name) => coverage.missing_classes.push(program.original_name(name)),
+                Gap::Reflection(frame) => coverage.reflection.push(self.site(frame)),
+                Gap::UnknownReceiver(frame) => coverage.unknown_receivers.push(self.site(frame)),
+                Gap::Budget(method) => coverage.over_budget.push(program.name(method.class)),
+                _ => {}
+            }
+        }
+        coverage
+    }
+}

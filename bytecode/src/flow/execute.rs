@@ -178,10 +178,7 @@ impl<'p> Tracer<'p> {
                     }
                     (&Op::GetStatic { to, .. }, &Link::Static(Some(field))) => {
                         let value = self.read_static(field);
-                        if self.walk.initializing != Some(field.class)
-                            && !self.is_platform(field.class)
-                            && !is_only_tested(routine, at, to)
-                        {
+                        if self.may_be_unset(field) && !is_only_tested(routine, at, to) {
                             self.walk.note(Effect::Read(field));
                         }
                         (to, value)

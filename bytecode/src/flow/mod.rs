@@ -114,22 +114,16 @@ impl<'p> Tracer<'p> {
         self.initializations[class.index()].trace()
     }
 
-    /// Follows a call of `method` by code that is not in the program, with arguments that are not known.
-    pub fn method(&mut self, method: MethodIndex) -> TraceId {
-        self.record(Walk::default(), |tracer| tracer.call_from_outside(method, None))
+    /// Follows calls of these methods of `class` by code that is not in the program, with arguments that are not known.
+    /// A constructor makes the object for the instance methods after it.
+    pub fn calls(&mut self, class: ClassIndex, methods: &[MethodIndex]) -> TraceId {
+        self.record(Walk::default(), |tracer| tracer.call_from_outside(class, methods))
     }
 
-    /// Follows a program that begins with calls of these methods of `class`. The instance methods get one object, so
-    /// a constructor should come first. A call on an unknown object goes to every class that has been instantiated.
+    /// The same for the calls that a program begins with. Here a call on an unknown object goes to every class that has
+    /// been instantiated.
     pub fn program_entry(&mut self, class: ClassIndex, methods: &[MethodIndex]) -> TraceId {
-        self.record(Walk::broad(), |tracer| {
-            let (class, mut object) = (tracer.types.of(class), None);
-            for &method in methods {
-                let is_static = tracer.program.method(method).access.is_static();
-                let receiver = (!is_static).then(|| *object.get_or_insert_with(|| tracer.instantiate(class)));
-                tracer.call_from_outside(method, receiver);
-            }
-        })
+        self.record(Walk::broad(), |tracer| tracer.call_from_outside(class, methods))
     }
 
     /// What a trace found.
@@ -169,18 +163,19 @@ impl<'p> Tracer<'p> {
         }
     }
 
-    fn call_from_outside(&mut self, method: MethodIndex, receiver: Option<Value>) {
-        let declared = self.program.method(method);
-        let mut arguments = vec![Value::Unknown; types::split_descriptor(declared.descriptor).0.len()];
-        if declared.access.is_static() {
-            self.use_class(method.class);
-        } else {
-            let class = self.types.of(method.class);
-            let made = || declared.name == "<init>";
-            let receiver =
-                receiver.unwrap_or_else(|| if made() { self.instantiate(class) } else { Value::Unknown });
-            arguments.insert(0, receiver);
+    fn call_from_outside(&mut self, class: ClassIndex, methods: &[MethodIndex]) {
+        let (class, mut receiver) = (self.types.of(class), Value::Unknown);
+        for &method in methods {
+            let declared = self.program.method(method);
+            let mut arguments = vec![Value::Unknown; types::split_descriptor(declared.descriptor).0.len()];
+            if declared.name == "<init>" {
+                receiver = self.instantiate(class);
+            }
+            match declared.access.is_static() {
+                true => self.use_class(method.class),
+                false => arguments.insert(0, receiver),
+            }
+            self.enter(method, &arguments);
         }
-        self.enter(method, &arguments);
     }
 }

@@ -90,6 +90,15 @@ impl Tracer<'_> {
         }
     }
 
+    /// Whether reading it now could come before its initializer sets it. An initializer that reads a variable of its
+    /// own class first is counting on its zero.
+    pub(super) fn may_be_unset(&self, field: FieldIndex) -> bool {
+        match self.walk.initializing == Some(field.class) {
+            true => !self.statics.contains_key(&field) && self.program.field(field).access.is_final(),
+            false => !self.is_platform(field.class),
+        }
+    }
+
     pub(super) fn write_static(&mut self, field: FieldIndex, value: Value) {
         self.use_class(field.class);
         let is_own = self.walk.initializing == Some(field.class);

@@ -34,7 +34,7 @@ pub struct Event {
 pub enum Effect {
     /// Initializes a class.
     Use(ClassIndex),
-    /// Reads a static field of another class, and keeps or uses the value.
+    /// Reads a static field that its initializer may not have set yet, and does more than test it.
     Read(FieldIndex),
     /// An initializer sets a static field of its own class.
     Write(FieldIndex),

@@ -1,0 +1,87 @@
+//! Who names a class, method or monitor: an index for searching backwards. It goes by names, so it only suggests.
+
+use std::hash::BuildHasher;
+
+use clinit_bytecode::{ClassIndex, Constant, Dispatch, MethodIndex, Op, Program, Text, flow::Monitor};
+
+#[derive(Clone, Copy, Hash)]
+enum Key<'p> {
+    Initializes(Text<'p>),
+    Calls(Text<'p>, Text<'p>, Text<'p>),
+    /// A method that locks something, and names this class or this field of it.
+    Locks(Text<'p>, Option<Text<'p>>),
+}
+
+/// Sorted pairs of a key's hash and a method of the inputs.
+pub(super) struct Callers(Vec<(u64, MethodIndex)>);
+
+impl Key<'_> {
+    fn number(self) -> u64 {
+        foldhash::quality::FixedState::default().hash_one(self)
+    }
+}
+
+impl Callers {
+    pub fn new(program: &Program) -> Self {
+        let mut pairs = Vec::new();
+        for class in program.input_classes() {
+            let definition = program.class(class);
+            for number in
+                (0..definition.method_count()).filter(|&number| definition.initializer() != Some(number))
+            {
+                let method = MethodIndex { class, number: number as u32 };
+                let (access, body) = (program.method(method).access, program.body(method));
+                let locks = body.ops.iter().any(|op| matches!(op, Op::Lock { .. }));
+                let mut add = |key: Key<'_>| pairs.push((key.number(), method));
+                if access.is_static() && access.is_synchronized() {
+                    add(Key::Locks(definition.name(), None));
+                }
+                for op in &body.ops {
+                    match *op {
+                        Op::New { class, .. } => add(Key::Initializes(class)),
+                        Op::GetStatic { field, .. } | Op::PutStatic { field, .. } => {
+                            add(Key::Initializes(field.class));
+                            locks.then(|| add(Key::Locks(field.class, Some(field.name))));
+                        }
+                        Op::Constant { value: Constant::Class(class), .. } if locks => {
+                            add(Key::Locks(class, None))
+                        }
+                        Op::Invoke { dispatch, method, .. } => {
+                            (dispatch == Dispatch::Static).then(|| add(Key::Initializes(method.class)));
+                            add(Key::Calls(method.class, method.name, method.descriptor));
+                        }
+                        _ => {}
+                    }
+                }
+            }
+        }
+        pairs.sort_unstable();
+        pairs.dedup();
+        Self(pairs)
+    }
+
+    fn find(&self, key: Key<'_>) -> Vec<MethodIndex> {
+        let number = key.number();
+        let from = &self.0[self.0.partition_point(|pair| pair.0 < number)..];
+        from.iter().take_while(|pair| pair.0 == number).map(|pair| pair.1).collect()
+    }
+
+    pub fn initializing(&self, program: &Program, class: ClassIndex) -> Vec<MethodIndex> {
+        self.find(Key::Initializes(program.class(class).name()))
+    }
+
+    pub fn calling(&self, program: &Program, method: MethodIndex) -> Vec<MethodIndex> {
+        let declared = program.method(method);
+        self.find(Key::Calls(program.class(method.class).name(), declared.name, declared.descriptor))
+    }
+
+    pub fn locking(&self, program: &Program, monitor: Monitor) -> Vec<MethodIndex> {
+        match monitor {
+            Monitor::Class(class) => self.find(Key::Locks(program.class(class).name(), None)),
+            Monitor::Field(field) => {
+                self.find(Key::Locks(program.class(field.class).name(), Some(program.field(field).name)))
+            }
+            _ => Vec::new(),
+        }
+    }
+}

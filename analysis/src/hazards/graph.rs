@@ -1,0 +1,188 @@
+//! Which class's initialization asks for which.
+
+use std::rc::Rc;
+
+use clinit_bytecode::{
+    ClassIndex, Program, Role,
+    flow::{Effect, Frame, Scope, TraceId, Tracer},
+};
+use foldhash::{HashMap, HashSet};
+use petgraph::{algo::kosaraju_scc, graph::DiGraph};
+
+use crate::supertypes::Supertypes;
+
+/// An event of a trace, or a use by outside code.
+#[derive(Clone)]
+pub(super) struct Act {
+    pub effect: Effect,
+    pub chain: Box<[Frame]>,
+    pub likelihood: f32,
+}
+
+#[derive(Default)]
+pub(super) struct Node {
+    pub superclass: Option<ClassIndex>,
+    /// The interfaces that are initialized with it, at any height, in order.
+    pub interfaces: Vec<ClassIndex>,
+    pub acts: Rc<[Act]>,
+}
+
+impl Node {
+    pub fn supertypes(&self) -> impl Iterator<Item = ClassIndex> {
+        self.superclass.into_iter().chain(self.interfaces.iter().copied())
+    }
+
+    /// In order.
+    pub fn requests(&self, least: f32) -> impl Iterator<Item = ClassIndex> {
+        self.supertypes().chain(uses(&self.acts, least))
+    }
+}
+
+pub(super) fn uses(acts: &[Act], least: f32) -> impl Iterator<Item = ClassIndex> {
+    acts.iter().filter_map(move |act| match act.effect {
+        Effect::Use(class) if act.likelihood >= least => Some(class),
+        _ => None,
+    })
+}
+
+/// It has the inputs' classes, and the libraries' that those lead to. The JDK's cannot lead back.
+pub(super) struct Graph<'p> {
+    program: &'p Program,
+    pub tracer: Tracer<'p>,
+    supertypes: Supertypes<'p>,
+    /// In the order in which they were added.
+    pub classes: Vec<ClassIndex>,
+    nodes: HashMap<ClassIndex, Rc<Node>>,
+    requesters: HashMap<ClassIndex, Vec<ClassIndex>>,
+}
+
+impl<'p> Graph<'p> {
+    pub fn new(program: &'p Program) -> Self {
+        let (tracer, supertypes) = (Tracer::new(program, Scope::default()), Supertypes::new(program));
+        let (classes, nodes, requesters) = Default::default();
+        let mut graph = Self { program, tracer, supertypes, classes, nodes, requesters };
+        graph.add(program.input_classes().collect());
+        graph
+    }
+
+    /// The acts of a trace. The classes that it uses join the graph.
+    pub fn acts(&mut self, trace: TraceId) -> Rc<[Act]> {
+        let acts = self.copy(trace);
+        self.add(uses(&acts, 0.0).collect());
+        acts
+    }
+
+    fn copy(&self, trace: TraceId) -> Rc<[Act]> {
+        let events = self.tracer.trace(trace).events.iter();
+        events
+            .map(|event| Act {
+                effect: event.effect,
+                chain: event.chain.clone(),
+                likelihood: event.likelihood,
+            })
+            .collect()
+    }
+
+    fn add(&mut self, mut waiting: Vec<ClassIndex>) {
+        waiting.reverse();
+        while let Some(class) = waiting.pop() {
+            if self.nodes.contains_key(&class) {
+                continue;
+            }
+            let acts = self.tracer.initializer(class).map(|trace| self.copy(trace)).unwrap_or_default();
+            let superclass = self.supertypes.of(class).0.filter(|&above| self.is_followed(above));
+            let node = Node { superclass, interfaces: self.default_interfaces(class), acts };
+            for requested in node.requests(0.0) {
+                self.requesters.entry(requested).or_default().push(class);
+                waiting.push(requested);
+            }
+            self.nodes.insert(class, Rc::new(node));
+            self.classes.push(class);
+        }
+    }
+
+    fn is_followed(&self, class: ClassIndex) -> bool {
+        self.program.source(class).role != Role::Platform
+    }
+
+    fn default_interfaces(&mut self, class: ClassIndex) -> Vec<ClassIndex> {
+        if self.program.class(class).access().is_interface() {
+            return Vec::new();
+        }
+        let (mut found, mut seen) = (Vec::new(), HashSet::default());
+        let mut path = vec![(class, self.supertypes.of(class).1.into_iter())];
+        while let Some((below, above)) = path.last_mut() {
+            match above.next() {
+                Some(next) if self.is_followed(next) && seen.insert(next) => {
+                    path.push((next, self.supertypes.of(next).1.into_iter()))
+                }
+                Some(_) => {}
+                None => {
+                    found.extend(
+                        Some(*below).filter(|&interface| self.program.has_default_methods(interface)),
+                    );
+                    path.pop();
+                }
+            }
+        }
+        found
+    }
+
+    pub fn node(&self, class: ClassIndex) -> Rc<Node> {
+        self.nodes.get(&class).cloned().unwrap_or_default()
+    }
+
+    pub fn requesters(&self, class: ClassIndex) -> &[ClassIndex] {
+        self.requesters.get(&class).map_or(&[], Vec::as_slice)
+    }
+
+    /// The strongly connected parts that hold an input's initializer, a class on its own too.
+    pub fn cycles(&self, least: f32) -> Vec<Vec<ClassIndex>> {
+        let mut graph = DiGraph::<ClassIndex, ()>::new();
+        let numbers: HashMap<_, _> =
+            self.classes.iter().map(|&class| (class, graph.add_node(class))).collect();
+        for class in &self.classes {
+            for requested in self.nodes[class].requests(least) {
+                graph.add_edge(numbers[class], numbers[&requested], ());
+            }
+        }
+        let parts = kosaraju_scc(&graph)
+            .into_iter()
+            .map(|part| part.into_iter().map(|node| graph[node]).collect::<Vec<_>>());
+        let is_ours = |class: &ClassIndex| self.program.source(*class).role == Role::Input;
+        let mut parts: Vec<_> = parts.filter(|part| part.iter().any(is_ours)).collect();
+        parts.retain(|part| part.iter().any(|class| !self.nodes[class].acts.is_empty()));
+        parts.iter_mut().for_each(|part| part.sort_unstable());
+        parts.sort_unstable();
+        parts
+    }
+
+    /// These classes, and all whose initialization may lead to one.
+    pub fn leading_to(&self, classes: &[ClassIndex]) -> HashSet<ClassIndex> {
+        let (mut waiting, mut found) = (classes.to_vec(), HashSet::default());
+        while let Some(class) = waiting.pop() {
+            waiting.extend(if found.insert(class) { self.requesters(class) } else { &[] });
+        }
+        found
+    }
+
+    /// The classes that initializing `roots` may claim, in order, going only through those that `pass`.
+    pub fn reached_from(
+        &self,
+        roots: Vec<ClassIndex>,
+        least: f32,
+        pass: impl Fn(ClassIndex) -> bool,
+    ) -> Vec<ClassIndex> {
+        let (mut waiting, mut seen, mut found) = (roots, HashSet::default(), Vec::new());
+        waiting.reverse();
+        while let Some(class) = waiting.pop() {
+            if pass(class) && seen.insert(class) {
+                found.push(class);
+                let first = waiting.len();
+                waiting.extend(self.node(class).requests(least));
+                waiting[first..].reverse();
+            }
+        }
+        found
+    }
+}

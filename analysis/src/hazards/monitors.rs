@@ -1,0 +1,107 @@
+//! A monitor that an initializer takes, and that other code holds while it uses that class.
+
+use std::collections::BTreeMap;
+
+use clinit_bytecode::{
+    ClassIndex,
+    flow::{Effect, Monitor},
+};
+use foldhash::HashSet;
+
+use super::{
+    Finding, Hazard, LIKELIHOODS, Reach, Search,
+    doors::{Door, Place},
+    graph::{Act, uses},
+    model::Model,
+};
+
+const LEAST: f32 = LIKELIHOODS[LIKELIHOODS.len() - 1];
+
+impl Search<'_> {
+    pub(super) fn monitors_on_both_sides(&mut self, reach: Reach) -> Vec<Finding> {
+        let mut takers = BTreeMap::<Monitor, HashSet<ClassIndex>>::new();
+        for &class in &self.graph.classes {
+            for act in self.graph.node(class).acts.iter().filter(|act| act.likelihood >= LEAST) {
+                if let Effect::Lock(monitor) = act.effect {
+                    takers.entry(monitor).or_default().insert(class);
+                }
+            }
+        }
+        takers
+            .iter()
+            .filter_map(|(&monitor, takers)| self.held_around_a_taker(monitor, takers, reach))
+            .collect()
+    }
+
+    fn held_around_a_taker(
+        &mut self,
+        monitor: Monitor,
+        takers: &HashSet<ClassIndex>,
+        reach: Reach,
+    ) -> Option<Finding> {
+        let program = self.program;
+        let mut holders = self.callers().locking(program, monitor);
+        holders.retain(|&method| {
+            let trace = self.graph.tracer.calls(method.class, &[method]);
+            let acts = self.graph.acts(trace);
+            !self.taken_under(monitor, &acts, takers).is_empty()
+        });
+        let doors =
+            self.doors_leading_to(holders.into_iter().map(Place::Method).collect(), &HashSet::default());
+        for door in doors {
+            for taker in self.taken_under(monitor, &door.acts, takers) {
+                if let Some(finding) = self.race(monitor, taker, &door, reach) {
+                    return Some(finding);
+                }
+            }
+        }
+        None
+    }
+
+    /// The takers that some acts are the first to initialize, and do so while they hold the monitor.
+    fn taken_under(&self, monitor: Monitor, acts: &[Act], takers: &HashSet<ClassIndex>) -> Vec<ClassIndex> {
+        let (mut depth, mut done, mut found) = (0_usize, HashSet::default(), Vec::new());
+        for act in acts {
+            match act.effect {
+                Effect::Lock(entered) if entered == monitor => depth += 1,
+                Effect::Unlock(left) if left == monitor => depth = depth.saturating_sub(1),
+                Effect::Use(class) if act.likelihood >= LEAST => {
+                    let claimed = self.graph.reached_from(vec![class], LEAST, |other| !done.contains(&other));
+                    found.extend(claimed.iter().filter(|class| depth > 0 && takers.contains(class)));
+                    done.extend(claimed);
+                }
+                _ => {}
+            }
+        }
+        found
+    }
+
+    fn race(&mut self, monitor: Monitor, taker: ClassIndex, holder: &Door, reach: Reach) -> Option<Finding> {
+        let way = self.ways_into(&[taker], LEAST, reach, 1).pop()?;
+        let leading = self.graph.leading_to(&[taker]);
+        let between = self
+            .graph
+            .reached_from(uses(&holder.acts, LEAST).collect(), LEAST, |other| leading.contains(&other));
+        let classes = [&[taker], &between[..], &way.path].concat();
+        let mut model = Model::new(classes, LEAST, vec![way.door.acts.clone(), holder.acts.clone()]);
+        model.monitor = Some(monitor);
+        let deadlock = self.deadlock(&model)?;
+        // If no thread waits for the monitor, this is a plain cycle.
+        deadlock
+            .run
+            .deadlock
+            .iter()
+            .find(|stuck| matches!(stuck.waits_for, clinit_runtime::Blocker::Lock(_)))?;
+        let owner = match monitor {
+            Monitor::Class(class) => class,
+            Monitor::Field(field) => field.class,
+            _ => taker,
+        };
+        let involved = if owner == taker { vec![taker] } else { vec![taker, owner] };
+        involved.iter().find(|&&class| self.is_input(class))?;
+        let mut finding = self.describe(Hazard::Monitor, &involved, &model, &deadlock, &[&way.door, holder]);
+        finding.id = format!("{}:{}", Hazard::Monitor.as_str(), self.monitor_name(monitor));
+        finding.initialize_first = self.remedy(&model, [taker]).map(|class| self.named(class));
+        Some(finding)
+    }
+}

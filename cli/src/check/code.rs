@@ -1,0 +1,75 @@
+//! `clinit check` on compiled code.
+
+use std::{path::PathBuf, process::ExitCode};
+
+use anyhow::Result;
+use clinit_analysis::hazards::{Hazards, Reach};
+use clinit_report::{HazardReport, text::count};
+
+use super::{Format, baseline};
+use crate::{
+    console,
+    output::{Output, OutputFlags},
+    program::{ProgramFlags, warn},
+    status,
+};
+
+#[derive(clap::Args)]
+#[group(id = "code")]
+pub struct CodeFlags {
+    /// Who can enter a cycle [default: public]
+    #[arg(long, value_enum)]
+    reach: Option<ReachName>,
+    /// Fail only on findings that this file does not list
+    #[arg(long, value_name = "FILE")]
+    baseline: Option<PathBuf>,
+    /// Accept today's findings, by listing them in this file
+    #[arg(long, value_name = "FILE")]
+    write_baseline: Option<PathBuf>,
+    #[command(flatten)]
+    program: ProgramFlags,
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum ReachName {
+    /// Code outside the package, through public and protected members
+    Public,
+    /// Also reflection, and compilers that initialize classes ahead of time
+    Any,
+}
+
+pub fn run(inputs: &[PathBuf], flags: &CodeFlags, output: &OutputFlags<Format>) -> Result<ExitCode> {
+    let code = [inputs, &flags.program.files()].concat();
+    let baselines = flags.baseline.iter().chain(&flags.write_baseline).cloned();
+    let (output, format) = output.open_beside(&code.iter().cloned().chain(baselines).collect::<Vec<_>>())?;
+    let code: Vec<_> = code.iter().map(PathBuf::as_path).collect();
+    let new_baseline =
+        flags.write_baseline.as_deref().map(|path| Output::new(Some(path), &code)).transpose()?;
+    let mut accepted = flags.baseline.as_deref().map(baseline::read).transpose()?;
+
+    let program = flags.program.read(inputs)?;
+    let reach = if flags.reach == Some(ReachName::Any) { Reach::Reflection } else { Reach::Public };
+    let hazards = Hazards::find(&program, reach);
+    warn(&program.warnings());
+
+    let mut report = HazardReport::new(inputs, &hazards);
+    report.baseline = accepted.as_deref();
+    match format {
+        Format::Table => output.write_styled(|out| report.write_table(out))?,
+        Format::Json => output.write(|out| report.write_json(out))?,
+        Format::Sarif => output.write(|out| report.write_sarif(out))?,
+    }
+    if let Some(file) = new_baseline {
+        accepted = Some(baseline::write(&file, &hazards.findings)?);
+        console::note(format_args!("the baseline accepts {}", count(hazards.findings.len(), "finding")));
+    }
+    let is_found = hazards
+        .findings
+        .iter()
+        .any(|finding| !accepted.as_ref().is_some_and(|ids| ids.contains(&finding.id)));
+    Ok(if is_found || hazards.coverage.undecided.is_empty() {
+        status::finding_if(is_found)
+    } else {
+        status::UNDECIDED.into()
+    })
+}
