@@ -160,7 +160,7 @@ impl Program {
     }
 
     /// Finds a class by the name that it has in its file, in any spelling.
-    pub(crate) fn find_as_compiled(&self, name: &str) -> Option<ClassIndex> {
+    pub fn find_as_compiled(&self, name: &str) -> Option<ClassIndex> {
         let name = name.strip_prefix('L').and_then(|name| name.strip_suffix(';')).unwrap_or(name);
         self.find(Text(&simd_cesu8::mutf8::encode(&name.replace('.', "/"))))
     }
