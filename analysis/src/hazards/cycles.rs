@@ -53,7 +53,8 @@ impl Search<'_> {
             let is_anonymous =
                 self.program.class(class).nesting().is_some_and(|nesting| nesting.outer.is_none());
             let is_subtype = node.supertypes().any(|above| is_inside(&above));
-            (!self.is_input(class), is_anonymous, !is_culprit, is_subtype, self.program.name(class))
+            let name = self.program.name(class);
+            (!self.is_input(class), is_anonymous, !is_culprit, is_subtype, name.contains('$'), name)
         });
         ordered
     }

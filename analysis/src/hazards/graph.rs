@@ -45,6 +45,24 @@ pub(super) fn uses(acts: &[Act], least: f32) -> impl Iterator<Item = ClassIndex>
     })
 }
 
+/// An initializer that reads its own field too early does so on every run, so its author has seen the result. That
+/// is worth a word only if it is sure, and not the field being made: a sentinel's constructor expects that null.
+fn without_intended_reads(class: ClassIndex, acts: &[Act]) -> Rc<[Act]> {
+    let mut next_write = None;
+    let is_kept = |act: &&Act| match act.effect {
+        Effect::Write(field) => {
+            next_write = Some(field);
+            true
+        }
+        Effect::Read(field) if field.class == class => {
+            act.likelihood >= super::LIKELIHOODS[0] && next_write != Some(field)
+        }
+        _ => true,
+    };
+    let kept: Vec<_> = acts.iter().rev().filter(is_kept).collect();
+    kept.into_iter().rev().cloned().collect()
+}
+
 /// It has the inputs' classes, and the libraries' that those lead to. The JDK's cannot lead back.
 pub(super) struct Graph<'p> {
     program: &'p Program,
@@ -90,6 +108,7 @@ impl<'p> Graph<'p> {
                 continue;
             }
             let acts = self.tracer.initializer(class).map(|trace| self.copy(trace)).unwrap_or_default();
+            let acts = without_intended_reads(class, &acts);
             let superclass = self.supertypes.of(class).0.filter(|&above| self.is_followed(above));
             let node = Node { superclass, interfaces: self.default_interfaces(class), acts };
             for requested in node.requests(0.0) {

@@ -4,6 +4,7 @@ mod advise;
 mod code;
 mod diff;
 mod estimate;
+mod hazards;
 mod path;
 mod what_if;
 

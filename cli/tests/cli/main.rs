@@ -1,6 +1,7 @@
 //! The `clinit` binary as users run it, on everything that needs no JVM.
 
 mod analysis;
+mod check;
 mod dex_details;
 mod diff;
 mod import;

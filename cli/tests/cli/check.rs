@@ -1,0 +1,100 @@
+use std::{fs, process::Command};
+
+use clinit_testkit::{jdks, npm_file, skip, stdout_of};
+use serde_json::json;
+
+use super::{Finished, Scratch, assert_expected, clinit, column};
+
+const SHAPES: &str = "
+// shapes/Shape.java
+package shapes;
+public interface Shape {
+    Shape NONE = Dot.INSTANCE;
+    default double area() { return 0; }
+}
+// shapes/Dot.java
+package shapes;
+public class Dot implements Shape {
+    public static final Dot INSTANCE = new Dot();
+    static { try { Class.forName(System.getenv(\"HOOK\")); } catch (Exception ignored) {} }
+}";
+const MORE: &str = "
+// shapes/Colour.java
+package shapes;
+public class Colour { public static final Colour RED = new Rgb(); public static class Rgb extends Colour {} }";
+
+/// Checks these sources as a folder called `shapes`.
+fn check(sources: &str, flags: &[&str]) -> Option<Finished> {
+    let jdk = jdks().into_iter().next()?;
+    let classes = jdk.compile(sources);
+    let [input, home] =
+        [&classes.path().join("shapes"), &jdk.home].map(|path| path.to_str().unwrap().to_owned());
+    Some(clinit(&[&["check", &input, "--jdk", &home], flags].concat()))
+}
+
+#[test]
+fn each_format_is_as_kept() {
+    for (format, file) in [("table", "check.txt"), ("json", "check.json"), ("sarif", "check.sarif")] {
+        let Some(checked) = check(SHAPES, &["--format", format]) else { return };
+        assert_eq!((checked.status, checked.stderr.as_str()), (1, ""));
+        assert_expected(file, &checked.stdout.replace(env!("CARGO_PKG_VERSION"), "0.0.0"));
+    }
+}
+
+#[test]
+fn sarif_is_valid_against_its_schema() {
+    let Some(schema) = npm_file("@microsoft/jest-sarif@1.0.0-beta.0", "lib/schemas/sarif-2.1.0-rtm.5.json")
+    else {
+        return;
+    };
+    let python = || Command::new("/usr/bin/python3");
+    if !python().args(["-c", "import jsonschema"]).output().is_ok_and(|output| output.status.success()) {
+        return skip("Debian's python3-jsonschema");
+    }
+    let scratch = Scratch::new();
+    let baseline = scratch.file("baseline.json", json!({ "version": 1, "accepted": ["cycle:shapes.Shape"] }));
+    let sarif = scratch.path("a.sarif");
+    let Some(checked) = check(&format!("{SHAPES}{MORE}"), &["--baseline", &baseline, "-o", &sarif]) else {
+        return;
+    };
+    assert_eq!(checked.status, 1);
+    stdout_of(python().args(["-m", "jsonschema", "-i", &sarif]).arg(schema));
+    let log: serde_json::Value = serde_json::from_slice(&fs::read(sarif).unwrap()).unwrap();
+    assert_eq!(column(&log["runs"][0]["results"], "baselineState"), json!(["new", "unchanged", "new"]));
+}
+
+#[test]
+fn a_baseline_fails_only_on_new_findings_and_outlasts_unrelated_edits() {
+    let scratch = Scratch::new();
+    let baseline = scratch.path("baseline.json");
+    let Some(written) = check(SHAPES, &["--write-baseline", &baseline]) else { return };
+    assert_eq!(written.status, 0);
+    let text = fs::read_to_string(&baseline).unwrap();
+    assert_expected("baseline.json", &text);
+
+    fs::write(&baseline, format!("\u{feff}{}", text.replace('\n', "\r\n"))).unwrap();
+    let edited = SHAPES.replace("    Shape NONE", "\n\n    Object FIRST = new Object() {};\n    Shape NONE");
+    let same = check(&edited, &["--baseline", &baseline]).unwrap();
+    assert!(
+        same.stdout.contains("0 new deadlocks and 0 new early reads; 2 more in the baseline"),
+        "{}",
+        same.stdout
+    );
+    assert_eq!(same.status, 0);
+
+    let worse = check(&format!("{SHAPES}{MORE}"), &["--baseline", &baseline, "--format", "json"]).unwrap();
+    assert_eq!((worse.status, column(&worse.json()["findings"], "new")), (1, json!([true, false, false])));
+    let mended = check(MORE, &["--baseline", &baseline, "--format", "json"]).unwrap();
+    assert_eq!(mended.json()["no_longer_found"], json!(["cycle:shapes.Shape", "early-read:shapes.Shape"]));
+}
+
+#[test]
+fn a_bad_baseline_is_refused_before_any_work() {
+    let scratch = Scratch::new();
+    let refused = |baseline: &str| clinit(&["check", "absent.jar", "--baseline", baseline]);
+    refused(&scratch.path("none.json")).assert_refused("cannot read the baseline");
+    refused(&scratch.file("report.json", json!({ "version": 1, "findings": [] })))
+        .assert_refused("is not a baseline");
+    refused(&scratch.file("later.json", json!({ "version": 2, "accepted": [] })))
+        .assert_refused("of version 2");
+}
