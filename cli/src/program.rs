@@ -36,6 +36,11 @@ impl ProgramFlags {
         self.classpath.iter().flat_map(split_class_path).collect()
     }
 
+    /// The JDK that was named, or else the installed one.
+    pub fn jdk(&self) -> Option<PathBuf> {
+        self.jdk.clone().or_else(installed_jdk)
+    }
+
     /// The files that the flags name, which no output may replace.
     pub fn files(&self) -> Vec<PathBuf> {
         self.classpath().into_iter().chain(self.mapping.clone()).collect()

@@ -6,7 +6,7 @@ use anyhow::Result;
 use clinit_analysis::hazards::{Hazards, Reach};
 use clinit_report::{HazardReport, text::count};
 
-use super::{Format, baseline};
+use super::{Format, baseline, prove::ProofFlags};
 use crate::{
     console,
     output::{Output, OutputFlags},
@@ -28,6 +28,8 @@ pub struct CodeFlags {
     write_baseline: Option<PathBuf>,
     #[command(flatten)]
     program: ProgramFlags,
+    #[command(flatten)]
+    proof: ProofFlags,
 }
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
@@ -49,8 +51,9 @@ pub fn run(inputs: &[PathBuf], flags: &CodeFlags, output: &OutputFlags<Format>) 
 
     let program = flags.program.read(inputs)?;
     let reach = if flags.reach == Some(ReachName::Any) { Reach::Reflection } else { Reach::Public };
-    let hazards = Hazards::find(&program, reach);
+    let mut hazards = Hazards::find(&program, reach);
     warn(&program.warnings());
+    flags.proof.apply(&mut hazards.findings, &program, inputs, &flags.program)?;
 
     let mut report = HazardReport::new(inputs, &hazards);
     report.baseline = accepted.as_deref();

@@ -2,6 +2,7 @@
 
 mod baseline;
 mod code;
+mod prove;
 
 use std::{path::PathBuf, process::ExitCode};
 

@@ -27,8 +27,9 @@ public class Colour { public static final Colour RED = new Rgb(); public static 
 fn check(sources: &str, flags: &[&str]) -> Option<Finished> {
     let jdk = jdks().into_iter().next()?;
     let classes = jdk.compile(sources);
-    let [input, home] =
-        [&classes.path().join("shapes"), &jdk.home].map(|path| path.to_str().unwrap().to_owned());
+    let scratch = Scratch::new();
+    let (input, home) = (scratch.path("shapes"), jdk.home.to_str().unwrap().to_owned());
+    fs::rename(classes.path(), &input).unwrap();
     Some(clinit(&[&["check", &input, "--jdk", &home], flags].concat()))
 }
 
@@ -97,4 +98,22 @@ fn a_bad_baseline_is_refused_before_any_work() {
         .assert_refused("is not a baseline");
     refused(&scratch.file("later.json", json!({ "version": 2, "accepted": [] })))
         .assert_refused("of version 2");
+}
+
+#[test]
+fn prove_says_that_it_runs_the_library_and_saves_its_tests() {
+    let scratch = Scratch::new();
+    let Some(proved) =
+        check(SHAPES, &["--prove", "--save-tests", &scratch.path("tests"), "--format", "json"])
+    else {
+        return;
+    };
+    assert!(proved.stderr.contains("running the library's code"), "{}", proved.stderr);
+    assert_eq!(
+        (proved.status, column(&proved.json()["findings"], "proved")),
+        (1, json!([true, true])),
+        "{}",
+        proved.stdout
+    );
+    assert_eq!(fs::read_dir(scratch.path("tests")).unwrap().count(), 2);
 }

@@ -60,12 +60,8 @@ impl HazardReport<'_> {
 
 fn write_finding(out: &mut dyn Write, finding: &Finding) -> io::Result<()> {
     let reach = if finding.reach == Reach::Reflection { ", only by reflection" } else { "" };
-    writeln!(
-        out,
-        "\n{ALARM}{}{ALARM:#} {BOLD}{}{BOLD:#}{reach}",
-        finding.hazard.kind(),
-        printable(&finding.id)
-    )?;
+    let kind = if finding.hazard == Hazard::EarlyRead { "Early read" } else { "Deadlock" };
+    writeln!(out, "\n{ALARM}{kind}{ALARM:#}{reach} [{BOLD}{}{BOLD:#}]", printable(&finding.id))?;
     writeln!(out, "  {}", explanation(finding.hazard))?;
     for (number, strand) in (1..).zip(&finding.threads) {
         let thread =
