@@ -2,11 +2,11 @@
 
 use std::{path::PathBuf, process::ExitCode};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use clap::ValueEnum;
 use clinit_analysis::{CriticalPath, WhatIf, advise, prediction_options};
 use clinit_report::{AdviceReport, Column, GroupBy, Page, RunReport};
-use clinit_runtime::{Engine, Jitter, repeat, simulate};
+use clinit_runtime::{Engine, Jitter, Schedule, repeat, replay, simulate};
 
 use crate::{
     args, console,
@@ -28,6 +28,9 @@ pub struct Args {
     engine: EngineName,
     #[command(flatten)]
     how: RunFlags,
+    /// Move one thread at a time, in the order that `clinit check --write-schedule` saved
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["cores", "runs", "jitter", "seed", "preinit", "lazy", "background", "scale"])]
+    schedule: Option<PathBuf>,
 
     /// Also run it N times, for percentiles of startup time and the share of runs that deadlock
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=1_000_000), help_heading = "Repeats")]
@@ -66,6 +69,7 @@ Examples:
                                                       what two changes would save
   clinit run app.toml --cores 2 --until first-frame   on a smaller device
   clinit run app.toml --runs 1000 --jitter 20%        how often it deadlocks
+  clinit run app.toml --schedule hang.json            a deadlock that `check` found
   clinit run javac.json -o report.html                a timeline and a flame graph, in a browser
   clinit run javac.json -o report.json                every number, for a script";
 
@@ -95,7 +99,9 @@ enum Format {
 }
 
 pub fn run(args: &Args) -> Result<ExitCode> {
-    let (output, format) = args.output.open(&[&args.scenario])?;
+    let (output, format) = args.output.open(
+        &[&args.scenario].into_iter().chain(&args.schedule).map(PathBuf::as_path).collect::<Vec<_>>(),
+    )?;
     if matches!(format, Format::Perfetto) && output.is_terminal() {
         bail!("a Perfetto trace is binary; write it to a file with `-o startup.pftrace`");
     }
@@ -104,6 +110,16 @@ pub fn run(args: &Args) -> Result<ExitCode> {
         EngineName::Virtual => Engine::Virtual,
         EngineName::Threads => Engine::Threads,
     };
+    if args.schedule.is_some() {
+        ensure!(
+            engine == Engine::Virtual,
+            "on real threads the system picks the order; drop --engine or --schedule"
+        );
+        ensure!(
+            !args.scenario.is_dir(),
+            "a schedule fits one scenario; name the file that `clinit check` gave"
+        );
+    }
     let mut options = args.how.options();
     let mut input = Input::load(&args.scenario, &options)?;
     if !args.what_if.is_empty() {
@@ -112,7 +128,14 @@ pub fn run(args: &Args) -> Result<ExitCode> {
         }
         options = prediction_options(&input.scenario, &options);
     }
-    let run = input.run(engine, &options)?;
+    let run = match &args.schedule {
+        Some(file) => {
+            let schedule = Schedule::load(file)?;
+            schedule.turns(&input.scenario).map_err(|mistake| mistake.in_file(file))?;
+            input.blame(replay(&input.scenario, &schedule, &options))?
+        }
+        None => input.run(engine, &options)?,
+    };
     let changes = input.blame(args.what_if.changes(&input.scenario, &run))?;
     let what_if =
         (!changes.is_empty()).then(|| WhatIf::new(&input.scenario, &run, &changes, engine, &options));
@@ -127,7 +150,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
 
     let repeats = args.runs.map(|runs| repeat(report.scenario, engine, &options, runs as usize, jitter));
     let (repeats, path) = (input.blame(repeats.transpose())?, CriticalPath::of(report.run));
-    (report.engine, report.repeats) = (engine, repeats.as_ref());
+    (report.engine, report.scheduled, report.repeats) = (engine, args.schedule.is_some(), repeats.as_ref());
     (report.recordings, report.critical_path) = (input.recordings.as_ref(), Some(&path));
     let view = &mut report.view;
     (view.sort, view.top, view.group_by, view.slow_ns) = (args.sort, args.top, args.group_by, args.slow);
@@ -140,7 +163,8 @@ pub fn run(args: &Args) -> Result<ExitCode> {
         Format::Html => {
             let options = prediction_options(&input.scenario, &options);
             // The page shows a deadlock in place of advice, and a what-if is advice being tried.
-            let basis = what_if.is_none().then(|| simulate(&input.scenario, &options).ok()).flatten();
+            let is_as_written = what_if.is_none() && args.schedule.is_none();
+            let basis = is_as_written.then(|| simulate(&input.scenario, &options).ok()).flatten();
             let advice = basis.as_ref().and_then(|basis| advise(&input.scenario, basis, &options).ok());
             let mut page = Page::of_run(report);
             page.advice = basis

@@ -100,6 +100,7 @@ function isWait(span) {
 function describeSpan(span) {
   if (span.kind === "sleep") return "Sleep";
   if (span.kind === "load") return span.subject ? `Loading ${span.subject}` : "Loading";
+  if (span.kind === "turn") return "Held back by the schedule";
   const verb = span.thread.stuckSince === span.start ? "Deadlock: waits for" : "Waits for";
   const holder =
     span.holder && span.kind !== "thread"

@@ -5,6 +5,7 @@
 
 mod advice;
 mod diff;
+mod exploration;
 mod grid;
 mod hazards;
 mod html;
@@ -17,6 +18,7 @@ mod why;
 
 pub use advice::AdviceReport;
 pub use diff::DiffReport;
+pub use exploration::ExplorationReport;
 pub use hazards::HazardReport;
 pub use html::Page;
 pub use inspect::{InspectReport, RulesReport};

@@ -20,6 +20,8 @@ struct Report<'a, Classes> {
     #[serde(skip_serializing_if = "Option::is_none")]
     recording: Option<&'a Recording>,
     engine: &'static str,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    scheduled: bool,
     cores: Option<u32>,
     until: Option<&'a str>,
     outcome: &'static str,
@@ -250,6 +252,7 @@ impl<'a> RunReport<'a> {
             origin: info.origin.as_str(),
             recording: info.recording.as_ref(),
             engine: if self.engine == Engine::Threads { "threads" } else { "virtual" },
+            scheduled: self.scheduled,
             cores: run.cores.map(Into::into),
             until: run.until.map(|mark| scenario.mark_name(mark)),
             outcome: outcome_word(run),

@@ -50,6 +50,8 @@ pub struct RunReport<'a> {
     pub run: &'a Run,
     /// What it ran on.
     pub engine: Engine,
+    /// Whether it is the replay of a schedule.
+    pub scheduled: bool,
     /// Which rows to show.
     pub view: View,
     /// Further runs of the same scenario.
@@ -68,6 +70,7 @@ impl<'a> RunReport<'a> {
             scenario,
             run,
             engine: Engine::Virtual,
+            scheduled: false,
             view: View::default(),
             repeats: None,
             recordings: None,

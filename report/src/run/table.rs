@@ -72,6 +72,7 @@ impl RunReport<'_> {
                 .and_then(|recording| recording.jvm.as_deref())
                 .map(|jvm| shortened(jvm, 60)),
             (self.engine == Engine::Threads).then(|| "on real threads".into()),
+            self.scheduled.then(|| "by a schedule, one thread at a time".into()),
             run.cores.map(|cores| count(cores.get() as usize, "core")),
         ];
         facts.into_iter().flatten().collect()
@@ -90,7 +91,7 @@ impl RunReport<'_> {
         }
     }
 
-    fn write_stuck(&self, out: &mut dyn Write, deadlock: &[Stuck]) -> io::Result<()> {
+    pub(crate) fn write_stuck(&self, out: &mut dyn Write, deadlock: &[Stuck]) -> io::Result<()> {
         let scenario = self.scenario;
         for stuck in deadlock {
             write!(out, "  {}", printable(scenario.thread_name(stuck.thread)))?;

@@ -57,6 +57,8 @@ struct Replay<'s> {
     machine: Machine<'s>,
     /// By thread: the operation that it stands before or waits in.
     next: Vec<Option<Operation>>,
+    /// By thread: what it was woken from, until it moves.
+    woken_from: Vec<Option<Blocker>>,
     /// The thread that last spent time, and so kept the others waiting.
     last_mover: Option<ThreadId>,
 }
@@ -100,7 +102,9 @@ impl Gate for UpTo<'_> {
 impl<'s> Replay<'s> {
     fn new(mut machine: Machine<'s>) -> Self {
         machine.cores = None;
-        let mut replay = Self { next: vec![None; machine.fibers.len()], machine, last_mover: None };
+        let threads = machine.fibers.len();
+        let mut replay =
+            Self { next: vec![None; threads], woken_from: vec![None; threads], machine, last_mover: None };
         replay.hold_back_the_woken();
         replay
     }
@@ -134,8 +138,9 @@ impl<'s> Replay<'s> {
             (Status::Ended, _) => return misfit("has ended".into()),
             (Status::Waiting(_), Some(on)) => return misfit(format!("still waits for {}", named(on))),
             _ if self.machine.is_over() => return misfit("cannot move, as the run is over".into()),
-            _ => self.machine.world.jump_queue(thread),
+            _ => self.machine.world.jump_queue(thread, self.last_mover),
         }
+        self.hold_back_the_woken();
         let gate = self.advance(thread, stop);
         let Some(stop) = stop.filter(|_| !gate.is_at_stop() || gate.taken.next.is_none()) else {
             return Ok(gate.taken);
@@ -157,8 +162,10 @@ impl<'s> Replay<'s> {
     {
         let taken = TurnTaken { thread, did: Vec::new(), next: None, waits: false };
         let mut gate = UpTo { scenario: self.machine.scenario, stop, occurrences: 0, taken };
-        let waited = matches!(*self.span(thread), Some((SpanKind::Wait(on, _), _)) if on != Blocker::Turn);
-        match self.next[thread.index()].filter(|_| waited) {
+        let woken_from = self.woken_from[thread.index()].take();
+        self.end_wait(thread, self.last_mover);
+        self.begin_wait(thread, woken_from);
+        match self.next[thread.index()].filter(|_| woken_from.is_some()) {
             // A thread that wakes finishes its step without passing the gate again.
             Some(operation) if self.blocker(thread).is_some() => {
                 gate.count(operation);
@@ -170,9 +177,6 @@ impl<'s> Replay<'s> {
                 gate.taken.did.push(operation);
             }
         }
-        if !waited && let Some(mover) = self.last_mover {
-            self.machine.world.credit(thread, mover);
-        }
         let began = self.machine.now;
         loop {
             // With no time to itself, the thread comes back before each step that takes some. So a thread that
@@ -181,7 +185,7 @@ impl<'s> Replay<'s> {
             self.hold_back_the_woken();
             match pause {
                 Pause::Work(ns) | Pause::Sleep(ns) => self.machine.now += ns,
-                Pause::Held => break self.hold_back(thread),
+                Pause::Held => break self.begin_wait(thread, Some(Blocker::Turn)),
                 Pause::Blocked | Pause::Ended => break,
             }
         }
@@ -192,22 +196,26 @@ impl<'s> Replay<'s> {
         gate
     }
 
-    fn span(&mut self, thread: ThreadId) -> &mut Option<(SpanKind, u64)> {
-        &mut self.machine.fibers[thread.index()].as_mut().expect("the thread has started").in_span
+    fn begin_wait(&mut self, thread: ThreadId, on: Option<Blocker>) {
+        let fiber = self.machine.fibers[thread.index()].as_mut().expect("the thread has started");
+        fiber.in_span = on.map(|on| (SpanKind::Wait(on, None), self.machine.now));
     }
 
-    fn hold_back(&mut self, thread: ThreadId) {
-        let now = self.machine.now;
-        self.span(thread).get_or_insert((SpanKind::Wait(Blocker::Turn, None), now));
+    /// Books the wait that a thread is in, if any, and returns what it was for.
+    fn end_wait(&mut self, thread: ThreadId, ended_by: Option<ThreadId>) -> Option<Blocker> {
+        let Machine { fibers, ledger, now, .. } = &mut self.machine;
+        let fiber = fibers[thread.index()].as_mut()?;
+        let (SpanKind::Wait(on, _), since) = fiber.in_span.take()? else { return None };
+        ledger.book(&mut fiber.account, SpanKind::Wait(on, ended_by), since, *now);
+        Some(on)
     }
 
-    /// A new thread begins to wait for its turn. One that has waited for something else goes on with that wait.
+    /// A thread that has just started or woken waits for its turn from now.
     fn hold_back_the_woken(&mut self) {
         while let Some(thread) = self.machine.world.woken.pop() {
-            let is_new = self.next[thread.index()].is_none();
-            if is_new {
-                self.hold_back(thread);
-            }
+            let Status::Live(waker) = self.machine.world.status(thread) else { continue };
+            self.woken_from[thread.index()] = self.end_wait(thread, waker);
+            self.begin_wait(thread, Some(Blocker::Turn));
         }
     }
 
@@ -226,6 +234,11 @@ impl<'s> Replay<'s> {
             }
             if is_live(&self, thread) {
                 self.advance(thread, None);
+            }
+        }
+        for &thread in threads {
+            if is_live(&self, thread) {
+                self.end_wait(thread, self.last_mover);
             }
         }
         self.machine.into_run()

@@ -181,17 +181,12 @@ impl<'s> World<'s> {
     }
 
     /// Lets a waiter take a free lock ahead of the one that [`Self::unlock`] woke.
-    pub fn jump_queue(&mut self, thread: ThreadId) {
+    pub fn jump_queue(&mut self, thread: ThreadId, after: Option<ThreadId>) {
         let (Status::Waiting(on), rank) = (self.status(thread), self.rank(thread)) else { return };
         if self.waiters.get_mut(&on).is_some_and(|waiters| waiters.remove(&rank) && waiters.is_empty()) {
             self.waiters.remove(&on);
         }
-        self.make_live(thread, None);
-    }
-
-    /// Names the thread that ended a live thread's wait for its turn.
-    pub fn credit(&mut self, thread: ThreadId, to: ThreadId) {
-        self.threads[thread.index()] = Status::Live(Some(to));
+        self.make_live(thread, after);
     }
 
     /// What the thread would wait for, if it tried the operation now.

@@ -1,7 +1,8 @@
-//! Scenario files: TOML for people, JSON of the same shape for programs.
+//! Scenario files, in TOML for people and JSON of the same shape for programs, and schedule files.
 
 mod locate;
 mod read;
+mod schedule;
 mod shapes;
 mod step_text;
 mod write;
@@ -76,34 +77,47 @@ impl Format {
     }
 }
 
+fn unreadable(error: &std::io::Error) -> Mistake {
+    Mistake::new(format!("cannot read it: {error}"))
+}
+
+/// Passes a file's text to `parse`. It is UTF-8, or whatever its byte-order mark says.
+fn parse_file<T>(
+    file: File,
+    largest_mib: u64,
+    limits: &str,
+    parse: impl FnOnce(&str) -> Result<T, Mistake>,
+) -> Result<T, Mistake> {
+    let limit = largest_mib << 20;
+    let size = file.metadata().map_err(|error| unreadable(&error))?.len();
+    let mut bytes = Vec::new();
+    if size <= limit {
+        bytes.reserve_exact(size as usize + 1);
+        file.take(limit + 1).read_to_end(&mut bytes).map_err(|error| unreadable(&error))?;
+    }
+    if size.max(bytes.len() as u64) > limit {
+        return Err(Mistake::new("the file is too large").with_help(format!("the limit is {limits}")));
+    }
+    let (text, _, malformed) = encoding_rs::UTF_8.decode(&bytes);
+    if let Some(offset) = malformed.then(|| text.find(char::REPLACEMENT_CHARACTER)).flatten() {
+        let mistake = Mistake::new("the text is not valid UTF-8").with_help("save the file as UTF-8");
+        return Err(mistake.at(&text, offset));
+    }
+    parse(&text)
+}
+
 impl Scenario {
     /// Reads a scenario file. It is UTF-8, or whatever its byte-order mark says.
     ///
     /// # Errors
     /// If the file cannot be read, is too large, or holds a mistake.
     pub fn load(path: &Path) -> Result<Self, Mistake> {
-        let unreadable =
-            |error: std::io::Error| Mistake::new(format!("cannot read it: {error}")).in_file(path);
-        let file = File::open(path).map_err(unreadable)?;
+        let file = File::open(path).map_err(|error| unreadable(&error).in_file(path))?;
         let format = Format::of(path)?;
-        let limit = format.largest_file_mib() << 20;
-        let size = file.metadata().map_err(unreadable)?.len();
-        let mut bytes = Vec::new();
-        if size <= limit {
-            bytes.reserve_exact(size as usize + 1);
-            file.take(limit + 1).read_to_end(&mut bytes).map_err(unreadable)?;
-        }
-        if size.max(bytes.len() as u64) > limit {
-            let [toml, json] = [Format::Toml, Format::Json].map(Format::largest_file_mib);
-            let help = format!("the limit is {toml} MiB for TOML and {json} MiB for JSON");
-            return Err(Mistake::new("the file is too large").with_help(help).in_file(path));
-        }
-        let (text, _, malformed) = encoding_rs::UTF_8.decode(&bytes);
-        if let Some(offset) = malformed.then(|| text.find(char::REPLACEMENT_CHARACTER)).flatten() {
-            let mistake = Mistake::new("the text is not valid UTF-8").with_help("save the file as UTF-8");
-            return Err(mistake.at(&text, offset).in_file(path));
-        }
-        Self::parse(&text, format).map_err(|mistake| mistake.in_file(path))
+        let [toml, json] = [Format::Toml, Format::Json].map(Format::largest_file_mib);
+        let limits = format!("{toml} MiB for TOML and {json} MiB for JSON");
+        parse_file(file, format.largest_file_mib(), &limits, |text| Self::parse(text, format))
+            .map_err(|mistake| mistake.in_file(path))
     }
 
     /// Reads a scenario from text.

@@ -160,7 +160,7 @@ impl Scenario {
             Blocker::Lock(lock) => self.lock_name(lock),
             Blocker::Thread(thread) => self.thread_name(thread),
             Blocker::Event(event) => self.event_name(event),
-            Blocker::Turn => "in the schedule",
+            Blocker::Turn => "its turn",
         }
     }
 

@@ -1,6 +1,7 @@
 //! The runtime through its public interface.
 
 mod bad_input;
+mod brute_force;
 mod jvm_oracle;
 mod properties;
 mod schedules;

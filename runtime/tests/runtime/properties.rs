@@ -6,7 +6,7 @@ use clinit_runtime::{
 };
 use fastrand::Rng;
 
-use crate::{generate, run, sketch};
+use crate::{generate, run, schedules::deadlock_of, sketch};
 
 fn for_racy_scenarios(check: impl Fn(&Scenario, &Run)) {
     let mut deadlocks = 0;
@@ -21,9 +21,17 @@ fn for_racy_scenarios(check: impl Fn(&Scenario, &Run)) {
     assert!((100..1000).contains(&deadlocks), "{deadlocks} deadlocks: the scenarios should be mixed");
 }
 
+/// The same, and the replays of the deadlocks that the explorer finds.
+fn for_runs_and_replays(check: impl Fn(&Scenario, &Run)) {
+    for_racy_scenarios(|scenario, run| {
+        check(scenario, run);
+        deadlock_of(scenario).iter().for_each(|replay| check(scenario, replay));
+    });
+}
+
 #[test]
 fn each_class_splits_into_its_children_its_waits_and_its_own_steps() {
-    for_racy_scenarios(|scenario, run| {
+    for_runs_and_replays(|scenario, run| {
         for (claim, class) in run.claims() {
             let timing = &class.timing;
             let children = || run.classes.iter().filter(|child| child.parent == Some(claim));
@@ -64,7 +72,7 @@ fn each_class_splits_into_its_children_its_waits_and_its_own_steps() {
 
 #[test]
 fn sums_are_of_the_classes_and_self_time_counts_nothing_twice() {
-    for_racy_scenarios(|_, run| {
+    for_runs_and_replays(|_, run| {
         for thread in &run.threads {
             let classes = || run.classes.iter().filter(|class| class.thread == thread.thread);
             let sum = |time: fn(&ClassRun) -> u64| u128::from(classes().map(time).sum::<u64>());
