@@ -3,12 +3,13 @@
 mod baseline;
 mod code;
 mod prove;
+mod scenario;
 
 use std::{path::PathBuf, process::ExitCode};
 
-use anyhow::Result;
+use anyhow::{Result, bail, ensure};
 
-use crate::output::OutputFlags;
+use crate::{args::TableOrJson, output::OutputFlags};
 
 /// Find initializers that can deadlock, or read a static field before it is set
 #[derive(clap::Args)]
@@ -29,6 +30,8 @@ pub struct Args {
     code: code::CodeFlags,
     #[command(flatten)]
     output: OutputFlags<Format>,
+    #[command(flatten)]
+    scenario: scenario::ScenarioFlags,
 }
 
 #[derive(Clone, Copy, Default, clap::ValueEnum)]
@@ -41,5 +44,19 @@ enum Format {
 }
 
 pub fn run(args: &Args) -> Result<ExitCode> {
-    code::run(&args.inputs, &args.code, &args.output)
+    let Some(path) = args.inputs.iter().find(|input| scenario::is_scenario(input)) else {
+        ensure!(
+            args.scenario.is_empty(),
+            "--budget and --write-schedule are for a scenario, not for compiled code"
+        );
+        return code::run(&args.inputs, &args.code, &args.output);
+    };
+    ensure!(args.inputs.len() == 1, "{} is a scenario, which is checked alone", path.display());
+    let (output, format) = args.output.open(&[path])?;
+    let format = match format {
+        Format::Table => TableOrJson::Table,
+        Format::Json => TableOrJson::Json,
+        Format::Sarif => bail!("SARIF is for compiled code; a scenario's report is a table or JSON"),
+    };
+    scenario::run(path, &args.scenario, &output, format)
 }

@@ -1,6 +1,7 @@
 //! `clinit check` of a scenario: a search of its schedules.
 
 use std::{
+    fs,
     path::{Path, PathBuf},
     process::ExitCode,
 };
@@ -18,10 +19,26 @@ const DEFAULT_BUDGET: u64 = 1_000_000;
 pub struct ScenarioFlags {
     /// Give up after this many states, of up to 150 bytes each [default: 1000000]
     #[arg(long, value_name = "STATES", value_parser = clap::value_parser!(u64).range(1..))]
-    pub budget: Option<u64>,
+    budget: Option<u64>,
     /// Save the schedule that deadlocks, for `clinit run --schedule`
     #[arg(long, value_name = "FILE")]
-    pub write_schedule: Option<PathBuf>,
+    write_schedule: Option<PathBuf>,
+}
+
+impl ScenarioFlags {
+    pub fn is_empty(&self) -> bool {
+        self.budget.is_none() && self.write_schedule.is_none()
+    }
+}
+
+/// Whether it is a scenario's file, or a folder of them. A folder of classes may hold .json resources as well.
+pub fn is_scenario(path: &Path) -> bool {
+    const CODE: [&str; 8] = ["aab", "aar", "apk", "class", "dex", "jar", "jmod", "war"];
+    let Ok(entries) = fs::read_dir(path) else { return Format::of(path).is_ok() };
+    let may_be_code =
+        |path: PathBuf| path.is_dir() || CODE.iter().any(|&code| path.extension() == Some(code.as_ref()));
+    let mut visible = entries.flatten().filter(|entry| !entry.file_name().to_string_lossy().starts_with('.'));
+    input::files(path).is_ok() && !visible.any(|entry| may_be_code(entry.path()))
 }
 
 struct Searched<'a> {
@@ -44,7 +61,8 @@ impl Searched<'_> {
 
 pub fn run(path: &Path, flags: &ScenarioFlags, output: &Output, format: TableOrJson) -> Result<ExitCode> {
     let files = input::files(path)?;
-    let destination = flags.write_schedule.as_deref().map(|to| destination(to, path, &files, output)).transpose()?;
+    let destination =
+        flags.write_schedule.as_deref().map(|to| destination(to, path, &files, output)).transpose()?;
     let search = |file| {
         let scenario = Scenario::load(file)?;
         let exploration = explore(&scenario, Budget::states(flags.budget.unwrap_or(DEFAULT_BUDGET)));
@@ -82,7 +100,9 @@ pub fn run(path: &Path, flags: &ScenarioFlags, output: &Output, format: TableOrJ
 fn destination(to: &Path, input: &Path, files: &[PathBuf], report: &Output) -> Result<Output> {
     let destination = Output::new(Some(to), &files.iter().map(PathBuf::as_path).collect::<Vec<_>>())?;
     match (&destination, report) {
-        (Output::Stdout, Output::Stdout) => bail!("the report goes to standard output; give the schedule a file"),
+        (Output::Stdout, Output::Stdout) => {
+            bail!("the report goes to standard output; give the schedule a file")
+        }
         (Output::File(file), Output::File(report)) if file == report => {
             bail!("cannot write {}: it is also the report's file", to.display())
         }
@@ -103,7 +123,10 @@ fn replay_commands(scenario: &Path, flags: &ScenarioFlags) -> Vec<String> {
         Some(schedule) => vec![replay(&quoted(schedule))],
         None => {
             let budget = flags.budget.map(|states| format!(" --budget {states}")).unwrap_or_default();
-            vec![format!("clinit check {scenario}{budget} --write-schedule schedule.json"), replay("schedule.json")]
+            vec![
+                format!("clinit check {scenario}{budget} --write-schedule schedule.json"),
+                replay("schedule.json"),
+            ]
         }
     }
 }

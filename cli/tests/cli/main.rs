@@ -9,6 +9,7 @@ mod inspect;
 mod output;
 mod run;
 mod scenarios;
+mod schedules;
 mod traces;
 
 use std::{

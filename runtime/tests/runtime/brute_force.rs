@@ -72,6 +72,9 @@ impl<'s> BruteForce<'s> {
     }
 
     fn turns_from(&mut self, state: &State, running: Option<usize>) -> Result<Option<usize>, ()> {
+        if state.exited {
+            return Ok(None);
+        }
         let threads = 0..state.threads.len();
         let alive = |&thread: &usize| !state.threads[thread].tasks.is_empty();
         let holder = |&thread: &usize| self.waits_for(state, thread).flatten();
@@ -81,9 +84,7 @@ impl<'s> BruteForce<'s> {
         {
             return Ok(Some(0));
         }
-        if state.exited
-            || threads.clone().filter(alive).all(|t| self.scenario.is_daemon(self.scenario.threads()[t]))
-        {
+        if threads.clone().filter(alive).all(|t| self.scenario.is_daemon(self.scenario.threads()[t])) {
             return Ok(None);
         }
         let movers: Vec<_> = threads.filter(alive).filter(|&t| self.waits_for(state, t).is_none()).collect();

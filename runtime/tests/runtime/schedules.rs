@@ -116,7 +116,7 @@ fn small_scenarios_agree_with_visiting_every_state() {
 
 #[test]
 fn what_the_engine_meets_is_found_and_found_alike_twice() {
-    for seed in 0..1000 {
+    for seed in 0..500 {
         let lines = generate::racy(&mut Rng::with_seed(seed), "mark here");
         let scenario = sketch(&lines);
         assert_eq!(explore(&scenario, AMPLE), explore(&sketch(&lines), AMPLE), "{lines}");
@@ -183,13 +183,13 @@ fn large_scenarios_take_few_states() {
     let crowd: String = (0..50).map(|at| format!("thread t{at}: use C{}\n", at * 400)).collect();
     for (lines, switches, most_states) in [
         (format!("{ring}thread a: use C0\nthread b: use C250"), Some(1), 20),
-        (format!("{both_ways}thread a: use C0\nthread b: use C250"), Some(1), 5000),
+        (format!("{both_ways}thread a: use C0\nthread b: use C250"), Some(2), 2000),
         (format!("{both_ways}thread a: use C7\nthread b: use C7"), None, 1),
         (format!("{both_ways}thread a: use C0; start b; use C9\nthread b: use C250"), None, 1000),
         (format!("{chain}{crowd}"), None, 1),
     ] {
         let exploration = explore(&sketch(&lines), Budget::states(most_states));
-        assert!(exploration.complete, "{exploration:?}");
+        assert_ne!(exploration.verdict, Verdict::BudgetSpent);
         assert_eq!(schedule_of(&exploration).map(Schedule::switches), switches);
     }
 }

@@ -16,7 +16,7 @@ pub struct Budget {
 }
 
 impl Budget {
-    /// At most this many states. Each takes under 100 bytes.
+    /// At most this many states. Each takes up to 150 bytes.
     pub const fn states(states: u64) -> Self {
         Self { states }
     }

@@ -9,6 +9,9 @@ use foldhash::HashMap;
 use super::state::{Pace, State};
 use crate::{Schedule, ThreadId};
 
+/// A search of fewer states than this needs no probe.
+const FIRST_PROBE: u64 = 256;
+
 pub(super) enum End {
     Deadlock(Schedule),
     Exhausted,
@@ -35,6 +38,9 @@ pub(super) struct Search<'a, 's> {
     start: &'a State<'s>,
     pace: Pace,
     states_left: u64,
+    /// The next probe is due when no more states than this are left.
+    probe_at: u64,
+    budget: u64,
     /// The turn that is being added, from 1.
     turn: u32,
     ways: Vec<Way>,
@@ -44,8 +50,16 @@ pub(super) struct Search<'a, 's> {
 
 impl<'a, 's> Search<'a, 's> {
     pub fn run(start: &'a State<'s>, pace: Pace, states: u64, most_turns: usize) -> Outcome {
-        let mut search =
-            Self { start, pace, states_left: states, turn: 1, ways: Vec::new(), seen: HashMap::default() };
+        let mut search = Self {
+            start,
+            pace,
+            states_left: states,
+            probe_at: states.saturating_sub(FIRST_PROBE),
+            budget: states,
+            turn: 1,
+            ways: Vec::new(),
+            seen: HashMap::default(),
+        };
         let end = search.add_turns(most_turns).break_value().unwrap_or(End::Exhausted);
         Outcome { end, states: states - search.states_left, safe_turns: search.turn as usize - 1 }
     }
@@ -95,15 +109,45 @@ impl<'a, 's> Search<'a, 's> {
                     Entry::Occupied(_) => break,
                 }
             }
+            if self.pace == Pace::Eager && self.states_left <= self.probe_at {
+                self.probe(state, way)?;
+            }
         }
         ControlFlow::Continue(())
     }
 
-    fn visit(&mut self, state: &State<'s>, way: Option<Way>) -> ControlFlow<End> {
+    /// Looks one turn ahead of a thread that waits, by letting the holder run on. In a long cycle that meets a
+    /// deadlock long before the search does. After each probe the search doubles before the next.
+    fn probe(&mut self, mut state: State<'s>, way: Way) -> ControlFlow<End> {
+        let Some(holder) = state.awaited_by(way.thread) else { return ControlFlow::Continue(()) };
+        let mut moves = 0;
+        while state.can_move(holder) {
+            self.spend()?;
+            state.advance(holder, self.pace);
+            moves += 1;
+            if state.is_deadlock() {
+                self.ways.push(way);
+                return self.found(Some(Way { from: Some(self.ways.len() - 1), thread: holder, moves }));
+            }
+        }
+        self.probe_at = self.states_left.saturating_sub(self.budget - self.states_left);
+        ControlFlow::Continue(())
+    }
+
+    fn spend(&mut self) -> ControlFlow<End> {
         let Some(left) = self.states_left.checked_sub(1) else { return ControlFlow::Break(End::BudgetSpent) };
         self.states_left = left;
+        ControlFlow::Continue(())
+    }
+
+    fn found(&self, way: Option<Way>) -> ControlFlow<End> {
+        ControlFlow::Break(End::Deadlock(self.start.schedule(|state| self.play(state, way))))
+    }
+
+    fn visit(&mut self, state: &State<'s>, way: Option<Way>) -> ControlFlow<End> {
+        self.spend()?;
         if state.is_deadlock() {
-            return ControlFlow::Break(End::Deadlock(self.start.schedule(|state| self.play(state, way))));
+            return self.found(way);
         }
         self.ways.extend(way);
         ControlFlow::Continue(())

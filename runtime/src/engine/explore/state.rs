@@ -169,11 +169,14 @@ impl<'s> State<'s> {
         noted_next.into_iter().for_each(|next| *next = gate.stopped_before);
 
         // A new cycle goes through the thread that moved.
+        let chain = std::iter::successors(self.awaited_by(thread), |&waiter| self.awaited_by(waiter));
+        self.has_cycle |= chain.take(self.next.len()).any(|holder| holder == thread);
+    }
+
+    /// The thread that holds what this one waits for.
+    pub fn awaited_by(&self, waiter: ThreadId) -> Option<ThreadId> {
         let world = &self.machine.world;
-        let awaited =
-            |&waiter: &ThreadId| world.holder(world.blocker_of(waiter, self.next[waiter.index()]?)?);
-        let mut chain = std::iter::successors(awaited(&thread), awaited).take(self.next.len());
-        self.has_cycle |= chain.any(|holder| holder == thread);
+        world.holder(world.blocker_of(waiter, self.next[waiter.index()]?)?)
     }
 
     /// Stands for the state. The odds that two of a billion states share one are under 1 in 10^20.
