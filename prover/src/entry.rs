@@ -36,24 +36,22 @@ pub(crate) fn method(
         Member::Subtype { constructor } => {
             // It is abstract, so that it need implement nothing.
             let relation = if constructor.is_some() { "extends" } else { "implements" };
-            subtype = format!("\n    abstract static class Subtype{number} {relation} {} {{\n", named()?);
-            subtype += "        static boolean isUsed;\n";
+            subtype = format!("\nabstract static class Subtype{number} {relation} {} {{\n", named()?);
+            subtype += "    static boolean isUsed;\n";
             if let Some(descriptor) = constructor {
                 let arguments = arguments("<init>", descriptor)?;
-                subtype += &format!("        Subtype{number}() throws Throwable {{ super({arguments}); }}\n");
+                subtype += &format!("    Subtype{number}() throws Throwable {{ super({arguments}); }}\n");
             }
-            subtype += "    }\n";
+            subtype += "}\n";
             ("void", format!("Subtype{number}.isUsed = true"))
         }
         Member::ForName => ("void", format!("Class.forName({})", spelling::literal(&entry.class.compiled))),
         _ => return Err("its entry is of an unknown kind".into()),
     };
-    Ok(format!(
-        "    static {result} thread{number}() throws Throwable {{\n        {statement};\n    }}\n{subtype}"
-    ))
+    Ok(format!("static {result} thread{number}() throws Throwable {{\n    {statement};\n}}\n{subtype}"))
 }
 
-/// Zeros, empty strings, empty arrays and nulls.
+/// Zeros, empty things, and else nulls.
 fn arguments(program: &Program, class: ClassIndex, name: &str, descriptor: &str) -> Result<String, String> {
     let types = parameters(descriptor).ok_or_else(|| format!("the descriptor {descriptor:?} is damaged"))?;
     let is_overloaded = is_overloaded(program, class, name, descriptor);
@@ -67,13 +65,30 @@ fn arguments(program: &Program, class: ClassIndex, name: &str, descriptor: &str)
                 "I" => "0".into(),
                 "Ljava/lang/String;" => "\"\"".into(),
                 _ if element.len() == 1 => format!("({name}) 0"),
-                _ if is_overloaded => format!("({name}) null"),
-                _ => "null".into(),
+                _ if is_overloaded => format!("({name}) {}", empty(&name)),
+                _ => empty(&name).into(),
             },
             (None, _) => "null".into(),
         }
     };
     Ok(types.iter().map(argument).collect::<Vec<_>>().join(", "))
+}
+
+/// An entry that lies some calls from the cycle would often stop at a null.
+fn empty(class: &str) -> &'static str {
+    match class {
+        "java.lang.CharSequence" => "\"\"",
+        "java.lang.Object" => "new Object()",
+        "java.lang.Iterable" | "java.util.Collection" | "java.util.List" => "new ArrayList<>()",
+        "java.util.Set" => "new HashSet<>()",
+        "java.util.Map" => "new HashMap<>()",
+        "java.util.Properties" => "new Properties()",
+        "java.io.Reader" => "new StringReader(\"\")",
+        "java.io.Writer" => "new StringWriter()",
+        "java.io.InputStream" => "new ByteArrayInputStream(new byte[0])",
+        "java.io.OutputStream" => "new ByteArrayOutputStream()",
+        _ => "null",
+    }
 }
 
 fn parameters(descriptor: &str) -> Option<Vec<&str>> {

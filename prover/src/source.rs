@@ -23,14 +23,15 @@ pub(crate) fn test(program: &Program, finding: &Finding) -> Result<Test, String>
     };
     let imports: String = IMPORTS.split(' ').map(|package| format!("import java.{package}.*;\n")).collect();
     let enter = match finding.threads.iter().flat_map(|strand| &strand.entry).count() {
-        1 => format!("{class}_Entries.thread1();"),
-        _ => format!("if (thread == 1) {class}_Entries.thread1();\n        else {class}_Entries.thread2();"),
+        1 => "Entries.thread1();",
+        _ => "if (thread == 1) Entries.thread1();\n        else Entries.thread2();",
     };
     let source = format!(
         "{head}\n{imports}\n\
-         /** All that the test does with the library. */\n\
-         class {class}_Entries {{\n{entries}}}\n\n\
-         public class {class} {{\n    static final String NAME = \"{class}\";\n{predictions}\n    \
+         public class {class} {{\n    \
+         /** All that the test does with the library. */\n    \
+         static class Entries {{\n{entries}    }}\n\n    \
+         static final String NAME = \"{class}\";\n{predictions}\n    \
          static void enter(int thread) throws Throwable {{\n        {enter}\n    }}\n\n    \
          // The rest is the same for every finding of this kind.\n{launch}{body}{class_bytes}}}\n",
         head = writer.head(),
@@ -99,7 +100,15 @@ impl Writer<'_> {
             }
             methods.push(entry::method(self.program, self.loadable(&entry.class)?, entry, number)?);
         }
-        if methods.is_empty() { Err("it has no entry".into()) } else { Ok(methods.join("\n")) }
+        if methods.is_empty() {
+            Err("it has no entry".into())
+        } else {
+            Ok(methods
+                .join("\n")
+                .lines()
+                .map(|line| format!("        {line}").trim_end().to_owned() + "\n")
+                .collect())
+        }
     }
 
     fn loadable(&self, class: &Named) -> Result<ClassIndex, String> {
@@ -164,17 +173,14 @@ impl Writer<'_> {
         };
         let initializer = running.last().map(|hop| &*hop.class.compiled);
         let (method, line) = match calls.last() {
-            // The JVM waits for a lambda's class before it enters the lambda.
-            Some(site)
-                if strand.entry.is_none() && running.is_empty() && self.is_held_by_another(site, strand) =>
-            {
+            Some(_) if strand.entry.is_none() && running.is_empty() && waits_to_enter_a_lambda(strand) => {
                 (None, None)
             }
             Some(site) if self.is_as_compiled(site) => {
                 (Some(format!("{}.{}", site.class, site.method)), site.line)
             }
             None if running.is_empty() && strand.entry.is_some() => {
-                (Some(format!("{}_Entries.thread{number}", self.class)), None)
+                (Some(format!("{}$Entries.thread{number}", self.class)), None)
             }
             _ => (None, None),
         };
@@ -185,14 +191,6 @@ impl Writer<'_> {
         };
         let (initializer, method) = (literal_or_null(initializer), literal_or_null(method.as_deref()));
         format!("new Wait(For.{what}, {initializer}, {method}, {})", line.unwrap_or(0).min(0xffff))
-    }
-
-    fn is_held_by_another(&self, site: &Site, strand: &Strand) -> bool {
-        let is_lambda = |site: &Site| {
-            site.method.contains("lambda")
-                && matches!(&strand.end, End::Class { class, .. } if class.name == site.class)
-        };
-        is_lambda(site) || strand.calls.iter().any(is_lambda)
     }
 
     fn early_read(&self, strand: &Strand) -> Result<String, String> {
@@ -216,4 +214,10 @@ impl Writer<'_> {
             literal_or_null(self.finding.initialize_first.as_ref().map(|class| &*class.compiled)),
         ))
     }
+}
+
+/// The JVM waits for a lambda's own class before it enters the lambda, so no predicted frame is on the stack.
+fn waits_to_enter_a_lambda(strand: &Strand) -> bool {
+    let End::Class { class, .. } = &strand.end else { return false };
+    strand.calls.iter().any(|site| site.class == class.name && site.method.contains("lambda"))
 }

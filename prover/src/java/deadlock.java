@@ -27,7 +27,7 @@
             while (!Hook.HELD.await(10, TimeUnit.MILLISECONDS)) {
                 if (Hook.ranElsewhere) end(NOT_SHOWN, "another thread initialized " + HOLD_AT + " first");
                 if (first.isAlive() && System.nanoTime() < DEADLINE) continue;
-                end(NOT_SHOWN, state(first) + " without entering the initializer of " + HOLD_AT + unhooked);
+                end(NOT_SHOWN, "thread 1 never began to initialize " + HOLD_AT + unhooked + ": " + state(first));
             }
             second = new Entrant(2);
             second.start();
@@ -79,9 +79,8 @@
                 if (thread == null) continue;
                 if (!thread.isAlive()) return;
                 now.add(Arrays.asList(thread.getStackTrace()));
-                // Taking the stack of a thread that is parked costs it nothing.
                 now.add(THREADS.getThreadCpuTime(thread.getId()));
-                if (thread.getState() == Thread.State.TIMED_WAITING && isAsleep(thread)) now.add(new Object());
+                if (isAsleep(thread)) now.add(new Object()); // It will move on.
             }
             same = now.equals(before) ? same + 1 : 0;
             before = now;

@@ -18,8 +18,8 @@ fn each_kind_of_member_enters_a_cycle() {
         // method/A.java
         package method;
         public class A { static Object a = B.b; public interface In {} static class Hidden {}
-            public static void of(In in, Hidden hidden, long n, char c, int[][] rows, String s) {}
-            public static void of(Thread in, Hidden hidden, long n, char c, int[][] rows, String s) {} }
+            public static void of(In in, Hidden hidden, long n, char c, int[][] rows, String s, java.util.List<In> all) {}
+            public static void of(Thread in, Hidden hidden, long n, char c, int[][] rows, String s, java.util.List<In> all) {} }
         // method/B.java
         package method;
         public class B { static Object b = A.a; public B(boolean flag) throws Exception {} }
@@ -49,7 +49,7 @@ fn each_kind_of_member_enters_a_cycle() {
         &[
             (
                 "cycle:method.A",
-                r#"method.A.of((method.A.In) null, null, (long) 0, (char) 0, new int[0][], "");"#,
+                r#"method.A.of((method.A.In) null, null, (long) 0, (char) 0, new int[0][], "", (java.util.List) new ArrayList<>());"#,
             ),
             ("cycle:sub.A", "throws Throwable { super((short) 0); }"),
             ("cycle:face.Shape", "return face.Shape.NONE;"),

@@ -1,4 +1,8 @@
-use crate::assert_proved;
+use std::fs;
+
+use clinit_testkit::jdks;
+
+use crate::{assert_proved, assert_proved_in};
 
 pub const COPIED_INSTANCE: &str = "
     // a/Codec.java
@@ -39,4 +43,25 @@ fn reads_of_null_and_zero_are_proved() {
             ("early-read:fails.A", r#"INITIALIZE_FIRST = "fails.B""#),
         ],
     );
+}
+
+#[test]
+fn an_interface_from_before_java_8_is_hooked() {
+    let sources = "
+        // a/Names.java
+        package a;
+        public interface Names { Object FIRST = Table.ROW; }
+        // a/Table.java
+        package a;
+        public class Table { static { Object unused = Names.FIRST; } public static final Object ROW = new Object(); }";
+    for jdk in jdks() {
+        let library = jdk.compile(sources);
+        for class in ["a/Names.class", "a/Table.class"].map(|class| library.path().join(class)) {
+            let mut bytes = fs::read(&class).unwrap();
+            bytes[7] = 46; // Java 1.2
+            fs::write(class, bytes).unwrap();
+        }
+        let expected = [("cycle:a.Names", "For.CLASS"), ("early-read:a.Names", r#"READER = "a.Names""#)];
+        assert_proved_in(&jdk, &[library.path().into()], &expected);
+    }
 }
