@@ -50,10 +50,10 @@ fn an_interface_from_before_java_8_is_hooked() {
     let sources = "
         // a/Names.java
         package a;
-        public interface Names { Object FIRST = Table.ROW; }
+        public interface Names { Object NONE = new Object(); Object FIRST = Table.ROW; }
         // a/Table.java
         package a;
-        public class Table { static { Object unused = Names.FIRST; } public static final Object ROW = new Object(); }";
+        public class Table { static Object none = Names.NONE; public static final Object ROW = new Object(); }";
     for jdk in jdks() {
         let library = jdk.compile(sources);
         for class in ["a/Names.class", "a/Table.class"].map(|class| library.path().join(class)) {

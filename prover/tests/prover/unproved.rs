@@ -111,3 +111,22 @@ fn what_no_test_can_be_made_of() {
     );
     assert!(enter_by(Member::Constructor { descriptor: "(Lé".into() }).contains("is damaged"));
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_process_that_the_library_starts_is_killed() {
+    let Some(jdk) = jdks().pop() else { return };
+    let finding = finding(&jdk, &[jdk.compile(PARENT_AND_CHILD).path().into()], "cycle:a.Parent");
+    let starts = r#"start(); static Parent start() {
+        try { throw new Error("" + new ProcessBuilder("sleep", "60").start().pid()); }
+        catch (java.io.IOException e) { return null; } }"#;
+    let library = jdk.compile(&PARENT_AND_CHILD.replace("new Child();", starts));
+    let reason = reason(prover(&jdk, library.path()).prove(&finding));
+    let id: u32 = reason.rsplit(' ').next().unwrap().parse().expect(&reason);
+    // One that is dead and not yet reaped has an empty command line.
+    let is_gone = || {
+        std::thread::sleep(Duration::from_millis(50));
+        fs::read(format!("/proc/{id}/cmdline")).unwrap_or_default().is_empty()
+    };
+    assert!((0..100).any(|_| is_gone()));
+}
