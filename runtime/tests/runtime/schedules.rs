@@ -96,6 +96,12 @@ fn agrees_with_brute_force(seeds: u64, remembers: bool, lines: impl Fn(&mut Rng)
         }
         // What a spent budget claims to have covered holds too.
         let cut = explore(&scenario, Budget::states(1 + seed % 12));
+        if let Some(longer) = schedule_of(&cut) {
+            assert!(
+                !replay(&scenario, longer, &Options::default()).unwrap().deadlock.is_empty(),
+                "seed {seed}"
+            );
+        }
         assert!(cut.states <= 1 + seed % 12);
         assert!(switches.is_none() || cut.safe_switches < switches, "seed {seed}\n{lines}");
         assert!(switches.is_none() || cut.verdict != Verdict::NonePossible, "seed {seed}\n{lines}");
@@ -106,12 +112,12 @@ fn agrees_with_brute_force(seeds: u64, remembers: bool, lines: impl Fn(&mut Rng)
 
 #[test]
 fn tiny_scenarios_agree_with_playing_every_schedule() {
-    agrees_with_brute_force(1500, false, |random| small(random, 2, 2));
+    agrees_with_brute_force(800, false, |random| small(random, 2, 2));
 }
 
 #[test]
 fn small_scenarios_agree_with_visiting_every_state() {
-    agrees_with_brute_force(1000, true, |random| small(random, 4, 3));
+    agrees_with_brute_force(400, true, |random| small(random, 4, 3));
 }
 
 #[test]

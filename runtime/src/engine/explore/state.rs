@@ -5,7 +5,7 @@ use std::{
     num::NonZeroU32,
 };
 
-use foldhash::quality::FixedState;
+use foldhash::{HashMap, HashSet, quality::FixedState};
 
 use super::races::Races;
 use crate::{
@@ -205,6 +205,28 @@ impl<'s> State<'s> {
                 Stop { verb, name: name.into(), occurrence: NonZeroU32::MIN.saturating_add(earlier as u32) }
             }),
         };
-        Schedule { turns: state.notes.into_iter().flatten().map(turn).collect() }
+        Schedule {
+            turns: without_idle_beginnings(state.notes.unwrap_or_default()).into_iter().map(turn).collect(),
+        }
     }
+}
+
+/// A thread's first turn, if it only came to its first operation, can be part of its second.
+fn without_idle_beginnings(notes: Vec<Note>) -> Vec<Note> {
+    let last_turns: HashMap<_, _> =
+        notes.iter().enumerate().map(|(index, note)| (note.thread, index)).collect();
+    let (mut begun, mut kept) = (HashSet::default(), Vec::<Note>::new());
+    for (index, note) in notes.into_iter().enumerate() {
+        if begun.insert(note.thread) && note.did.is_empty() && last_turns[&note.thread] > index {
+            continue;
+        }
+        match kept.last_mut().filter(|last| last.thread == note.thread) {
+            Some(last) => {
+                last.did.extend(note.did);
+                last.next = note.next;
+            }
+            None => kept.push(note),
+        }
+    }
+    kept
 }
