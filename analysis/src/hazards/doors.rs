@@ -46,7 +46,20 @@ fn is_callable(access: Access) -> bool {
     access.is_public() && !access.is_synthetic()
 }
 
-impl<'p> Search<'p> {
+/// How many objects a caller has to come by first. An entry with few is the likelier to be used, and to be proved.
+fn objects_needed(member: &Member) -> usize {
+    let count = |descriptor: &str| {
+        let parameters = descriptor.split(')').next().unwrap_or_default();
+        parameters.matches(';').count() - parameters.matches("Ljava/lang/String;").count()
+    };
+    match member {
+        Member::StaticMethod { descriptor, .. } | Member::Constructor { descriptor } => count(descriptor),
+        Member::InstanceMethod { constructor, descriptor, .. } => 1 + count(constructor) + count(descriptor),
+        _ => 0,
+    }
+}
+
+impl Search<'_> {
     pub(super) fn callers(&mut self) -> &Callers {
         self.callers.get_or_insert_with(|| Callers::new(self.program))
     }
@@ -72,7 +85,8 @@ impl<'p> Search<'p> {
         }
         let inside: HashSet<_> = classes.iter().copied().collect();
         let from: Vec<_> = closed.iter().map(|&class| Place::Class(class)).collect();
-        let doors = self.doors_leading_to(from, &inside);
+        let mut doors = self.doors_leading_to(from, &inside);
+        doors.sort_by_key(|door| objects_needed(&door.entry.member));
         let leading = self.graph.leading_to(classes);
         for door in doors {
             let path = self.path_to_first(&door.acts, &inside, &leading, least);

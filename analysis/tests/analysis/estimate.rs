@@ -125,7 +125,7 @@ class Containers {
 class Later {
     static boolean again;
     static {
-        merged(7); merged(8);
+        merged(7); merged(8); named("a"); named("b");
         for (int i = 0; i < 2; i++) { if (again) new SecondPass(); again = true; }
         System.setProperty("t.set", "yes");
         if (System.getProperty("t.set") != null) new AfterSetting();
@@ -135,12 +135,19 @@ class Later {
             Overloads.class.getMethod("inherited", String.class).invoke(null, "");
         } catch (Exception e) { throw new Error(e); }
     }
+    static void named(String name) {
+        switch (name) { case "a": new NamedA(); break; case "b": new NamedB(); break; default: new NoName(); }
+        if ("c".equals(name)) new NoName();
+    }
     static void merged(int id) {
         long n = id; n = n*n+n*n+n*n+n*n+n*n+n*n+n*n+n*n+n*n+n*n+n*n+n*n+n*n+n*n+n*n+n*n+n*n+n*n+n*n+n*n+n*n+n*n+n*n+n*n+n*n;
         switch (id) { case 7: new Seven(); break; case 8: new Eight(); break; default: new NoNine(); }
     }
     static void touch() {}
 }
+class NamedA {}
+class NamedB {}
+class NoName {}
 class Seven {}
 class Eight {}
 class NoNine {}
@@ -200,7 +207,7 @@ fn a_program_without_doubtful_branches_is_estimated_exactly() {
     for jdk in jdks() {
         let classes = jdk.compile(PROGRAM);
         let real = on_the_jvm(&jdk, classes.path());
-        assert!(real.len() == 45 && !real.iter().any(|name| name.starts_with("t.No")), "{real:?}");
+        assert!(real.len() == 47 && !real.iter().any(|name| name.starts_with("t.No")), "{real:?}");
         for home in [Some(jdk.home.clone()), None] {
             let program = Program::read(&Paths::new([classes.path()]).with_jdk(home.clone())).unwrap();
             let estimate = Estimate::new(&program, &["Main".into()], None).unwrap();

@@ -24,6 +24,8 @@ pub(super) struct Visits {
     /// The shape of the arguments each time, the likelihood then, and the result.
     shapes: Vec<(u64, f32, Value)>,
     is_running: bool,
+    /// It, or something that it calls, has told one string constant from another.
+    compares_strings: bool,
     /// What the last visit ran, for a likelihood of one.
     ops: f32,
 }
@@ -42,18 +44,20 @@ impl Tracer<'_> {
         if routine.body.ops.is_empty() {
             return self.pass_over(arguments);
         }
-        let shape = self.shape(arguments, routine.has_switch);
-        let most_visits = if routine.has_switch { MOST_VISITS_OF_A_SWITCH } else { MOST_VISITS };
+        let is_exact =
+            routine.has_switch || self.walk.visits.get(&method).is_some_and(|visits| visits.compares_strings);
+        let shape = self.shape(arguments, is_exact);
+        let most_visits = if is_exact { MOST_VISITS_OF_A_SWITCH } else { MOST_VISITS };
         if let Some(result) = self.recall(method, shape, routine.body.ops.len(), most_visits) {
             self.blur(arguments);
             return result;
         }
 
         let (likelihood, before) = (self.walk.likelihood, self.walk.trace.effort);
-        let fresh = || Visits { shapes: Vec::new(), is_running: false, ops: 0.0 };
+        let fresh = || Visits { shapes: Vec::new(), is_running: false, compares_strings: false, ops: 0.0 };
         let was_running =
             std::mem::replace(&mut self.walk.visits.entry(method).or_insert_with(fresh).is_running, true);
-        let outer_floor = self.walk.floor;
+        let (outer_floor, comparisons) = (self.walk.floor, self.walk.string_comparisons);
         if self.walk.is_broad {
             // What the JDK does for a call is judged as in an initializer, given that the call is made.
             self.walk.floor = match self.is_platform(method.class) {
@@ -65,6 +69,7 @@ impl Tracer<'_> {
         self.walk.floor = outer_floor;
         let after = self.walk.trace.effort;
         let visits = self.walk.visits.entry(method).or_insert_with(fresh);
+        visits.compares_strings |= self.walk.string_comparisons != comparisons;
         let ran = after.straight_ops + after.looped_ops - before.straight_ops - before.looped_ops;
         (visits.is_running, visits.ops) = (was_running, ran / likelihood.max(f32::MIN_POSITIVE));
         match visits.shapes.iter().position(|seen| seen.0 == shape) {
@@ -97,6 +102,7 @@ impl Tracer<'_> {
         } else if !is_recursive && (is_news || (ops <= SHORT_METHOD_OPS && walk.steps < budget / 4)) {
             return None;
         }
+        walk.string_comparisons += u32::from(visits.compares_strings);
         let effort = &mut walk.trace.effort;
         *(if walk.is_in_loop { &mut effort.looped_ops } else { &mut effort.straight_ops }) +=
             visits.ops.min(STEPS as f32) * walk.likelihood;
@@ -120,22 +126,24 @@ impl Tracer<'_> {
         }
     }
 
-    pub(super) fn shape(&self, arguments: &[Value], has_switch: bool) -> u64 {
+    /// If `is_exact`, every constant counts.
+    pub(super) fn shape(&self, arguments: &[Value], is_exact: bool) -> u64 {
         let mut hasher = foldhash::fast::FixedState::default().build_hasher();
         self.walk.held.last().hash(&mut hasher);
         for &argument in arguments {
             // Flags, nulls and small kinds decide branches; other numbers are mostly data.
-            matches!(argument, Value::Int(number) if has_switch || (0..=4).contains(&number))
+            matches!(argument, Value::Int(number) if is_exact || (0..=4).contains(&number))
                 .then_some(argument)
                 .hash(&mut hasher);
             for object in self.heap.objects(argument).take(4) {
                 let object = &self.heap[object];
                 (object.class, object.is_ours).hash(&mut hasher);
-                has_switch.then(|| object.first_number()).hash(&mut hasher);
+                is_exact.then(|| object.first_number()).hash(&mut hasher);
                 match &object.nature {
                     Nature::String(_, Some(class)) | Nature::Class(class) | Nature::Member(class, ..) => {
                         class.hash(&mut hasher);
                     }
+                    Nature::String(text, None) if is_exact => text.hash(&mut hasher),
                     Nature::Lambda(closure) => (closure.call.class, closure.call.signature).hash(&mut hasher),
                     _ => {}
                 }

@@ -26,6 +26,7 @@ pub(super) struct Walk<'p> {
     /// The region of the outermost method.
     pub first_region: u32,
     pub steps: u32,
+    pub string_comparisons: u32,
     pub visits: HashMap<MethodIndex, Visits>,
     pub open_calls: Vec<OpenCall<'p>>,
     pub open_signatures: foldhash::HashSet<(TypeId, super::types::Signature)>,
@@ -53,6 +54,7 @@ impl Default for Walk<'_> {
             region: 0,
             first_region: 0,
             steps: 0,
+            string_comparisons: 0,
             visits: HashMap::default(),
             open_calls: Vec::new(),
             open_signatures: Default::default(),

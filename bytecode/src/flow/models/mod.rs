@@ -21,6 +21,8 @@ pub(super) enum Model {
     Off,
     /// Does nothing that matters.
     Inert,
+    /// `equals` or `hashCode`, which is what a `switch` on a string compiles to.
+    CompareStrings,
     Property,
     SetProperty,
     ArrayCopy,
@@ -50,6 +52,7 @@ impl<'p> Tracer<'p> {
             ("java/lang/Object", "clone")
             | ("java/util/Objects", "requireNonNull")
             | ("java/lang/String", "intern") => Model::Identity(0),
+            ("java/lang/String", "equals" | "hashCode") => Model::CompareStrings,
             ("java/lang/Class", "cast") => Model::Identity(1),
             ("java/lang/Class", "desiredAssertionStatus")
             | ("java/lang/Boolean", "getBoolean")
@@ -87,6 +90,9 @@ impl<'p> Tracer<'p> {
                 );
             }
             Model::Inert => return Some(Value::Unknown),
+            Model::CompareStrings => {
+                return Some(self.compare_strings(arguments).map_or(Value::Unknown, Value::Int));
+            }
             Model::Property => return Some(self.property(arguments)),
             Model::SetProperty => {
                 self.set_properties.push(argument(0));
@@ -114,6 +120,27 @@ impl<'p> Tracer<'p> {
             }
             _ => self.walk.trace.effort.opaque_calls += self.walk.likelihood,
         }
+        Some(result)
+    }
+
+    fn compare_strings(&mut self, arguments: &[Value]) -> Option<i32> {
+        let constant = |value: &Value| match (
+            *value,
+            self.heap.objects(*value).next().map(|object| &self.heap[object].nature),
+        ) {
+            // The name of a class has no text here.
+            (Value::One(_), Some(&Nature::String(text, _))) if !text.0.is_empty() => Some(text),
+            _ => None,
+        };
+        let text = constant(arguments.first()?)?;
+        let result = match arguments.get(1) {
+            Some(other) => (constant(other)? == text).into(),
+            None => text
+                .decode()
+                .encode_utf16()
+                .fold(0_i32, |hash, unit| hash.wrapping_mul(31).wrapping_add(unit.into())),
+        };
+        self.walk.string_comparisons += 1;
         Some(result)
     }
 
