@@ -11,7 +11,7 @@ const RARE: &str = "scenarios/rare-deadlock.toml";
 /// Never rewritten: later releases must keep opening it.
 const VERSION_1: &str = r#"{"version": 1, "turns": [
     {"thread": "main", "stops_before": "claim app.Theme", "occurrence": 1}, {"thread": "worker"}]}"#;
-const SAFE: &str = "class A: lock l; unlock l\nthread a: lock m; unlock m; use A\nthread b: use A; lock m";
+const SAFE: &str = "class A: work 1ns\nthread a: lock m; use A\nthread b: lock m; use A";
 
 #[test]
 fn kept_examples() {

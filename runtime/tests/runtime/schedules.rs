@@ -193,6 +193,7 @@ fn large_scenarios_take_few_states() {
         (format!("{both_ways}thread a: use C7\nthread b: use C7"), None, 1),
         (format!("{both_ways}thread a: use C0; start b; use C9\nthread b: use C250"), None, 1000),
         (format!("{chain}{crowd}"), None, 1),
+        ((0..50).map(|at| format!("thread t{at}: lock l; work 1ns; unlock l; lock l\n")).collect(), None, 1),
     ] {
         let exploration = explore(&sketch(&lines), Budget::states(most_states));
         assert_ne!(exploration.verdict, Verdict::BudgetSpent);

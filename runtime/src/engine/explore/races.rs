@@ -17,7 +17,7 @@ use crate::{
 pub(super) struct Races {
     /// By class: two threads can ask for it, and it can lead to a wait that might never end.
     classes: Vec<bool>,
-    /// By lock: two threads can take it.
+    /// By lock: two threads can take it, and one can be stopped while it holds it.
     locks: Vec<bool>,
     /// By thread: one thread can join it while another starts it.
     starts: Vec<bool>,
@@ -34,12 +34,18 @@ impl Races {
         let has_daemons = scenario.threads().iter().any(|&thread| scenario.is_daemon(thread));
 
         let (mut lockers, mut handlers) = (vec![Users::None; locks], vec![Users::None; threads]);
-        let (mut joined, mut ends) = (vec![false; threads], false);
+        let (mut held_long, mut joined, mut ends) = (vec![false; locks], vec![false; threads], false);
         for node in requests.graph.node_indices() {
             let Some(owner) = owners[node.index()] else { continue };
-            for &step in requests.steps(node) {
+            let steps = requests.steps(node);
+            for (at, &step) in steps.iter().enumerate() {
                 match step {
-                    Step::Lock(lock) => lockers[lock.index()].add(owner),
+                    Step::Lock(lock) => {
+                        lockers[lock.index()].add(owner);
+                        let mut inside =
+                            steps[at + 1..].iter().take_while(|&&step| step != Step::Unlock(lock));
+                        held_long[lock.index()] |= !inside.all(never_stops);
+                    }
                     Step::Start(thread) | Step::Join(thread) => {
                         handlers[thread.index()].add(owner);
                         joined[thread.index()] |= matches!(step, Step::Join(_));
@@ -55,7 +61,7 @@ impl Races {
         }
         let mut races = Self {
             classes: vec![false; scenario.graph().ids().len()],
-            locks: lockers.into_iter().map(|users| users == Users::Several).collect(),
+            locks: (0..locks).map(|index| held_long[index] && lockers[index] == Users::Several).collect(),
             starts: (0..threads).map(|index| joined[index] && handlers[index] == Users::Several).collect(),
             ends,
         };
@@ -105,6 +111,19 @@ impl Races {
             Operation::Unlock(_) | Operation::Signal(_) | Operation::Await(_) | Operation::Exit => false,
         }
     }
+}
+
+fn never_stops(step: &Step) -> bool {
+    matches!(
+        step,
+        Step::Work(_)
+            | Step::Load(..)
+            | Step::Sleep(_)
+            | Step::Mark(_)
+            | Step::Signal(_)
+            | Step::Unlock(_)
+            | Step::Throw
+    )
 }
 
 /// The owners of the steps that name one lock or thread.
