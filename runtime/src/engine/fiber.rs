@@ -257,6 +257,7 @@ impl Fiber {
         Continue(self.init.finish(turn.scenario.graph(), turn, succeeded))
     }
 
+    #[inline(always)]
     fn end<G: Gate>(&mut self, turn: &mut Turn<'_, '_, G>, ending: Ending) -> Effect {
         if turn.is_stopped_before(Operation::End) {
             self.halfway = Some(Halfway::Ending(ending));

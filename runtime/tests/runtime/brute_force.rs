@@ -43,10 +43,13 @@ struct State {
     exited: bool,
 }
 
+/// A state, and the thread whose turn it is.
+type Moment = (State, Option<usize>);
+
 pub struct BruteForce<'s> {
     scenario: &'s Scenario,
     /// The answers for states that are equal in every respect. Without it each schedule is played to its end.
-    memory: Option<HashMap<(State, Option<usize>), Option<usize>>>,
+    memory: Option<HashMap<Moment, Option<usize>>>,
     moves_left: usize,
 }
 
