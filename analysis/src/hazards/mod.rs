@@ -23,7 +23,7 @@ pub use finding::{End, Entry, Finding, Hazard, Hop, Member, Named, Proof, Reach,
 use graph::Graph;
 
 /// Cycles of uses that are sure to happen are looked for first, so that a doubtful use does not merge two of them.
-const LIKELIHOODS: [f32; 2] = [0.99, 0.2];
+const LIKELIHOODS: [f32; 3] = [0.99, 0.45, 0.2];
 
 /// What `check` finds in a program.
 #[derive(Clone, Debug, Default)]

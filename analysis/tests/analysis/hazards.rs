@@ -29,6 +29,9 @@ public class L {
     public static class Served { public static final List<Served> ALL = new ArrayList<>();
         static { ServiceLoader.load(Served.class).forEach(ALL::add); } public static class Provider extends Served {} }
 
+    public static class Thrown { public static Object one; public static class Heir extends Thrown {}
+        static { try { throw new Exception(); } catch (Exception e) { one = new Heir(); } } }
+
     public static class SafeHidden { public static final Object ONE = new Heir(); private static class Heir extends SafeHidden {} }
     public static class SafeAnonymous { public static final Object ONE = new SafeAnonymous() {}; }
     public enum SafeEnum { A { void m() {} }; abstract void m(); }
@@ -108,6 +111,7 @@ fn each_hazard_is_found_once_and_no_safe_case_is() {
             "cycle:Named | Named.one, new Named.Heir() | Named",
             "cycle:Served | Served.ALL, new Served.Provider() | Served",
             "cycle:Sub | Sub.ONE, new Sub.Heir() | Sub",
+            "cycle:Thrown | Thrown.one, new Thrown.Heir() | Thrown",
             "task:Async | Async.ONE | -",
             "task:Joins | Joins.value | -",
             "task:Latched | Latched.value | -",
@@ -129,7 +133,7 @@ fn any_reach_adds_the_cycles_that_only_reflection_can_enter_twice() {
     let by_reflection = hazards.findings.iter().filter(|finding| finding.reach == Reach::Reflection);
     let ids: Vec<_> = by_reflection.map(|finding| finding.id.replace("p.L$", "")).collect();
     assert_eq!(ids, ["cycle:SafeAfter", "cycle:SafeAnonymous", "cycle:SafeEnum", "cycle:SafeHidden"]);
-    assert_eq!(hazards.findings.len(), 18 + 4);
+    assert_eq!(hazards.findings.len(), 19 + 4);
 }
 
 #[test]

@@ -36,7 +36,14 @@ impl Loop {
 
 /// The blocks that run when nothing throws, in reverse postorder: only a loop's edges lead backwards.
 pub(super) fn blocks(body: &Body<'_>) -> Vec<Block> {
-    let mut blocks = in_reverse_postorder(split(body));
+    let blocks = ordered(body, false);
+    // Where every path throws, the method must be counting on its own handlers.
+    let always_throws = blocks.first().is_some_and(|entry| entry.is_cold);
+    if always_throws && !body.handlers.is_empty() { ordered(body, true) } else { blocks }
+}
+
+fn ordered(body: &Body<'_>, catches: bool) -> Vec<Block> {
+    let mut blocks = in_reverse_postorder(split(body, catches));
     for at in (0..blocks.len()).rev() {
         let leads_on = |&next: &u32| next as usize <= at || !blocks[next as usize].is_cold;
         let returns = matches!(body.ops[blocks[at].ops.end - 1], Op::Return { .. });
@@ -58,7 +65,14 @@ fn jumps(op: &Op<'_>, next: u32) -> Option<Vec<u32>> {
     }
 }
 
-fn split(body: &Body<'_>) -> Vec<Block> {
+fn split(body: &Body<'_>, catches: bool) -> Vec<Block> {
+    let jumps = |op: &Op<'_>, next: u32| match op {
+        Op::Throw if catches => {
+            let handler = body.handlers.iter().find(|handler| handler.covers.contains(&(next - 1)));
+            Some(Vec::from_iter(handler.map(|handler| handler.target)))
+        }
+        _ => jumps(op, next),
+    };
     let length = body.ops.len() as u32;
     let mut starts = vec![0, length];
     for (next, op) in (1..).zip(&body.ops) {
