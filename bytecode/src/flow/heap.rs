@@ -13,6 +13,7 @@ use crate::Text;
 
 /// Joining stops adding objects to a value that has this many, since every op on it costs as much as they do.
 const MOST_OBJECTS: usize = 16;
+const CHUNK: usize = 1 << 12;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(super) struct ObjectId(u32);
@@ -73,8 +74,6 @@ pub(super) struct Object<'p> {
     pub is_ours: bool,
     /// A parallel stream.
     pub is_parallel: bool,
-    /// For a thread, pool or future: what it has begun to run.
-    pub tasks: Vec<TraceId>,
     /// The elements of an array or collection, keys among them.
     pub contents: Value,
     fields: Vec<(Signature, Value)>,
@@ -91,22 +90,25 @@ impl Object<'_> {
 
 #[derive(Default)]
 pub(super) struct Heap<'p> {
-    objects: Vec<Object<'p>>,
+    /// In chunks, so that growing never holds two copies of millions.
+    objects: Vec<Vec<Object<'p>>>,
     sets: Vec<Rc<[ObjectId]>>,
     set_numbers: HashMap<Rc<[ObjectId]>, u32>,
+    /// For a thread, pool or future: what it has begun to run.
+    pub tasks: HashMap<ObjectId, Vec<TraceId>>,
 }
 
 impl<'p> std::ops::Index<ObjectId> for Heap<'p> {
     type Output = Object<'p>;
 
     fn index(&self, id: ObjectId) -> &Object<'p> {
-        &self.objects[id.0 as usize]
+        &self.objects[id.0 as usize / CHUNK][id.0 as usize % CHUNK]
     }
 }
 
 impl<'p> std::ops::IndexMut<ObjectId> for Heap<'p> {
     fn index_mut(&mut self, id: ObjectId) -> &mut Object<'p> {
-        &mut self.objects[id.0 as usize]
+        &mut self.objects[id.0 as usize / CHUNK][id.0 as usize % CHUNK]
     }
 }
 
@@ -129,18 +131,21 @@ impl Iterator for Objects {
 
 impl<'p> Heap<'p> {
     pub fn allocate(&mut self, class: TypeId, nature: Nature<'p>, region: u32, is_ours: bool) -> ObjectId {
-        self.objects.push(Object {
+        if self.objects.last().is_none_or(|chunk| chunk.len() == CHUNK) {
+            self.objects.push(Vec::with_capacity(CHUNK));
+        }
+        let last = self.objects.len() - 1;
+        self.objects[last].push(Object {
             class,
             nature,
             region,
             is_vague: false,
             is_ours,
             is_parallel: false,
-            tasks: Vec::new(),
             contents: Value::Unset,
             fields: Vec::new(),
         });
-        ObjectId(self.objects.len() as u32 - 1)
+        ObjectId((last * CHUNK + self.objects[last].len() - 1) as u32)
     }
 
     pub fn objects(&self, value: Value) -> Objects {

@@ -45,7 +45,8 @@ pub(super) struct Call<'p> {
 impl<'p> Tracer<'p> {
     pub(super) fn routine(&mut self, method: MethodIndex) -> Rc<Routine<'p>> {
         let decode = || {
-            let body = self.program.body(method);
+            let mut body = self.program.body(method);
+            body.ops.shrink_to_fit();
             let links = std::iter::repeat_with(OnceCell::new).take(body.ops.len()).collect();
             let is_synchronized = self.program.method(method).access.is_synchronized();
             let has_switch = body.ops.iter().any(|op| matches!(op, Op::Switch { .. }));

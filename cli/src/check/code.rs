@@ -40,6 +40,13 @@ enum ReachName {
     Any,
 }
 
+impl CodeFlags {
+    pub fn is_empty(&self) -> bool {
+        let has_baseline = self.baseline.is_some() || self.write_baseline.is_some();
+        self.reach.is_none() && !has_baseline && self.program.files().is_empty() && !self.proof.is_wanted()
+    }
+}
+
 pub fn run(inputs: &[PathBuf], flags: &CodeFlags, output: &OutputFlags<Format>) -> Result<ExitCode> {
     let code = [inputs, &flags.program.files()].concat();
     let baselines = flags.baseline.iter().chain(&flags.write_baseline).cloned();

@@ -52,6 +52,10 @@ pub fn run(args: &Args) -> Result<ExitCode> {
         return code::run(&args.inputs, &args.code, &args.output);
     };
     ensure!(args.inputs.len() == 1, "{} is a scenario, which is checked alone", path.display());
+    ensure!(
+        args.code.is_empty(),
+        "a scenario takes only --budget and --write-schedule; the other flags are for compiled code"
+    );
     let (output, format) = args.output.open(&[path])?;
     let format = match format {
         Format::Table => TableOrJson::Table,

@@ -25,6 +25,10 @@ pub struct ProofFlags {
 }
 
 impl ProofFlags {
+    pub fn is_wanted(&self) -> bool {
+        self.prove || self.save_tests.is_some()
+    }
+
     pub fn apply(
         &self,
         findings: &mut [Finding],
@@ -32,7 +36,7 @@ impl ProofFlags {
         inputs: &[PathBuf],
         flags: &ProgramFlags,
     ) -> Result<()> {
-        if findings.is_empty() || (!self.prove && self.save_tests.is_none()) {
+        if findings.is_empty() || !self.is_wanted() {
             return Ok(());
         }
         let jdk = flags.jdk().context("a test needs a JDK; set JAVA_HOME, or give --jdk")?;
@@ -60,7 +64,7 @@ impl ProofFlags {
         }
         if self.prove {
             console::note(format_args!(
-                "running the library's code in a child JVM, to prove {}",
+                "running the library's code in a child JVM, with your files and network, to prove {}",
                 count(findings.len(), "finding")
             ));
             prover.prove_all(findings, |finding| {

@@ -117,3 +117,11 @@ fn prove_says_that_it_runs_the_library_and_saves_its_tests() {
     );
     assert_eq!(fs::read_dir(scratch.path("tests")).unwrap().count(), 2);
 }
+
+#[test]
+fn a_scenario_refuses_the_flags_for_code() {
+    for flags in [&["--prove"][..], &["--reach", "any"], &["--classpath", "a.jar"], &["--baseline", "b.json"]]
+    {
+        clinit(&[&["check", "scenarios/deadlock.toml"], flags].concat()).assert_refused("for compiled code");
+    }
+}

@@ -113,7 +113,7 @@ impl<'p> Tracer<'p> {
         };
         // The real code still initializes the classes that it is made of.
         match target {
-            Target::Method(method) if self.scope.follows_platform || !self.is_platform(method.class) => {
+            Target::Method(method) if self.scope.follows_platform => {
                 if !self.walk.visits.contains_key(&method) {
                     self.enter(method, &vec![Value::Unknown; arguments.len()]);
                 }

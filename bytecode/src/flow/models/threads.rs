@@ -153,11 +153,16 @@ impl<'p> Tracer<'p> {
     }
 
     fn attach(&mut self, to: Value, tasks: &[TraceId]) {
-        self.heap.objects(to).for_each(|object| self.heap[object].tasks.extend(tasks));
+        self.heap.objects(to).for_each(|object| self.heap.tasks.entry(object).or_default().extend(tasks));
     }
 
     fn tasks_of(&self, value: Value) -> Vec<TraceId> {
-        self.heap.objects(value).flat_map(|object| self.heap[object].tasks.iter().copied()).collect()
+        self.heap
+            .objects(value)
+            .filter_map(|object| self.heap.tasks.get(&object))
+            .flatten()
+            .copied()
+            .collect()
     }
 
     fn future(&mut self, call: &Call<'p>, tasks: &[TraceId]) -> Value {
