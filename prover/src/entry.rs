@@ -7,6 +7,7 @@ use crate::spelling;
 
 /// A damaged class may be its own supertype, or nested in itself.
 const DEEPEST: usize = 64;
+const NO_TEST: &str = "its entry takes more code than a test is generated with";
 
 /// A static method named `thread{number}` that enters, with any class that it needs.
 pub(crate) fn method(
@@ -33,6 +34,29 @@ pub(crate) fn method(
             let object = format!("new {}({})", named()?, arguments("<init>", constructor)?);
             ("void", format!("{object}.{}({})", member(name)?, arguments(name, descriptor)?))
         }
+        Member::OnStatic { source, name, descriptor } => {
+            let source = match &**source {
+                Member::StaticField { name } => member(name)?,
+                Member::StaticMethod { name, descriptor } => {
+                    format!("{}({})", member(name)?, arguments(name, descriptor)?)
+                }
+                _ => return Err(NO_TEST.into()),
+            };
+            ("void", format!("{}.{source}.{}({})", named()?, member(name)?, arguments(name, descriptor)?))
+        }
+        Member::ProtectedMethod { constructor, name, descriptor } => {
+            subtype = format!("\nabstract static class Subtype{number} extends {} {{\n", named()?);
+            subtype += &format!(
+                "    Subtype{number}() throws Throwable {{ super({}); }}\n",
+                arguments("<init>", constructor)?
+            );
+            subtype += &format!(
+                "    static void callProtected() throws Throwable {{ {}({}); }}\n}}\n",
+                member(name)?,
+                arguments(name, descriptor)?
+            );
+            ("void", format!("Subtype{number}.callProtected()"))
+        }
         Member::Subtype { constructor } => {
             // It is abstract, so that it need implement nothing.
             let relation = if constructor.is_some() { "extends" } else { "implements" };
@@ -46,7 +70,7 @@ pub(crate) fn method(
             ("void", format!("Subtype{number}.isUsed = true"))
         }
         Member::ForName => ("void", format!("Class.forName({})", spelling::literal(&entry.class.compiled))),
-        _ => return Err("its entry is of an unknown kind".into()),
+        _ => return Err(NO_TEST.into()),
     };
     Ok(format!("static {result} thread{number}() throws Throwable {{\n    {statement};\n}}\n{subtype}"))
 }

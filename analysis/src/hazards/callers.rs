@@ -2,7 +2,9 @@
 
 use std::hash::BuildHasher;
 
-use clinit_bytecode::{ClassIndex, Constant, Dispatch, MethodIndex, Op, Program, Text, flow::Monitor};
+use clinit_bytecode::{ClassIndex, Constant, Dispatch, MethodIndex, Op, Program, Role, Text, flow::Monitor};
+
+const MOST_SUPERTYPES: usize = 16;
 
 #[derive(Clone, Copy, Hash)]
 enum Key<'p> {
@@ -50,6 +52,14 @@ impl Callers {
                             (dispatch == Dispatch::Static).then(|| add(Key::Initializes(method.class)));
                             add(Key::Calls(method.class, method.name, method.descriptor));
                         }
+                        Op::Lambda { ref lambda, .. } => {
+                            add(Key::Initializes(lambda.target.class));
+                            add(Key::Calls(
+                                lambda.target.class,
+                                lambda.target.name,
+                                lambda.target.descriptor,
+                            ));
+                        }
                         _ => {}
                     }
                 }
@@ -72,7 +82,21 @@ impl Callers {
 
     pub fn calling(&self, program: &Program, method: MethodIndex) -> Vec<MethodIndex> {
         let declared = program.method(method);
-        self.find(Key::Calls(program.class(method.class).name(), declared.name, declared.descriptor))
+        // An instance method may be called by the name of one that it overrides.
+        let (mut types, is_virtual) =
+            (vec![method.class], !declared.access.is_static() && declared.name != "<init>");
+        for at in 0..MOST_SUPERTYPES {
+            let Some(&class) = types.get(at).filter(|_| is_virtual) else { break };
+            let above = program.superclass(class).into_iter().chain(program.interfaces(class));
+            types.extend(above.filter(|&above| program.source(above).role != Role::Platform));
+        }
+        let named = |&class: &ClassIndex| {
+            self.find(Key::Calls(program.class(class).name(), declared.name, declared.descriptor))
+        };
+        let mut callers: Vec<_> = types.iter().flat_map(named).collect();
+        // Or from the JDK, or through one of its interfaces, by whoever makes the object.
+        callers.extend(is_virtual.then(|| self.initializing(program, method.class)).into_iter().flatten());
+        callers
     }
 
     pub fn locking(&self, program: &Program, monitor: Monitor) -> Vec<MethodIndex> {

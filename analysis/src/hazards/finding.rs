@@ -25,6 +25,16 @@ pub struct Finding {
     pub proof: Proof,
 }
 
+impl Finding {
+    /// Whether an id from an earlier search means this finding. A cycle is named after one of its classes, and a class
+    /// that joins it may take that place.
+    pub fn answers_to(&self, id: &str) -> bool {
+        let is_a_cycle = matches!(self.hazard, Hazard::Cycle | Hazard::EarlyRead);
+        let class = id.strip_prefix(self.hazard.as_str()).and_then(|rest| rest.strip_prefix(':'));
+        self.id == id || (is_a_cycle && self.classes.iter().any(|named| Some(&*named.name) == class))
+    }
+}
+
 /// A way for initialization to go wrong.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 #[non_exhaustive]
@@ -169,10 +179,16 @@ pub enum Member {
     /// Calls a public constructor.
     Constructor { descriptor: String },
     /// Initializes a class of its own that extends this one by that public or protected constructor, or implements
-    /// this interface. That is how protected members are reached.
+    /// this interface.
     Subtype { constructor: Option<String> },
     /// Calls a public method on an object that it has made with that public constructor.
     InstanceMethod { constructor: String, name: String, descriptor: String },
+    /// Calls a public method on the object that a static field or method, its `source`, gives.
+    OnStatic { source: Box<Member>, name: String, descriptor: String },
+    /// Calls a protected static method from a class of its own, which extends this one by that constructor.
+    ProtectedMethod { constructor: String, name: String, descriptor: String },
+    /// Something that takes more code, such as making an inner class, or an object of its own subclass.
+    Other,
     /// Calls `Class.forName`.
     ForName,
 }

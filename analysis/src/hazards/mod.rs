@@ -10,6 +10,7 @@ mod doors;
 mod early_reads;
 mod finding;
 mod graph;
+mod members;
 mod model;
 mod monitors;
 mod names;
@@ -43,8 +44,10 @@ pub struct Coverage {
     pub classes: usize,
     /// Those of them that have an initializer.
     pub initializers: usize,
-    /// Cycles of initializers that outside code cannot enter from two ends. [`Reach::Reflection`] reports them.
-    pub closed_cycles: usize,
+    /// A class of each cycle into which no two ways were found. [`Reach::Reflection`] reports those.
+    pub closed_cycles: Vec<String>,
+    /// A class of each cycle that needs a use which is too unlikely to report.
+    pub doubtful_cycles: Vec<String>,
     /// Classes that initializers need and the program lacks, by name.
     pub missing_classes: Vec<String>,
     /// Reflective calls whose class or member is not a constant.
@@ -86,9 +89,16 @@ impl Hazards {
         findings.sort_by(|a, b| (a.hazard, &a.id, a.reach).cmp(&(b.hazard, &b.id, b.reach)));
         findings.dedup_by(|a, b| a.id == b.id);
 
-        let is_closed =
-            |cycle: &&Vec<_>| cycle.len() > 1 && !cycle.iter().any(|class| reported[0].contains(class));
-        coverage.closed_cycles = cycles[LIKELIHOODS.len() - 1].1.iter().filter(is_closed).count();
+        let names = |cycles: &[Vec<ClassIndex>], known: &HashSet<ClassIndex>, least| {
+            let others = cycles
+                .iter()
+                .filter(|cycle| cycle.len() > 1 && !cycle.iter().any(|class| known.contains(class)));
+            others.map(|cycle| program.name(search.culprits_first(cycle, least)[0])).collect()
+        };
+        let (least, likely) = &cycles[LIKELIHOODS.len() - 1];
+        coverage.closed_cycles = names(likely, &reported[0], *least);
+        let in_likely = likely.iter().filter(|cycle| cycle.len() > 1).flatten().copied().collect();
+        coverage.doubtful_cycles = names(&search.graph.cycles(0.0), &in_likely, 0.0);
         search.undecided.retain(|class| !reported[0].contains(class));
         coverage.undecided = search.undecided.iter().map(|&class| program.name(class)).collect();
         coverage.undecided.sort();

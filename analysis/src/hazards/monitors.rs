@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use clinit_bytecode::{
-    ClassIndex,
+    ClassIndex, MethodIndex, Op,
     flow::{Effect, Monitor},
 };
 use foldhash::HashSet;
@@ -27,35 +27,60 @@ impl Search<'_> {
                 }
             }
         }
-        takers
-            .iter()
-            .filter_map(|(&monitor, takers)| self.held_around_a_taker(monitor, takers, reach))
-            .collect()
+        takers.iter().flat_map(|(&monitor, takers)| self.held_around_takers(monitor, takers, reach)).collect()
     }
 
-    fn held_around_a_taker(
+    /// A finding for each taker, since each needs its own remedy.
+    fn held_around_takers(
         &mut self,
         monitor: Monitor,
         takers: &HashSet<ClassIndex>,
         reach: Reach,
-    ) -> Option<Finding> {
+    ) -> Vec<Finding> {
         let program = self.program;
-        let mut holders = self.callers().locking(program, monitor);
-        holders.retain(|&method| {
-            let trace = self.graph.tracer.calls(method.class, &[method]);
+        let named = self.callers().locking(program, monitor);
+        let mut traces: Vec<_> = named
+            .into_iter()
+            .map(|method| (method, self.graph.tracer.calls(method.class, &[method])))
+            .collect();
+        // The object in a field may also lock itself.
+        if let Monitor::Field(field) = monitor {
+            let class =
+                program.field(field).descriptor.class_of_descriptor().and_then(|name| program.find(name));
+            let locks_itself = |&method: &MethodIndex| {
+                let access = program.method(method).access;
+                !access.is_static()
+                    && (access.is_synchronized()
+                        || program.body(method).ops.iter().any(|op| matches!(op, Op::Lock { .. })))
+            };
+            let methods = class
+                .filter(|&class| self.is_input(class))
+                .map(|class| self.methods(class))
+                .into_iter()
+                .flatten();
+            traces.extend(
+                methods
+                    .filter(locks_itself)
+                    .map(|method| (method, self.graph.tracer.call_on_static(field, method))),
+            );
+        }
+        traces.retain(|&(_, trace)| {
             let acts = self.graph.acts(trace);
             !self.taken_under(monitor, &acts, takers).is_empty()
         });
-        let doors =
-            self.doors_leading_to(holders.into_iter().map(Place::Method).collect(), &HashSet::default());
-        for door in doors {
+        let holders = traces.into_iter().map(|(method, _)| Place::Method(method)).collect();
+        let (mut findings, mut reported) = (Vec::new(), HashSet::default());
+        for door in self.doors_leading_to(holders, &HashSet::default()) {
             for taker in self.taken_under(monitor, &door.acts, takers) {
-                if let Some(finding) = self.race(monitor, taker, &door, reach) {
-                    return Some(finding);
+                if let Some(finding) =
+                    (!reported.contains(&taker)).then(|| self.race(monitor, taker, &door, reach)).flatten()
+                {
+                    reported.insert(taker);
+                    findings.push(finding);
                 }
             }
         }
-        None
+        findings
     }
 
     /// The takers that some acts are the first to initialize, and do so while they hold the monitor.
@@ -100,7 +125,6 @@ impl Search<'_> {
         let involved = if owner == taker { vec![taker] } else { vec![taker, owner] };
         involved.iter().find(|&&class| self.is_input(class))?;
         let mut finding = self.describe(Hazard::Monitor, &involved, &model, &deadlock, &[&way.door, holder]);
-        finding.id = format!("{}:{}", Hazard::Monitor.as_str(), self.monitor_name(monitor));
         finding.initialize_first = self.remedy(&model, [taker]).map(|class| self.named(class));
         Some(finding)
     }

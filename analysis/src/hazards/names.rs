@@ -66,7 +66,6 @@ impl Search<'_> {
     pub(super) fn entry(&self, class: ClassIndex, declarer: ClassIndex, member: Member) -> Entry {
         let (program, named, definition) = (self.program, self.named(class), self.program.class(declarer));
         let short = without_package(&named.name).replace('$', ".");
-        let arguments = |descriptor: &str| if descriptor.starts_with("()") { "()" } else { "(…)" };
         let method = |name: &str, descriptor: &str| {
             let methods =
                 (0..definition.method_count() as u32).map(|number| MethodIndex { class: declarer, number });
@@ -91,6 +90,10 @@ impl Search<'_> {
             Member::InstanceMethod { constructor, name, descriptor } => {
                 format!("new {short}{}.{}", arguments(constructor), method(name, descriptor))
             }
+            Member::ProtectedMethod { name, descriptor, .. } => {
+                format!("{short}.{} from a subclass", method(name, descriptor))
+            }
+            Member::Other | Member::OnStatic { .. } => format!("code that makes or extends {short}"),
             Member::ForName => format!("Class.forName({:?})", named.name),
         };
         Entry { source_name: self.source_name(class), class: named, member, text }
@@ -115,4 +118,8 @@ impl Search<'_> {
 
 fn without_package(name: &str) -> &str {
     name.rsplit_once('.').map_or(name, |(_, short)| short)
+}
+
+pub(super) fn arguments(descriptor: &str) -> &'static str {
+    if descriptor.starts_with("()") { "()" } else { "(…)" }
 }

@@ -32,6 +32,35 @@ public class L {
     public static class Thrown { public static Object one; public static class Heir extends Thrown {}
         static { try { throw new Exception(); } catch (Exception e) { one = new Heir(); } } }
 
+    public static class W1 { public static final Object ONE = new H(); static class H extends W1 {} }
+    public static class ByLambda { public static void run() { Runnable make = () -> new W1.H(); make.run(); } }
+    public static class W2 { public static final Object ONE = new H(); static class H extends W2 {} }
+    static class Maker implements Supplier<Object> { public Object get() { return new W2.H(); } }
+    public static class ByInterface { public static Object run() { Supplier<Object> maker = new Maker(); return maker.get(); } }
+    public static class W3 { public static final Object ONE = new H(); static class H extends W3 {} }
+    static class Unseen { public static Object run() { return new W3.H(); } } public static class ByInheritance extends Unseen {}
+    public static class W4 { public static final Object ONE = new H(); static class H extends W4 {} }
+    public static class ByProtected { protected static Object run() { return new W4.H(); } }
+    public static class W5 { public static final Object ONE = new H(); static class H extends W5 {} }
+    public static class BySingleton { public static final BySingleton IT = new BySingleton(); private BySingleton() {} public Object run() { return new W5.H(); } }
+    public static class W6 { public static final Object ONE = new H(); static class H extends W6 {} }
+    public static class ByBuilder { public static B builder() { return new B(); } public static class B { B() {} public Object build() { return new W6.H(); } } }
+    public static class W7 { public static final Object ONE = new H(); static class H extends W7 {} }
+    public abstract static class ByAbstract { public Object run() { return new W7.H(); } }
+    public static class W8 { public static final Object ONE = new Around.H(); }
+    public static class Around { protected static class H extends W8 { protected H() {} } }
+    public static class Service { public static final Service IT = new Service(); private Service() {}
+        synchronized void add() {} public synchronized Object get() { return Client.ONE; } }
+    public static class Client { public static final Object ONE = new Object(); static { Service.IT.add(); } }
+    public static class Unlikely { public static Object one; public static class Heir extends Unlikely {}
+        static { long t = System.nanoTime(); if (t > 1 && t > 2 && t > 3 && t > 4) one = new Heir(); } }
+
+    public static class SafeSealed { public static final Object ONE = new Leaf();
+        public abstract static sealed class Middle extends SafeSealed permits Leaf {} static final class Leaf extends Middle {} }
+    public static class SafeSignalsFirst { public static int value;
+        static { try { CountDownLatch ready = new CountDownLatch(1);
+            new Thread(new Runnable() { public void run() { ready.countDown(); value++; } }).start(); ready.await();
+        } catch (Exception e) { throw new Error(e); } } }
     public static class SafeHidden { public static final Object ONE = new Heir(); private static class Heir extends SafeHidden {} }
     public static class SafeAnonymous { public static final Object ONE = new SafeAnonymous() {}; }
     public enum SafeEnum { A { void m() {} }; abstract void m(); }
@@ -58,7 +87,8 @@ public class L {
     public static class SafeElsewhere { public static final Object ONE = CompletableFuture.supplyAsync(SafeStarts::new).join(); }
     public static class SafeSequential { public static final int SUM = IntStream.range(0, 1000).map(n -> n * n).sum(); }
 
-    public static class Registry { static synchronized void add() {} public static synchronized Object get() { return Plugin.ONE; } }
+    public static class Registry { static synchronized void add() {} public static synchronized Object get() { return List.of(Plugin.ONE, Plugin2.ONE); } }
+    public static class Plugin2 { public static final Object ONE = new Object(); static { Registry.add(); } }
     public static class Plugin { public static final Object ONE = new Object(); static { Registry.add(); } }
     public static class Guarded { static final Object LOCK = new Object();
         public static Object get() { synchronized (LOCK) { return Lazy.ONE; } }
@@ -112,19 +142,30 @@ fn each_hazard_is_found_once_and_no_safe_case_is() {
             "cycle:Served | Served.ALL, new Served.Provider() | Served",
             "cycle:Sub | Sub.ONE, new Sub.Heir() | Sub",
             "cycle:Thrown | Thrown.one, new Thrown.Heir() | Thrown",
+            "cycle:W1 | W1.ONE, ByLambda.run() | W1",
+            "cycle:W2 | W2.ONE, ByInterface.run() | W2",
+            "cycle:W3 | W3.ONE, ByInheritance.run() | W3",
+            "cycle:W4 | W4.ONE, ByProtected.run() from a subclass | W4",
+            "cycle:W5 | W5.ONE, BySingleton.IT.run() | W5",
+            "cycle:W6 | W6.ONE, ByBuilder.builder().build() | W6",
+            "cycle:W7 | W7.ONE, code that makes or extends ByAbstract, for its run | W7",
+            "cycle:W8 | W8.ONE, code that makes or extends Around.H | W8",
             "task:Async | Async.ONE | -",
             "task:Joins | Joins.value | -",
             "task:Latched | Latched.value | -",
             "task:Parallel | Parallel.SUM | -",
             "task:Pooled | Pooled.value | -",
-            "monitor:Guarded.LOCK | Guarded.Lazy.ONE, Guarded.get() | Guarded$Lazy",
-            "monitor:Registry.class | Plugin.ONE, Registry.get() | Plugin",
+            "monitor:Client | Client.ONE, Service.IT.get() | Client",
+            "monitor:Guarded$Lazy | Guarded.Lazy.ONE, Guarded.get() | Guarded$Lazy",
+            "monitor:Plugin | Plugin.ONE, Registry.get() | Plugin",
+            "monitor:Plugin2 | Plugin2.ONE, Registry.get() | Plugin2",
             "early-read:Copies | Copies.Impl.INSTANCE | Copies",
             "early-read:Puzzler | Puzzler.ONE | -",
         ]
     );
     assert!(hazards.findings.iter().all(|finding| finding.reach == Reach::Public));
-    assert_eq!(hazards.coverage.closed_cycles, 4);
+    assert_eq!(hazards.coverage.closed_cycles.len(), 5);
+    assert_eq!(hazards.coverage.doubtful_cycles, ["p.L$Unlikely"]);
 }
 
 #[test]
@@ -132,8 +173,11 @@ fn any_reach_adds_the_cycles_that_only_reflection_can_enter_twice() {
     let Some(hazards) = library(Reach::Reflection) else { return };
     let by_reflection = hazards.findings.iter().filter(|finding| finding.reach == Reach::Reflection);
     let ids: Vec<_> = by_reflection.map(|finding| finding.id.replace("p.L$", "")).collect();
-    assert_eq!(ids, ["cycle:SafeAfter", "cycle:SafeAnonymous", "cycle:SafeEnum", "cycle:SafeHidden"]);
-    assert_eq!(hazards.findings.len(), 19 + 4);
+    assert_eq!(
+        ids,
+        ["cycle:SafeAfter", "cycle:SafeAnonymous", "cycle:SafeEnum", "cycle:SafeHidden", "cycle:SafeSealed"]
+    );
+    assert_eq!(hazards.findings.len(), 29 + 5);
 }
 
 #[test]

@@ -114,6 +114,10 @@ impl Class for ClassFile {
             .any(|list| self.lists_annotation(list, descriptor) == Ok(true))
     }
 
+    fn is_sealed(&self) -> bool {
+        self.attribute("PermittedSubclasses").is_some()
+    }
+
     fn field_count(&self) -> usize {
         self.fields.len()
     }

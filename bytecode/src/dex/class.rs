@@ -198,6 +198,10 @@ impl Class for DexClass {
         matches!(self.annotations().find(descriptor), Ok(Some(_)))
     }
 
+    fn is_sealed(&self) -> bool {
+        self.has_annotation("Ldalvik/annotation/PermittedSubclasses;")
+    }
+
     fn field_count(&self) -> usize {
         self.fields.len()
     }

@@ -115,9 +115,17 @@ impl<'p> Tracer<'p> {
     }
 
     /// Follows calls of these methods of `class` by code that is not in the program, with arguments that are not known.
-    /// A constructor makes the object for the instance methods after it.
+    /// A constructor, or a static method that returns one, gives the object for the instance methods after it.
     pub fn calls(&mut self, class: ClassIndex, methods: &[MethodIndex]) -> TraceId {
         self.record(Walk::default(), |tracer| tracer.call_from_outside(class, methods))
+    }
+
+    /// The same for a call on the object in a static field.
+    pub fn call_on_static(&mut self, field: FieldIndex, method: MethodIndex) -> TraceId {
+        self.record(Walk::default(), |tracer| {
+            let receiver = tracer.read_static(field);
+            tracer.call_with_unknowns(method, receiver);
+        })
     }
 
     /// The same for the calls that a program begins with. Here a call on an unknown object goes to every class that has
@@ -167,15 +175,24 @@ impl<'p> Tracer<'p> {
         let (class, mut receiver) = (self.types.of(class), Value::Unknown);
         for &method in methods {
             let declared = self.program.method(method);
-            let mut arguments = vec![Value::Unknown; types::split_descriptor(declared.descriptor).0.len()];
             if declared.name == "<init>" {
                 receiver = self.instantiate(class);
             }
-            match declared.access.is_static() {
-                true => self.use_class(method.class),
-                false => arguments.insert(0, receiver),
+            let result = self.call_with_unknowns(method, receiver);
+            if declared.access.is_static() && !declared.descriptor.0.ends_with(b")V") {
+                receiver = result;
             }
-            self.enter(method, &arguments);
         }
+    }
+
+    fn call_with_unknowns(&mut self, method: MethodIndex, receiver: Value) -> Value {
+        let declared = self.program.method(method);
+        let mut arguments = vec![Value::Unknown; types::split_descriptor(declared.descriptor).0.len()];
+        // Whoever has an object has initialized its class.
+        self.use_class(method.class);
+        if !declared.access.is_static() {
+            arguments.insert(0, receiver);
+        }
+        self.enter(method, &arguments)
     }
 }

@@ -31,8 +31,8 @@ pub(super) struct Walk<'p> {
     pub open_calls: Vec<OpenCall<'p>>,
     pub open_signatures: foldhash::HashSet<(TypeId, super::types::Signature)>,
     pub lambda_depth: usize,
-    /// The latches and futures that it completes.
-    pub signalled: Vec<super::heap::Value>,
+    /// The latches and futures that it completes, each with how many events came before that.
+    pub signalled: Vec<(super::heap::Value, usize)>,
     pub held: Vec<Monitor>,
     /// The place of each event in the trace, by its effect and the monitor that it is under.
     places: HashMap<(Effect, Option<Monitor>), usize>,

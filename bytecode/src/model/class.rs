@@ -28,6 +28,8 @@ pub trait Class: sealed::Sealed + Send + Sync {
     fn nesting(&self) -> Option<Nesting<'_>>;
     /// Whether the class itself has this annotation, given as a descriptor such as `Lkotlin/Metadata;`.
     fn has_annotation(&self, descriptor: &str) -> bool;
+    /// Whether only the classes that it lists may extend it.
+    fn is_sealed(&self) -> bool;
     /// How many fields it declares.
     fn field_count(&self) -> usize;
     /// One of its fields.

@@ -76,7 +76,7 @@ pub fn run(inputs: &[PathBuf], flags: &CodeFlags, output: &OutputFlags<Format>) 
     let is_found = hazards
         .findings
         .iter()
-        .any(|finding| !accepted.as_ref().is_some_and(|ids| ids.contains(&finding.id)));
+        .any(|finding| !accepted.as_ref().is_some_and(|ids| ids.iter().any(|id| finding.answers_to(id))));
     Ok(if is_found || hazards.coverage.undecided.is_empty() {
         status::finding_if(is_found)
     } else {

@@ -2,7 +2,7 @@
 
 use std::{fs, path::PathBuf, time::Duration};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use clinit_analysis::hazards::{Finding, Proof};
 use clinit_bytecode::{Program, Role};
 use clinit_prover::Prover;
@@ -39,6 +39,7 @@ impl ProofFlags {
         if findings.is_empty() || !self.is_wanted() {
             return Ok(());
         }
+        ensure!(self.time_limit > 0, "--time-limit must be more than zero");
         let jdk = flags.jdk().context("a test needs a JDK; set JAVA_HOME, or give --jdk")?;
         // A JVM does not look into the jars that a folder holds.
         let sources = program.sources().iter().filter(|source| source.role != Role::Platform);

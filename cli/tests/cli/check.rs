@@ -75,6 +75,9 @@ fn a_baseline_fails_only_on_new_findings_and_outlasts_unrelated_edits() {
 
     fs::write(&baseline, format!("\u{feff}{}", text.replace('\n', "\r\n"))).unwrap();
     let edited = SHAPES.replace("    Shape NONE", "\n\n    Object FIRST = new Object() {};\n    Shape NONE");
+    // A class that joins the cycle, and would give it another name.
+    let edited = edited.replace("Dot.INSTANCE;", "Dot.INSTANCE; Object A = Aide.IT;")
+        + "\nclass Aide { static Object IT = new Dot(); }";
     let same = check(&edited, &["--baseline", &baseline]).unwrap();
     assert!(
         same.stdout.contains("0 new deadlocks and 0 new early reads; 2 more in the baseline"),

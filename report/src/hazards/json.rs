@@ -14,7 +14,7 @@ struct HazardsJson<'a> {
     initializers: usize,
     findings: Vec<FindingJson<'a>>,
     no_longer_found: Vec<&'a str>,
-    closed_cycles: usize,
+    closed_cycles: &'a [String],
     not_followed: NotFollowed<'a>,
 }
 
@@ -25,6 +25,7 @@ struct NotFollowed<'a> {
     unknown_receivers: Vec<String>,
     over_budget: &'a [String],
     undecided: &'a [String],
+    doubtful_cycles: &'a [String],
 }
 
 #[derive(Serialize)]
@@ -82,13 +83,14 @@ impl<'a> HazardReport<'a> {
             initializers: coverage.initializers,
             findings: self.hazards.findings.iter().map(|finding| self.finding(finding)).collect(),
             no_longer_found: self.gone(),
-            closed_cycles: coverage.closed_cycles,
+            closed_cycles: &coverage.closed_cycles,
             not_followed: NotFollowed {
                 missing_classes: &coverage.missing_classes,
                 reflection: texts(&coverage.reflection),
                 unknown_receivers: texts(&coverage.unknown_receivers),
                 over_budget: &coverage.over_budget,
                 undecided: &coverage.undecided,
+                doubtful_cycles: &coverage.doubtful_cycles,
             },
         };
         write_json(out, &report)

@@ -35,12 +35,12 @@ impl<'a> HazardReport<'a> {
 
     /// Whether no baseline lists a finding.
     pub fn is_new(&self, finding: &Finding) -> bool {
-        !self.baseline.is_some_and(|known| known.contains(&finding.id))
+        !self.baseline.is_some_and(|known| known.iter().any(|id| finding.answers_to(id)))
     }
 
     /// The ids of the baseline that are no longer found.
     fn gone(&self) -> Vec<&'a str> {
-        let is_gone = |id: &&String| self.hazards.findings.iter().all(|finding| finding.id != **id);
+        let is_gone = |id: &&String| self.hazards.findings.iter().all(|finding| !finding.answers_to(id));
         self.baseline.into_iter().flatten().filter(is_gone).map(String::as_str).collect()
     }
 }
@@ -114,7 +114,7 @@ fn gaps(coverage: &Coverage) -> Vec<String> {
     let (platform, missing): (Vec<_>, Vec<_>) =
         coverage.missing_classes.iter().partition(|name| sounds_like_platform(name));
     let names = |names: &[&String]| names.iter().take(EXAMPLES).map(|&name| name.clone()).collect();
-    let Coverage { reflection, unknown_receivers, over_budget, undecided, .. } = coverage;
+    let Coverage { reflection, unknown_receivers, over_budget, undecided, doubtful_cycles, .. } = coverage;
     [
         line(names(&missing), missing.len(), "class", "missing from --classpath"),
         line(names(&platform), platform.len(), "class", "missing from the platform"),
@@ -127,6 +127,12 @@ fn gaps(coverage: &Coverage) -> Vec<String> {
             "too long to follow in full",
         ),
         line(names(&Vec::from_iter(undecided)), undecided.len(), "cycle", "too large to decide"),
+        line(
+            names(&Vec::from_iter(doubtful_cycles)),
+            doubtful_cycles.len(),
+            "cycle",
+            "behind too many branches to report",
+        ),
     ]
     .into_iter()
     .flatten()

@@ -43,11 +43,11 @@ impl HazardReport<'_> {
         for id in self.gone() {
             writeln!(out, "  {} is in the baseline, and no longer found", printable(id))?;
         }
-        if coverage.closed_cycles > 0 {
-            let cycles = count(coverage.closed_cycles, "more cycle");
+        if !coverage.closed_cycles.is_empty() {
+            let cycles = count(coverage.closed_cycles.len(), "more cycle");
             writeln!(
                 out,
-                "  {DIM}Outside code has no two ways into {cycles}; --reach any adds reflection.{DIM:#}"
+                "  {DIM}No two public ways were found into {cycles}; --reach any shows those too.{DIM:#}"
             )?;
         }
         let gaps = gaps(coverage);

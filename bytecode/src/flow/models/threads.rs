@@ -139,7 +139,10 @@ impl<'p> Tracer<'p> {
                     tracer.call_function(interface, function, input);
                     ended = std::mem::take(&mut tracer.walk.signalled);
                 });
-                ended.into_iter().for_each(|awaited| self.attach(awaited, &[task]));
+                for (awaited, events) in ended {
+                    let part = self.beginning_of(task, events);
+                    self.attach(awaited, &[part]);
+                }
                 self.walk.tasks.push((shape, task));
                 task
             });
@@ -147,9 +150,22 @@ impl<'p> Tracer<'p> {
         Some(task)
     }
 
-    /// Whoever waits for this latch or future waits for the task that is being followed.
+    /// The first events of a task, as a task that has been started too.
+    fn beginning_of(&mut self, task: TraceId, events: usize) -> TraceId {
+        let Some(events) =
+            self.trace(task).events.get(..events).filter(|part| part.len() < self.trace(task).events.len())
+        else {
+            return task;
+        };
+        let events = events.to_vec();
+        let part = self.record(self.walk.child(), |tracer| tracer.walk.trace.events = events);
+        self.walk.note(Effect::Start(part));
+        part
+    }
+
+    /// Whoever waits for this latch or future waits for what this task has done so far.
     fn finish_with_this_task(&mut self, awaited: Value) {
-        self.walk.signalled.push(awaited);
+        self.walk.signalled.push((awaited, self.walk.trace.events.len()));
     }
 
     fn attach(&mut self, to: Value, tasks: &[TraceId]) {
