@@ -40,6 +40,14 @@ fn each_kind_of_member_enters_a_cycle() {
         public class Door { public Object left() { return Left.left; } public Object right() { return Right.right; } }
         class Left { static Object left = Right.right; }
         class Right { static Object right = Left.left; }
+        // given/Doors.java
+        package given;
+        public class Doors {
+            protected static Object left() { return Left.left; }
+            public static class Only { public static final Only IT = new Only(); private Only() {} public Object right() { return Right.right; } }
+        }
+        class Left { static Object left = Right.right; }
+        class Right { static Object right = Left.left; }
         // closed/A.java
         package closed;
         class A { static Object a = B.b; }
@@ -54,6 +62,7 @@ fn each_kind_of_member_enters_a_cycle() {
             ("cycle:sub.A", "throws Throwable { super((short) 0); }"),
             ("cycle:face.Shape", "return face.Shape.NONE;"),
             ("cycle:object.Left", "new object.Door().right();"),
+            ("cycle:given.Left", "given.Doors.Only.IT.right();"),
             ("cycle:closed.A", r#"Class.forName("closed.B");"#),
         ],
     );
@@ -113,8 +122,8 @@ fn a_task_and_a_monitor_are_proved() {
             ("task:a.Joins", "For.TASK"),
             ("task:a.Supplies", "For.TASK"),
             ("task:a.Sums", "For.TASK"),
-            ("monitor:a.Registry.class", "For.MONITOR"),
-            ("monitor:a.Table.LOCK", "For.MONITOR"),
+            ("monitor:a.Plugin", "For.MONITOR"),
+            ("monitor:a.Row", "For.MONITOR"),
         ],
     );
 }
