@@ -6,6 +6,7 @@
 #![cfg_attr(native_backend, allow(unsafe_code))]
 
 pub mod events;
+pub mod rewrite;
 
 /// The agent's options, which are separated by commas.
 pub mod option {

@@ -1,0 +1,146 @@
+//! The constant pool (JVMS 4.4): its texts, and the entries that the new code needs.
+
+use super::{
+    NO_ARGUMENTS, Unfit,
+    bytes::{Reader, Writer},
+};
+
+const UTF8: u8 = 1;
+const LONG: u8 = 5;
+const DOUBLE: u8 = 6;
+const CLASS: u8 = 7;
+const METHOD: u8 = 10;
+const NAME_AND_TYPE: u8 = 12;
+
+const FIRST_VERSION_WITH_FRAMES: u16 = 50;
+pub(super) const FRAMES: &[u8] = b"StackMapTable";
+
+/// Calls `visit` with the index and the bytes of each text, and returns the pool's count.
+fn walk<'a>(reader: &mut Reader<'a>, mut visit: impl FnMut(usize, &'a [u8])) -> Result<u16, Unfit> {
+    let count = reader.u16()?;
+    let mut index = 1;
+    while index < usize::from(count) {
+        let tag = reader.u8()?;
+        let length = match tag {
+            UTF8 => reader.u16()?.into(),
+            CLASS | 8 | 16 | 19 | 20 => 2,
+            15 => 3,
+            3 | 4 | 9..=NAME_AND_TYPE | 17 | 18 => 4,
+            LONG | DOUBLE => 8,
+            _ => return Err(Unfit::Damaged("a constant is of an unknown kind")),
+        };
+        let bytes = reader.take(length)?;
+        if tag == UTF8 {
+            visit(index, bytes);
+        }
+        index += if matches!(tag, LONG | DOUBLE) { 2 } else { 1 };
+    }
+    if index == usize::from(count) {
+        Ok(count)
+    } else {
+        Err(Unfit::Damaged("its count of constants is wrong"))
+    }
+}
+
+/// Searches the pool at `reader` without allocating.
+pub(super) fn has_text(mut reader: Reader, wanted: &[u8]) -> Result<bool, Unfit> {
+    let mut found = false;
+    walk(&mut reader, |_, text| found |= text == wanted)?;
+    Ok(found)
+}
+
+pub(super) struct Pool<'a> {
+    count: u16,
+    texts: Vec<Option<&'a [u8]>>,
+}
+
+impl<'a> Pool<'a> {
+    pub fn read(reader: &mut Reader<'a>) -> Result<Self, Unfit> {
+        let mut texts = vec![None; reader.clone().u16()?.into()];
+        let count = walk(reader, |index, text| texts[index] = Some(text))?;
+        Ok(Self { count, texts })
+    }
+
+    pub fn text(&self, index: u16) -> Result<&'a [u8], Unfit> {
+        self.texts
+            .get(usize::from(index))
+            .copied()
+            .flatten()
+            .ok_or(Unfit::Damaged("a name is not a text constant"))
+    }
+}
+
+/// The entries to append to a pool, and their indexes.
+#[derive(Default)]
+pub(super) struct Additions {
+    pub entries: Vec<u8>,
+    /// The count of the pool with these entries.
+    pub pool_count: u16,
+    pub enter: u16,
+    pub exit: u16,
+    pub thrown: u16,
+    /// `None` if the class is older than stack maps.
+    pub frames: Option<FrameConstants>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct FrameConstants {
+    pub attribute_name: u16,
+    pub throwable: u16,
+}
+
+impl Additions {
+    pub fn new(pool: &Pool, hook: &str, major_version: u16) -> Result<Self, Unfit> {
+        let mut added = Self { pool_count: pool.count, ..Self::default() };
+        let hook = added.class(&modified_utf8(hook))?;
+        let descriptor = added.text(NO_ARGUMENTS)?;
+        added.enter = added.method(hook, b"enter", descriptor)?;
+        added.exit = added.method(hook, b"exit", descriptor)?;
+        added.thrown = added.method(hook, b"thrown", descriptor)?;
+        if major_version >= FIRST_VERSION_WITH_FRAMES {
+            let (attribute_name, throwable) = (added.text(FRAMES)?, added.class(b"java/lang/Throwable")?);
+            added.frames = Some(FrameConstants { attribute_name, throwable });
+        }
+        Ok(added)
+    }
+
+    fn entry(&mut self, tag: u8, fields: &[u16]) -> Result<u16, Unfit> {
+        let index = self.pool_count;
+        self.pool_count = index.checked_add(1).ok_or(Unfit::Limit("its constant pool is full"))?;
+        self.entries.push(tag);
+        fields.iter().for_each(|&field| self.entries.put_u16(field));
+        Ok(index)
+    }
+
+    fn text(&mut self, text: &[u8]) -> Result<u16, Unfit> {
+        let length = text.len().try_into().or(Err(Unfit::Limit("the hook's name passes 65,535 bytes")))?;
+        let index = self.entry(UTF8, &[length])?;
+        self.entries.extend_from_slice(text);
+        Ok(index)
+    }
+
+    fn class(&mut self, name: &[u8]) -> Result<u16, Unfit> {
+        let name = self.text(name)?;
+        self.entry(CLASS, &[name])
+    }
+
+    fn method(&mut self, class: u16, name: &[u8], descriptor: u16) -> Result<u16, Unfit> {
+        let name = self.text(name)?;
+        let name_and_type = self.entry(NAME_AND_TYPE, &[name, descriptor])?;
+        self.entry(METHOD, &[class, name_and_type])
+    }
+}
+
+/// Encodes each UTF-16 unit by itself, and zero in two bytes (JVMS 4.4.7).
+fn modified_utf8(text: &str) -> Vec<u8> {
+    let low_bits = |bits: u16| 0x80 | (bits & 0x3F) as u8;
+    let mut bytes = Vec::with_capacity(text.len());
+    for unit in text.encode_utf16() {
+        match unit {
+            1..0x80 => bytes.push(unit as u8),
+            0 | 0x80..0x800 => bytes.extend([0xC0 | (unit >> 6) as u8, low_bits(unit)]),
+            _ => bytes.extend([0xE0 | (unit >> 12) as u8, low_bits(unit >> 6), low_bits(unit)]),
+        }
+    }
+    bytes
+}
