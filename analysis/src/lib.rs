@@ -18,7 +18,6 @@ mod diff;
 mod estimate;
 pub mod hazards;
 mod needs;
-mod supertypes;
 mod what_if;
 mod why;
 

@@ -15,6 +15,7 @@ mod names;
 mod profile;
 mod program;
 mod summary;
+mod supertypes;
 mod text_file;
 
 pub use android_manifest::AndroidStart;
@@ -35,3 +36,4 @@ pub use summary::{
     Counts, Depth, DexCounts, FileSummary, Initializer, Missing, ProfileSummary, StartupStrings, StringUse,
     Summary,
 };
+pub use supertypes::Supertypes;

@@ -19,9 +19,11 @@ mod error;
 mod launch;
 mod log;
 mod sighting;
+mod trace;
 
 pub use clinit_agent::events;
 pub use error::Error;
 pub use launch::{Backend, Capture, Notice, Options, Recorder, Sink, Stream};
 pub use log::{Conclusion, EventLog, Milestone, Recorded};
 pub use sighting::Pattern;
+pub use trace::{Trace, TraceError, TraceWarning};

@@ -132,6 +132,12 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     (gate.fail_over, gate.fail_on_new) = (args.fail_over, args.fail_on_new);
     let diff = Diff::between(&sides[0].profiles, &sides[1].profiles, gate)?;
 
+    if diff.backends.len() > 1 {
+        console::warning(format_args!(
+            "the runs come from different back ends ({}), which see different classes at different costs; record both sides with the same",
+            diff.backends.join(" and ")
+        ));
+    }
     let names = [&args.base, &args.head].map(|side| side.to_string_lossy());
     let mut report = DiffReport::new(&diff, [&names[0], &names[1]]);
     report.top = args.top;

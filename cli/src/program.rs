@@ -21,7 +21,7 @@ pub struct ProgramFlags {
     classpath: Vec<OsString>,
     /// R8's mapping.txt, to show original names [default: an app bundle's own]
     #[arg(long, value_name = "FILE")]
-    mapping: Option<PathBuf>,
+    pub mapping: Option<PathBuf>,
     /// The JDK that the program runs on [default: JAVA_HOME, or that of java on PATH; none for Android]
     #[arg(long, value_name = "HOME")]
     jdk: Option<PathBuf>,

@@ -114,7 +114,9 @@ impl Writer<'_> {
     fn loadable(&self, class: &Named) -> Result<ClassIndex, String> {
         let name = &class.name;
         let found = self.program.find_as_compiled(&class.compiled);
-        let found = found.ok_or_else(|| format!("{name} is not on the class path; give the folder that holds its top package"))?;
+        let found = found.ok_or_else(|| {
+            format!("{name} is not on the class path; give the folder that holds its top package")
+        })?;
         let source = self.program.source(found);
         if self.program.class(found).dex_place().is_some() {
             Err("a JVM cannot run dex code; check the jars that it was built from".into())

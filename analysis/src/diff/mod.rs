@@ -86,6 +86,8 @@ pub struct Diff {
     pub is_exact: bool,
     /// Whether either side is an estimate.
     pub is_estimated: bool,
+    /// The back ends that recorded or traced the runs, by name. Each sees other classes, at another cost.
+    pub backends: Vec<String>,
     /// The time of the milestone.
     pub startup: Metric,
     /// Summed self time up to the milestone.
@@ -152,6 +154,9 @@ impl Diff {
             failed_on_new,
             newly_failed_thread,
             is_exact,
+            backends: Vec::from_iter(std::collections::BTreeSet::from_iter(
+                base.iter().chain(head).filter_map(|run| run.backend.clone()),
+            )),
             is_estimated: base.iter().chain(head).any(|run| run.is_estimated),
             startup,
             self_time,

@@ -22,6 +22,7 @@ pub struct Trigger {
 pub struct Profile {
     pub(super) is_exact: bool,
     pub(super) is_estimated: bool,
+    pub(super) backend: Option<String>,
     pub(super) until: Option<String>,
     pub(super) failed_threads: Vec<String>,
     pub(super) startup_ns: u64,
@@ -74,6 +75,7 @@ impl Profile {
         Ok(Self {
             is_exact: matches!(scenario.info().origin, Origin::Written | Origin::Estimated),
             is_estimated: scenario.info().origin == Origin::Estimated,
+            backend: scenario.info().recording.as_ref().and_then(|recording| recording.backend.clone()),
             until: run.until.map(|mark| scenario.mark_name(mark).into()),
             failed_threads: failed.map(|thread| scenario.thread_name(thread.thread).into()).collect(),
             startup_ns: startup.at_ns,

@@ -1,7 +1,7 @@
 //! Turns traces into a scenario's steps.
 
 use clinit_bytecode::{
-    ClassIndex, Program,
+    ClassIndex, Program, Supertypes,
     flow::{Effect, Frame, TraceId, Tracer},
 };
 use clinit_runtime::{
@@ -11,7 +11,6 @@ use clinit_runtime::{
 use foldhash::{HashMap, HashSet};
 
 use super::{CostTerms, profiled::Profiled};
-use crate::supertypes::Supertypes;
 
 /// Where the code that the program hands to other threads runs.
 #[derive(Clone, Copy, PartialEq)]

@@ -3,13 +3,11 @@
 use std::rc::Rc;
 
 use clinit_bytecode::{
-    ClassIndex, Program, Role,
+    ClassIndex, Program, Role, Supertypes,
     flow::{Effect, Frame, Scope, TraceId, Tracer},
 };
 use foldhash::{HashMap, HashSet};
 use petgraph::{algo::kosaraju_scc, graph::DiGraph};
-
-use crate::supertypes::Supertypes;
 
 /// An event of a trace, or a use by outside code.
 #[derive(Clone)]

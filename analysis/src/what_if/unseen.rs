@@ -42,7 +42,9 @@ impl Outcome<'_> {
             }
         }
         // Recording slows a run by a twentieth, and all of that falls on loading and initializing.
-        if scenario.info().recording.as_ref().is_some_and(|recording| recording.backend.is_some()) {
+        let has_backend =
+            scenario.info().recording.as_ref().is_some_and(|recording| recording.backend.is_some());
+        if has_backend && scenario.info().origin != Origin::Traced {
             certain_ns -= certain_ns.max(0) / 10;
         }
         Some(Saving { certain_ns, possible_ns })

@@ -1,9 +1,12 @@
 //! `clinit import`.
 
+mod trace;
+
 use std::{path::PathBuf, process::ExitCode};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use clinit_analysis::Estimate;
+use clinit_capture::Trace;
 use clinit_report::text::count;
 use clinit_runtime::{Format, Options, Step, simulate};
 
@@ -15,14 +18,16 @@ use crate::{
 
 const MISSING_NAMED: usize = 3;
 
-/// Estimate a startup from bytecode, and write it as a scenario
+/// Make a scenario: estimate it from bytecode, or read it from an ART or JFR trace
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   clinit import app-release.apk --mapping mapping.txt -o app.json
   clinit import app.jar --classpath 'lib/*' --entry com.shop.Main -o app.json
+  clinit import start.trace --classpath app.apk --mapping mapping.txt -o app.json
+  clinit import start.jfr -o app.json
   clinit run app.json")]
 pub struct Args {
-    /// APKs, bundles, AARs, jars, dex or class files, or folders
+    /// APKs, bundles, AARs, jars, dex or class files, or folders; or one .trace or .jfr file
     #[arg(required = true, value_name = "INPUT")]
     inputs: Vec<PathBuf>,
     /// Where startup begins: a class, or CLASS#METHOD; may be repeated [default: the profile's startup classes, or
@@ -42,6 +47,21 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     let format = Format::of(&args.output).map_err(|mistake| mistake.in_file(&args.output))?;
     let read = [args.inputs.clone(), args.program.files(), args.profile.profiles.clone()].concat();
     let output = Output::new(Some(&args.output), &read.iter().map(PathBuf::as_path).collect::<Vec<_>>())?;
+    if let Some(path) = args.inputs.iter().find(|input| Trace::is_one(input)) {
+        ensure!(
+            args.inputs.len() == 1,
+            "{} is a trace, which is imported alone; give its app with --classpath",
+            path.display()
+        );
+        ensure!(
+            args.entries.is_empty() && args.profile.profiles.is_empty(),
+            "--entry and --profile are for an estimate; a trace says what ran"
+        );
+        let (scenario, summary) = trace::import(path, &args.program)?;
+        output.write(|out| scenario.write(format, out))?;
+        console::note(format_args!("{summary}; see `clinit run {}`", args.output.display()));
+        return Ok(ExitCode::SUCCESS);
+    }
     let program = args.program.read(&args.inputs)?;
     let usage = args.profile.usage(&program)?;
     let estimate = Estimate::new(&program, &args.entries, usage.as_ref());

@@ -1,11 +1,12 @@
-//! A program's hierarchy, as much of it as a scenario can hold.
+//! A program's hierarchy, as far as it is a valid one.
 
-use clinit_bytecode::{ClassIndex, Program};
 use foldhash::{HashMap, HashSet};
+
+use crate::{ClassIndex, Program};
 
 /// Leaves out `Object`, missing classes, and the links that a JVM would refuse: a jar may have been built against
 /// another version of its library, in which a class was an interface, or the two were the other way up.
-pub(crate) struct Supertypes<'p> {
+pub struct Supertypes<'p> {
     program: &'p Program,
     known: HashMap<ClassIndex, (Option<ClassIndex>, Vec<ClassIndex>)>,
     /// The classes that some kept link leads to.
@@ -13,6 +14,7 @@ pub(crate) struct Supertypes<'p> {
 }
 
 impl<'p> Supertypes<'p> {
+    /// It has looked at no class yet.
     pub fn new(program: &'p Program) -> Self {
         Self { program, known: HashMap::default(), extended: HashSet::default() }
     }
