@@ -177,8 +177,11 @@ impl<'de> Visitor<'de> for RecordingTable<'_> {
 
     fn visit_map<A: MapAccess<'de>>(self, mut table: A) -> Result<Recording, A::Error> {
         let (raised, mut recording) = (self.0, Recording::default());
-        let mut keys =
-            Keys::new("recording key", &["command", "jvm", "backend", "host_cores", "launch_ns"], raised);
+        let mut keys = Keys::new(
+            "recording key",
+            &["command", "jvm", "backend", "unseen", "host_cores", "launch_ns"],
+            raised,
+        );
         while let Some(key) = keys.next(&mut table)? {
             match key {
                 "command" => {
@@ -190,6 +193,13 @@ impl<'de> Visitor<'de> for RecordingTable<'_> {
                 }
                 "jvm" => recording.jvm = table.next_value_seed(text(raised))?.map(Cow::into_owned),
                 "backend" => recording.backend = table.next_value_seed(text(raised))?.map(Cow::into_owned),
+                "unseen" => {
+                    let read = |phrase: Cow<'_, str>| {
+                        recording.unseen.push(phrase.into());
+                        Ok(())
+                    };
+                    table.next_value_seed(Nullable(Texts { expected: "a list of phrases", raised, read }))?;
+                }
                 "host_cores" => recording.host_cores = cores(&mut table)?,
                 _ => {
                     let number =

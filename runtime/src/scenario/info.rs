@@ -60,6 +60,9 @@ pub struct Recording {
     /// The recorder's back end.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub backend: Option<String>,
+    /// What the back end could not see, each as a phrase.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub unseen: Vec<String>,
     /// The cores that the program could use.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub host_cores: Option<NonZeroU32>,
