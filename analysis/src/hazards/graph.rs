@@ -13,7 +13,7 @@ use petgraph::{algo::kosaraju_scc, graph::DiGraph};
 #[derive(Clone)]
 pub(super) struct Act {
     pub effect: Effect,
-    pub chain: Box<[Frame]>,
+    pub chain: Rc<[Frame]>,
     pub likelihood: f32,
 }
 

@@ -71,6 +71,14 @@ impl Search<'_> {
 
     /// A call of this very method.
     pub(super) fn door_at(&mut self, method: MethodIndex) -> Option<Door> {
+        if !self.doors.contains_key(&method) {
+            let door = self.trace_door_at(method);
+            self.doors.insert(method, door);
+        }
+        self.doors[&method].clone()
+    }
+
+    fn trace_door_at(&mut self, method: MethodIndex) -> Option<Door> {
         let (program, class, declared) = (self.program, method.class, self.program.method(method));
         let named = self.name_for(class).filter(|_| is_inheritable(declared.access))?;
         let (name, descriptor) = (declared.name.to_string(), declared.descriptor.to_string());

@@ -16,8 +16,8 @@ mod monitors;
 mod names;
 mod tasks;
 
-use clinit_bytecode::{ClassIndex, Program, Role, Site, flow::Gap};
-use foldhash::HashSet;
+use clinit_bytecode::{ClassIndex, MethodIndex, Program, Role, Site, flow::Gap};
+use foldhash::{HashMap, HashSet};
 
 use callers::Callers;
 pub use finding::{End, Entry, Finding, Hazard, Hop, Member, Named, Proof, Reach, Strand};
@@ -63,7 +63,13 @@ pub struct Coverage {
 impl Hazards {
     /// Searches the inputs of a program, for what those with this `reach` can set off.
     pub fn find(program: &Program, reach: Reach) -> Self {
-        let mut search = Search { program, graph: Graph::new(program), callers: None, undecided: Vec::new() };
+        let mut search = Search {
+            program,
+            graph: Graph::new(program),
+            callers: None,
+            doors: HashMap::default(),
+            undecided: Vec::new(),
+        };
         let mut coverage = search.coverage();
         let cycles = LIKELIHOODS.map(|least| (least, search.graph.cycles(least)));
         let reaches = [Reach::Public, Reach::Reflection].into_iter().filter(|&each| each <= reach);
@@ -112,6 +118,8 @@ struct Search<'p> {
     graph: Graph<'p>,
     /// Made when first needed, since it decodes every method.
     callers: Option<Callers>,
+    /// For each method that has been tried as a way in.
+    doors: HashMap<MethodIndex, Option<doors::Door>>,
     undecided: Vec<ClassIndex>,
 }
 

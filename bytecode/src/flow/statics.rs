@@ -95,7 +95,7 @@ impl Tracer<'_> {
     pub(super) fn may_be_unset(&self, field: FieldIndex) -> bool {
         match self.walk.initializing == Some(field.class) {
             true => !self.statics.contains_key(&field) && self.program.field(field).access.is_final(),
-            false => !self.is_platform(field.class),
+            false => self.walk.initializing.is_some() && !self.is_platform(field.class),
         }
     }
 

@@ -1,5 +1,7 @@
 //! What following some code found.
 
+use std::rc::Rc;
+
 use crate::{ClassIndex, FieldIndex, MethodIndex, Text};
 
 /// A trace of a [`Tracer`](super::Tracer).
@@ -23,7 +25,7 @@ pub struct Event {
     /// What happens.
     pub effect: Effect,
     /// The calls that lead to it, outermost first. It is empty for what the runtime does to call an entry point.
-    pub chain: Box<[Frame]>,
+    pub chain: Rc<[Frame]>,
     /// One if every path that does not throw comes here. Each branch that cannot be decided divides it.
     pub likelihood: f32,
 }
@@ -34,7 +36,7 @@ pub struct Event {
 pub enum Effect {
     /// Initializes a class.
     Use(ClassIndex),
-    /// Reads a static field that its initializer may not have set yet, and does more than test it.
+    /// An initializer reads a static field that its own initializer may not have set yet, and does more than test it.
     Read(FieldIndex),
     /// An initializer sets a static field of its own class.
     Write(FieldIndex),

@@ -80,6 +80,19 @@ pub enum TraceWarning {
     ProcessorTimeOnly,
 }
 
+impl TraceWarning {
+    /// What it hides, for the scenario to note.
+    fn unseen(&self) -> &'static str {
+        match self {
+            Self::Sampled => "initializers between two samples",
+            Self::Overflowed => "what came after the buffer was full",
+            Self::CutShort => "what came after the file's end",
+            Self::Unfinished(_) => "the end of some initializers",
+            Self::ProcessorTimeOnly => "wall time",
+        }
+    }
+}
+
 impl fmt::Display for TraceWarning {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {

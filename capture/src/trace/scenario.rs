@@ -66,6 +66,13 @@ impl Trace {
 
         let mut recording = Recording::default();
         (recording.backend, recording.jvm) = (Some(self.backend.into()), self.jvm.clone());
+        let always = ["classes without an initializer", "loading and linking", "waits"].map(String::from);
+        let hierarchy = program.is_none().then(|| "supertypes".into());
+        recording.unseen = always
+            .into_iter()
+            .chain(hierarchy)
+            .chain(self.warnings.iter().map(|warning| warning.unseen().into()))
+            .collect();
         let mut info = Info::default();
         (info.name, info.origin, info.recording) = (Some(name.into()), Origin::Traced, Some(recording));
         conversion.builder.build(info)

@@ -5,6 +5,7 @@ mod check;
 mod dex_details;
 mod diff;
 mod import;
+mod import_traces;
 mod inspect;
 mod output;
 mod run;
