@@ -9,15 +9,11 @@ pub(crate) struct Needs<'p> {
     escaped: HashSet<MemberRef<'p>>,
 }
 
-fn methods(program: &Program, class: ClassIndex) -> impl Iterator<Item = MethodIndex> + use<> {
-    (0..program.class(class).method_count() as u32).map(move |number| MethodIndex { class, number })
-}
-
 impl<'p> Needs<'p> {
     /// `classes` are those whose code may run.
     pub fn new(program: &'p Program, classes: impl Iterator<Item = ClassIndex>) -> Self {
         let mut escaped = HashSet::default();
-        for method in classes.flat_map(|class| methods(program, class)) {
+        for method in classes.flat_map(|class| program.methods(class)) {
             escaped.extend(program.body(method).ops.into_iter().filter_map(|op| match op {
                 Op::Invoke { method: called, .. } if called.class != program.class(method.class).name() => {
                     Some(called)
@@ -40,9 +36,9 @@ impl<'p> Needs<'p> {
                 descriptor: declared.descriptor,
             }
         };
-        let own: HashMap<_, _> = methods(program, class).map(|method| (reference(method), method)).collect();
+        let own: HashMap<_, _> = program.methods(class).map(|method| (reference(method), method)).collect();
         let is_initializer = |&method: &MethodIndex| reference(method).name == "<clinit>";
-        let (initializer, others): (Vec<_>, Vec<_>) = methods(program, class).partition(is_initializer);
+        let (initializer, others): (Vec<_>, Vec<_>) = program.methods(class).partition(is_initializer);
         let is_open = |&method: &MethodIndex| {
             !program.method(method).access.is_private() || self.escaped.contains(&reference(method))
         };

@@ -55,8 +55,7 @@ pub(super) fn calls(program: &Program, entry: &str) -> Result<Calls, Mistake> {
     let named = |name| inherited_methods(program, class, name);
     let mut methods = match method {
         Some(method) if named(method).is_empty() => {
-            let names = (0..program.class(class).method_count() as u32)
-                .map(|number| program.method_name(MethodIndex { class, number }));
+            let names = program.methods(class).map(|method| program.method_name(method));
             let names: Vec<_> = names.collect();
             let mistake = Mistake::new(format!("`{}` has no method `{method}`", program.name(class)));
             let help = did_you_mean(method, names.iter().map(String::as_str));
@@ -118,8 +117,7 @@ fn find(program: &Program, name: &str) -> Result<ClassIndex, Mistake> {
 }
 
 fn declared_methods(program: &Program, class: ClassIndex, name: &str) -> impl Iterator<Item = MethodIndex> {
-    let methods =
-        (0..program.class(class).method_count() as u32).map(move |number| MethodIndex { class, number });
+    let methods = program.methods(class);
     methods
         .filter(move |&method| program.method(method).code_bytes > 0 && program.method_name(method) == name)
 }

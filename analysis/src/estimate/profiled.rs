@@ -21,7 +21,7 @@ impl<'p> Profiled<'p> {
         let mut classes = usage.startup_classes().to_vec();
         let mut is_listed: HashSet<_> = classes.iter().copied().collect();
         let has_startup_method =
-            |&class: &_| methods(program, class).any(|method| usage.flags(method).is_startup());
+            |&class: &_| program.methods(class).any(|method| usage.flags(method).is_startup());
         let by_method = program.input_classes().filter(|_| usage.has_methods()).filter(has_startup_method);
         classes.extend(by_method.filter(|&class| is_listed.insert(class)));
         let covered = classes.iter().map(|&class| &*program.source(class).place).collect();
@@ -57,7 +57,7 @@ impl<'p> Profiled<'p> {
     pub fn uses(&self, tracer: &mut Tracer<'p>) -> Vec<(ClassIndex, Option<Frame>)> {
         let (program, has_methods) = (self.program, self.usage.has_methods());
         let mut users = HashMap::default();
-        for method in self.classes.iter().flat_map(|&class| methods(program, class)) {
+        for method in self.classes.iter().flat_map(|&class| program.methods(class)) {
             let is_initializer = program.class(method.class).initializer() == Some(method.number as usize);
             if is_initializer || (has_methods && !self.usage.flags(method).is_startup()) {
                 continue;
@@ -86,8 +86,4 @@ impl<'p> Profiled<'p> {
         uses.sort_by_key(|&(class, _)| has_methods && triggered.contains(&Effect::Use(class)));
         uses
     }
-}
-
-fn methods(program: &Program, class: ClassIndex) -> impl Iterator<Item = MethodIndex> + use<> {
-    (0..program.class(class).method_count() as u32).map(move |number| MethodIndex { class, number })
 }

@@ -1,6 +1,6 @@
 //! What code in another package may do with a class or method.
 
-use clinit_bytecode::{Access, ClassIndex, FieldIndex, MethodIndex, flow::Effect};
+use clinit_bytecode::{Access, ClassIndex, MethodIndex, flow::Effect};
 
 use super::{Member, Reach, Search, doors::Door, graph::Act};
 
@@ -52,6 +52,7 @@ impl Search<'_> {
         let outer = self.outer(class).filter(|&outer| self.is_visible(outer));
         let (Some(nesting), Some(outer)) = (self.program.class(class).nesting(), outer) else { return false };
         let can_be_made = self
+            .program
             .methods(class)
             .map(|it| self.program.method(it))
             .any(|it| it.name == "<init>" && is_inheritable(it.access));
@@ -125,8 +126,7 @@ impl Search<'_> {
         let gives_one =
             |access: Access, given: &[u8]| is_callable(access) && access.is_static() && given == wanted;
         let (owner, source, trace) = [class].into_iter().chain(self.outer(class)).find_map(|owner| {
-            let mut fields = (0..program.class(owner).field_count() as u32)
-                .map(|number| FieldIndex { class: owner, number });
+            let mut fields = program.fields(owner);
             if let Some(field) = fields
                 .find(|&it| gives_one(program.field(it).access, program.field(it).descriptor.as_bytes()))
             {
@@ -143,7 +143,7 @@ impl Search<'_> {
                     .unwrap_or_default()
             };
             let factories =
-                self.methods(owner).filter(|&it| gives_one(program.method(it).access, result(it)));
+                self.program.methods(owner).filter(|&it| gives_one(program.method(it).access, result(it)));
             let factory = factories.min_by_key(|&it| program.method(it).descriptor.as_bytes().len())?;
             let (name, descriptor) =
                 (program.method(factory).name.to_string(), program.method(factory).descriptor.to_string());
@@ -162,10 +162,6 @@ impl Search<'_> {
         let (name, descriptor) = (declared.name.to_string(), declared.descriptor.to_string());
         entry.member = Member::OnStatic { source: source.into(), name, descriptor };
         Some(Door { entry, acts: self.graph.acts(trace) })
-    }
-
-    pub(super) fn methods(&self, class: ClassIndex) -> impl Iterator<Item = MethodIndex> + use<> {
-        (0..self.program.class(class).method_count() as u32).map(move |number| MethodIndex { class, number })
     }
 
     fn static_member(&self, class: ClassIndex) -> Option<Member> {
@@ -213,6 +209,7 @@ impl Search<'_> {
         let (program, definition) = (self.program, self.program.class(class));
         let is_inner = definition.nesting().is_some_and(|nesting| !nesting.access.is_static());
         let mut found: Vec<_> = self
+            .program
             .methods(class)
             .filter(|&method| !is_inner && program.method(method).name == "<init>")
             .collect();

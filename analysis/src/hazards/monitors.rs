@@ -55,7 +55,7 @@ impl Search<'_> {
             };
             let methods = class
                 .filter(|&class| self.is_input(class))
-                .map(|class| self.methods(class))
+                .map(|class| self.program.methods(class))
                 .into_iter()
                 .flatten();
             traces.extend(

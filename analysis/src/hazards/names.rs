@@ -1,6 +1,6 @@
 //! What to call a class, a monitor or an entry.
 
-use clinit_bytecode::{ClassIndex, FieldIndex, MethodIndex, flow::Monitor};
+use clinit_bytecode::{ClassIndex, flow::Monitor};
 
 use super::{Entry, Member, Named, Search};
 
@@ -20,8 +20,7 @@ impl Search<'_> {
         }
         let short = |class| without_package(&program.name(class)).replace('$', ".");
         let static_fields = |class: ClassIndex| {
-            let fields = (0..program.class(class).field_count() as u32)
-                .map(move |number| FieldIndex { class, number });
+            let fields = program.fields(class);
             fields.filter(|&field| program.field(field).access.is_static()).filter_map(|field| {
                 Some((
                     program.field_name(field),
@@ -64,19 +63,17 @@ impl Search<'_> {
 
     /// The entry that names `class`, for a member of `declarer`.
     pub(super) fn entry(&self, class: ClassIndex, declarer: ClassIndex, member: Member) -> Entry {
-        let (program, named, definition) = (self.program, self.named(class), self.program.class(declarer));
+        let (program, named) = (self.program, self.named(class));
         let short = without_package(&named.name).replace('$', ".");
         let method = |name: &str, descriptor: &str| {
-            let methods =
-                (0..definition.method_count() as u32).map(|number| MethodIndex { class: declarer, number });
+            let methods = program.methods(declarer);
             let mut methods = methods
                 .filter(|&it| program.method(it).name == name && program.method(it).descriptor == descriptor);
             methods.next().map_or(name.into(), |method| program.method_name(method)) + arguments(descriptor)
         };
         let text = match &member {
             Member::StaticField { name } => {
-                let mut fields =
-                    (0..definition.field_count() as u32).map(|number| FieldIndex { class: declarer, number });
+                let mut fields = program.fields(declarer);
                 let field = fields.find(|&field| program.field(field).name == &**name);
                 match field.map_or(name.clone(), |field| program.field_name(field)) {
                     name if name == "INSTANCE" && named.in_kotlin.is_some() => short,

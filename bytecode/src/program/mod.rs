@@ -201,6 +201,16 @@ impl Program {
         &self.sources
     }
 
+    /// The methods that a class declares.
+    pub fn methods(&self, class: ClassIndex) -> impl Iterator<Item = MethodIndex> + use<> {
+        (0..self.class(class).method_count() as u32).map(move |number| MethodIndex { class, number })
+    }
+
+    /// The fields that a class declares.
+    pub fn fields(&self, class: ClassIndex) -> impl Iterator<Item = FieldIndex> + use<> {
+        (0..self.class(class).field_count() as u32).map(move |number| FieldIndex { class, number })
+    }
+
     /// A declared method.
     pub fn method(&self, method: MethodIndex) -> Method<'_> {
         self.class(method.class).method(method.number as usize)

@@ -206,8 +206,7 @@ impl<'p> Tracer<'p> {
         };
         self.types.ancestry(class).types.iter().filter_map(|&ancestor| self.types.class(ancestor)).find_map(
             |class| {
-                let methods = (0..program.class(class).method_count() as u32)
-                    .map(|number| MethodIndex { class, number });
+                let methods = program.methods(class);
                 let methods = methods.filter(|&method| program.method(method).name == name).filter(fits);
                 methods.min_by_key(|&method| program.method(method).descriptor.0.len())
             },
@@ -245,10 +244,7 @@ impl<'p> Tracer<'p> {
     fn static_field_named(&mut self, class: TypeId, name: Text<'p>) -> Option<FieldIndex> {
         let classes = self.types.ancestry(class);
         let classes = classes.types.iter().filter_map(|&ancestor| self.types.class(ancestor));
-        let mut fields = classes.flat_map(|class| {
-            (0..self.program.class(class).field_count() as u32)
-                .map(move |number| FieldIndex { class, number })
-        });
+        let mut fields = classes.flat_map(|class| self.program.fields(class));
         fields
             .find(|&field| self.program.field(field).name == name)
             .filter(|&field| self.program.field(field).access.is_static())

@@ -56,10 +56,11 @@ impl Text {
             Some(("clock", value)) => self.is_processor_time = value == "thread-cpu",
             Some(("num-method-calls", value)) => self.records = value.parse().ok(),
             Some(("pid", value)) => self.process = value.parse().ok(),
-            None => match option.parse() {
-                Ok(version @ (0 | 1 | 4..)) => return Err(TraceError::Version(version)),
-                _ => {}
-            },
+            None => {
+                if let Ok(version @ (0 | 1 | 4..)) = option.parse() {
+                    return Err(TraceError::Version(version));
+                }
+            }
             Some(_) => {}
         }
         Ok(())
