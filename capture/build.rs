@@ -8,7 +8,7 @@ const PROFILE: [(&str, &str); 5] =
 
 fn main() {
     println!("cargo::rerun-if-changed=build.rs");
-    println!("cargo::rustc-check-cfg=cfg(native_backend)");
+    println!("cargo::rustc-check-cfg=cfg(has_agent)");
     // The agent's build script names its folder only on a platform that it supports.
     let Some(source) = env::var_os("DEP_CLINIT_AGENT_SOURCE").map(PathBuf::from) else { return };
     let variable = |name| env::var_os(name).expect("cargo sets it");
@@ -32,7 +32,7 @@ fn main() {
 
     let library = build_folder.join(target).join("release/libclinit_agent.so");
     println!("cargo::rustc-env=CLINIT_AGENT_LIBRARY={}", library.display());
-    println!("cargo::rustc-cfg=native_backend");
+    println!("cargo::rustc-cfg=has_agent");
     for input in ["src", "build.rs", "Cargo.toml"] {
         println!("cargo::rerun-if-changed={}", source.join(input).display());
     }

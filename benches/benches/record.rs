@@ -73,28 +73,39 @@ impl Case<'_> {
         let agent = format!("-agentpath:\"{}\"=tether", self.folder.join("agent.so").display());
         let mut whole = vec![self.clinit.to_str().unwrap(), "record", "-o", "out.json", "--"];
         whole.extend(self.command);
-        let variants = [(self.command, None), (self.command, Some(&*agent)), (&whole, None)];
+        let portable = format!("{agent},portable");
+        let variants = [
+            (self.command, None),
+            (self.command, Some(&*agent)),
+            (&whole, None),
+            (self.command, Some(&*portable)),
+        ];
+        let mut portable_ratios = vec![];
         let (mut plain, mut jvm_ratios, mut whole_ratios, mut jfr_ratios) = (vec![], vec![], vec![], vec![]);
 
         self.seconds(self.command, None);
         for round in 0..if is_smoke_test() { 1 } else { ROUNDS } {
             // Each variant takes each place in the round in turn.
-            let mut seconds = [0.0; 3];
-            for variant in (0..3).map(|place| (place + round) % 3) {
+            let mut seconds = [0.0; 4];
+            for variant in (0..4).map(|place| (place + round) % 4) {
                 seconds[variant] = self.seconds(variants[variant].0, variants[variant].1);
             }
             plain.push(seconds[0]);
             jvm_ratios.push(seconds[1] / seconds[0]);
             whole_ratios.push(seconds[2] / seconds[0]);
+            portable_ratios.push(seconds[3] / seconds[0]);
             if round % JFR_EVERY == 0 && self.jdk.version >= FIRST_JDK_WITH_METHOD_TRACE {
                 jfr_ratios.push(self.seconds(self.command, Some(JFR)) / seconds[0]);
             }
         }
         plain.sort_by(f64::total_cmp);
         println!("{name}: plain {:.0} ms", plain[plain.len() / 2] * 1e3);
-        for (what, ratios) in
-            [("recorded JVM", jvm_ratios), ("whole command", whole_ratios), ("JFR", jfr_ratios)]
-        {
+        for (what, ratios) in [
+            ("recorded JVM", jvm_ratios),
+            ("whole command", whole_ratios),
+            ("portable JVM", portable_ratios),
+            ("JFR", jfr_ratios),
+        ] {
             if !ratios.is_empty() {
                 println!("RATIO {name}, {what}: {}", median_with_interval(ratios));
             }

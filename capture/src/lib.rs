@@ -19,6 +19,7 @@ mod error;
 mod launch;
 mod log;
 mod sighting;
+mod supers;
 mod trace;
 
 pub use clinit_agent::events;

@@ -2,14 +2,26 @@
 
 use std::num::NonZeroU32;
 
-use clinit_agent::events::{Event, Kind, file};
+use clinit_agent::{
+    events::{Event, Kind, file},
+    option::PORTABLE,
+};
 use clinit_runtime::{Info, Origin, Recording, Scenario};
 
 use crate::{
     Error,
     convert::{self, Printed},
     sighting::Sighting,
+    supers,
 };
+
+const UNSEEN_BY_PORTABLE: [&str; 5] = [
+    "classes without an initializer, except as superclasses",
+    "initializers of the classes that the JVM loads first",
+    "loading and linking, which count as work",
+    "waits for a class, and requests for one that is being initialized",
+    "hand-overs between threads, which count as sleep",
+];
 
 /// What one JVM wrote.
 #[derive(Clone, Debug)]
@@ -82,7 +94,16 @@ impl EventLog {
     /// # Errors
     /// If the file is damaged.
     pub fn events(&self) -> Result<Vec<Event<'_>>, Error> {
-        Ok(file::read(&self.bytes)?.events)
+        Ok(self.contents()?.events)
+    }
+
+    fn contents(&self) -> Result<file::Contents<'_>, Error> {
+        let mut contents = file::read(&self.bytes)?;
+        let first = contents.events.first().map(|event| &event.kind);
+        if matches!(first, Some(Kind::Process(process)) if process.backend == PORTABLE) {
+            contents.events = supers::nest(contents.events);
+        }
+        Ok(contents)
     }
 
     /// Makes the scenario that replays these events.
@@ -90,7 +111,7 @@ impl EventLog {
     /// # Errors
     /// If the back end refused the JVM, no class was initialized, or the file is damaged.
     pub fn to_scenario(&self) -> Result<Recorded, Error> {
-        let file::Contents { events, full, .. } = file::read(&self.bytes)?;
+        let file::Contents { events, full, .. } = self.contents()?;
         let Some(Kind::Process(process)) = events.first().map(|event| &event.kind) else {
             return Err(Error::Inconsistent(0));
         };
@@ -115,6 +136,9 @@ impl EventLog {
         recording.command.clone_from(&self.launch.command);
         recording.jvm = Some(process.jvm.into());
         recording.backend = Some(process.backend.into());
+        if process.backend == PORTABLE {
+            recording.unseen = UNSEEN_BY_PORTABLE.map(String::from).into();
+        }
         recording.host_cores = self.launch.host_cores;
         recording.launch_ns =
             spawned.map(|(_, at_ns)| process.zero_ns.saturating_sub(at_ns)).or(process.launch_ns);

@@ -55,7 +55,7 @@ impl Sighting {
 }
 
 /// Searches one stream.
-#[cfg_attr(not(native_backend), allow(dead_code))]
+#[cfg_attr(not(has_agent), allow(dead_code))]
 #[derive(Default)]
 pub(crate) struct Lookout {
     /// The unfinished line, after a little of what came before it.
@@ -63,7 +63,7 @@ pub(crate) struct Lookout {
     line_start: usize,
 }
 
-#[cfg_attr(not(native_backend), allow(dead_code))]
+#[cfg_attr(not(has_agent), allow(dead_code))]
 impl Lookout {
     /// More than the tail of a write.
     const CONTEXT: usize = 64;

@@ -26,8 +26,12 @@ pub struct Jdk {
 
 impl Jdk {
     fn at(home: &Path) -> Option<Self> {
-        let release = fs::read_to_string(home.join("release")).ok()?;
-        let version = release.lines().find_map(|line| line.strip_prefix("JAVA_VERSION=\""))?;
+        // Some builds of the older releases have no `release` file.
+        let text = fs::read_to_string(home.join("release")).ok().or_else(|| {
+            let output = Command::new(home.join("bin/java")).arg("-fullversion").output().ok()?;
+            String::from_utf8(output.stderr).ok()
+        })?;
+        let (_, version) = text.split_once("JAVA_VERSION=\"").or(text.split_once("version \""))?;
         let version =
             version.trim_start_matches("1.").split(|c: char| !c.is_ascii_digit()).next()?.parse().ok()?;
         let jdk = Self { version, home: home.canonicalize().ok()? };
@@ -69,6 +73,11 @@ impl Jdk {
 ///
 /// They are those in `CLINIT_TEST_JDKS`, a list like `PATH`, or else `JAVA_HOME` and those in `/usr/lib/jvm`.
 pub fn jdks() -> Vec<Jdk> {
+    jdks_from(17)
+}
+
+/// The same, from an older release on.
+pub fn jdks_from(oldest: u32) -> Vec<Jdk> {
     let homes: Vec<PathBuf> = match env::var_os("CLINIT_TEST_JDKS") {
         Some(list) => env::split_paths(&list).collect(),
         None => {
@@ -78,11 +87,11 @@ pub fn jdks() -> Vec<Jdk> {
         }
     };
     let mut jdks: Vec<_> =
-        homes.iter().filter_map(|home| Jdk::at(home)).filter(|jdk| jdk.version >= 17).collect();
+        homes.iter().filter_map(|home| Jdk::at(home)).filter(|jdk| jdk.version >= oldest).collect();
     jdks.sort();
     jdks.dedup_by_key(|jdk| jdk.version);
     if jdks.is_empty() {
-        skip("a JDK, 17 or newer");
+        skip(&format!("a JDK, {oldest} or newer"));
     }
     jdks
 }

@@ -12,7 +12,9 @@ use rustix::time::ClockId;
 use crate::events::{Kind, Process};
 use crate::java_thread::JavaThread;
 use crate::jvmti::{Jvmti, Notification};
-use crate::{hand_over, hotspot, journal, option, printing, tether};
+#[cfg(native_backend)]
+use crate::{hand_over, hotspot, printing};
+use crate::{journal, option, portable, tether};
 
 thread_local! {
     static CONTENDING: Cell<bool> = const { Cell::new(false) };
@@ -45,36 +47,70 @@ unsafe fn start(vm: *mut JavaVM, options: &str) -> Result<(), String> {
     let zero_ns = journal::open(folder)
         .map_err(|error| format!("cannot write events in {}: {error}", folder.display()))?;
 
+    let prints = has_option(option::PRINTS);
+    // SAFETY: by the caller's promise.
+    let native = (!has_option(option::PORTABLE)).then(|| unsafe { attach_native(vm, jvmti, prints) });
+    let (backend, callbacks, capabilities) =
+        match native.filter(|native| native.is_ok() || has_option(option::NATIVE)) {
+            Some(native) => (option::NATIVE, native, 0),
+            None => (option::PORTABLE, portable::attach(jvmti, prints), portable::CAPABILITIES),
+        };
+
     let property = |name| jvmti.property(name).unwrap_or_default();
     journal::record(Kind::Process(Process {
         pid: std::process::id(),
-        backend: "native",
+        backend,
         jvm: &format!("{} {}", property(c"java.vm.name"), property(c"java.vm.version")),
         command: &property(c"sun.java.command"),
         zero_ns,
         launch_ns: process_age_ns(),
     }));
 
-    let mut callbacks = vec![
-        (Notification::VmInit, vm_init as *const () as usize),
-        (Notification::VmDeath, vm_death as *const () as usize),
-        (Notification::ThreadStart, thread_start as *const () as usize),
-        (Notification::ThreadEnd, thread_end as *const () as usize),
-        (Notification::MonitorContendedEnter, contended_enter as *const () as usize),
-        (Notification::MonitorContendedEntered, contended_entered as *const () as usize),
-    ];
-    if has_option(option::PRINTS) {
-        callbacks.push((Notification::NativeMethodBind, printing::native_method_bind as *const () as usize));
-    }
-    // SAFETY: no Java thread runs yet, and the callbacks have the specification's signatures.
-    let outcome = unsafe {
-        hotspot::attach(vm, jvmti)
-            .and_then(|()| jvmti.subscribe(&callbacks).then_some(()).ok_or("JVMTI reports no threads".into()))
-    };
+    let outcome = callbacks.and_then(|mut callbacks| {
+        callbacks.extend([
+            (Notification::VmDeath, vm_death as *const () as usize),
+            (Notification::ThreadStart, thread_start as *const () as usize),
+            (Notification::ThreadEnd, thread_end as *const () as usize),
+            (Notification::MonitorContendedEnter, contended_enter as *const () as usize),
+            (Notification::MonitorContendedEntered, contended_entered as *const () as usize),
+        ]);
+        // SAFETY: the callbacks have the specification's signatures.
+        let subscribed = unsafe { jvmti.subscribe(&callbacks, capabilities) };
+        subscribed.then_some(()).ok_or("its JVMTI lacks a notification that the agent needs".into())
+    });
     if let Err(reason) = outcome {
         journal::record(Kind::Refused { reason: &reason });
     }
     Ok(())
+}
+
+/// The notifications that the native back end needs for itself, or why it does not fit.
+#[cfg(native_backend)]
+unsafe fn attach_native(
+    vm: *mut JavaVM,
+    jvmti: Jvmti,
+    prints: bool,
+) -> Result<Vec<(Notification, usize)>, String> {
+    // SAFETY: no Java thread runs yet.
+    unsafe { hotspot::attach(vm, jvmti) }?;
+    let mut callbacks = vec![(Notification::VmInit, vm_init as *const () as usize)];
+    if prints {
+        callbacks.push((Notification::NativeMethodBind, printing::native_method_bind as *const () as usize));
+    }
+    Ok(callbacks)
+}
+
+#[cfg(not(native_backend))]
+unsafe fn attach_native(_: *mut JavaVM, _: Jvmti, _: bool) -> Result<Vec<(Notification, usize)>, String> {
+    Err("the native back end needs Linux on x86-64".into())
+}
+
+fn in_initializer() -> bool {
+    #[cfg(native_backend)]
+    if hotspot::in_initializer() {
+        return true;
+    }
+    portable::in_initializer()
 }
 
 /// The file and the load address of the shared library that holds `address`.
@@ -97,6 +133,7 @@ fn process_age_ns() -> Option<u64> {
 }
 
 /// Introduces the threads that started too early to be announced.
+#[cfg(native_backend)]
 unsafe extern "C" fn vm_init(jvmti: Jvmti, env: *mut JNIEnv, _: jobject) {
     for object in jvmti.threads() {
         // SAFETY: the references last until the callback returns. Neither the program nor a later
@@ -116,6 +153,7 @@ extern "C" fn vm_death(_: Jvmti, _: *mut JNIEnv) {
 }
 
 unsafe extern "C" fn thread_start(_: Jvmti, env: *mut JNIEnv, thread: jobject) {
+    #[cfg(native_backend)]
     hand_over::set_thread_ended(false);
     // SAFETY: the arguments of a callback are valid until it returns.
     if let Some(thread) = unsafe { JavaThread::new(env, thread) } {
@@ -124,13 +162,14 @@ unsafe extern "C" fn thread_start(_: Jvmti, env: *mut JNIEnv, thread: jobject) {
 }
 
 extern "C" fn thread_end(_: Jvmti, _: *mut JNIEnv, _: jobject) {
+    #[cfg(native_backend)]
     hand_over::set_thread_ended(true);
     journal::record(Kind::ThreadEnd);
 }
 
 /// Finding the owner costs a safepoint, so it is done only where a class is at stake.
 unsafe extern "C" fn contended_enter(jvmti: Jvmti, env: *mut JNIEnv, _: jobject, monitor: jobject) {
-    if !hotspot::in_initializer() {
+    if !in_initializer() {
         return;
     }
     // SAFETY: the arguments of a callback, and the references made in it, are valid until it returns.

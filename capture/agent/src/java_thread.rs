@@ -15,7 +15,8 @@ struct Members {
     class: jclass,
     id: jfieldID,
     name: jfieldID,
-    native_thread: jfieldID,
+    #[cfg(native_backend)]
+    native_thread: Option<jfieldID>,
     is_daemon: jmethodID,
 }
 
@@ -45,7 +46,8 @@ impl Members {
             Some(Self {
                 id: field(c"tid", c"J")?,
                 name: field(c"name", c"Ljava/lang/String;")?,
-                native_thread: field(c"eetop", c"J")?,
+                #[cfg(native_backend)]
+                native_thread: field(c"eetop", c"J"),
                 class: (jni.NewGlobalRef)(env, class),
                 is_daemon,
             })
@@ -87,8 +89,9 @@ impl JavaThread {
     }
 
     /// The address of the JVM's own structure for the thread, or zero if it is not running.
+    #[cfg(native_backend)]
     pub fn native_thread(&self) -> usize {
-        self.long_field(self.members.native_thread) as usize
+        self.members.native_thread.map_or(0, |field| self.long_field(field) as usize)
     }
 
     fn long_field(&self, field: jfieldID) -> i64 {

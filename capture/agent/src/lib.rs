@@ -3,13 +3,17 @@
 //! Built as a `cdylib`, it exports `Agent_OnLoad` and writes one event file into the folder it was
 //! loaded from. Used as a Rust library, it offers that file's format, [`events`], on every platform.
 
-#![cfg_attr(native_backend, allow(unsafe_code))]
+#![cfg_attr(has_agent, allow(unsafe_code))]
 
 pub mod events;
 pub mod rewrite;
 
 /// The agent's options, which are separated by commas.
 pub mod option {
+    /// Use the native back end or none. With neither this nor [`PORTABLE`], the first that fits is used.
+    pub const NATIVE: &str = "native";
+    /// Use the portable back end.
+    pub const PORTABLE: &str = "portable";
     /// Record writes to standard output and error.
     pub const PRINTS: &str = "prints";
     /// Kill the JVM when the lock on the agent's file is released while the file still exists.
@@ -18,21 +22,23 @@ pub mod option {
 
 #[cfg(native_backend)]
 mod detour;
-#[cfg(native_backend)]
+#[cfg(has_agent)]
 mod entry;
 #[cfg(native_backend)]
 mod hand_over;
 #[cfg(native_backend)]
 mod hotspot;
-#[cfg(native_backend)]
+#[cfg(has_agent)]
 mod java_thread;
-#[cfg(native_backend)]
+#[cfg(has_agent)]
 mod journal;
-#[cfg(native_backend)]
+#[cfg(has_agent)]
 mod jvmti;
-#[cfg(native_backend)]
+#[cfg(has_agent)]
+mod portable;
+#[cfg(has_agent)]
 mod printing;
-#[cfg(native_backend)]
+#[cfg(has_agent)]
 mod sleep_meter;
-#[cfg(native_backend)]
+#[cfg(has_agent)]
 mod tether;

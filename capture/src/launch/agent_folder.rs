@@ -13,7 +13,7 @@ use clinit_agent::{events::file::EXTENSION, option};
 use rustix::fs::{StatVfsMountFlags, statvfs};
 use tempfile::TempDir;
 
-use crate::{Error, EventLog};
+use crate::{Backend, Error, EventLog};
 
 const LIBRARY: &[u8] = include_bytes!(env!("CLINIT_AGENT_LIBRARY"));
 
@@ -50,14 +50,19 @@ impl AgentFolder {
     }
 
     /// The agent comes first, so that it sees what other agents initialize.
-    pub fn tool_options(&self, existing: Option<OsString>, prints: bool) -> OsString {
+    pub fn tool_options(&self, existing: Option<OsString>, backend: Backend, prints: bool) -> OsString {
         // Some scripts split the variable themselves, so quotes are used only where they must be.
         let plain = !self.library.to_string_lossy().contains(|c: char| c.is_whitespace() || c == '\'');
         let quote = if plain { "" } else { "\"" };
         let mut options = OsString::from(format!("-agentpath:{quote}"));
         options.push(&self.library);
         options.push(quote);
-        let flags = [self.tether.as_ref().map(|_| option::TETHER), prints.then_some(option::PRINTS)];
+        let backend = match backend {
+            Backend::Auto => None,
+            Backend::Native => Some(option::NATIVE),
+            Backend::Portable => Some(option::PORTABLE),
+        };
+        let flags = [backend, self.tether.as_ref().map(|_| option::TETHER), prints.then_some(option::PRINTS)];
         options.push(format!("={}", flags.into_iter().flatten().collect::<Vec<_>>().join(",")));
         if let Some(existing) = existing {
             options.push(" ");

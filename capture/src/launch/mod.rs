@@ -1,10 +1,10 @@
 //! Runs a command with the agent in its JVMs.
 
-#[cfg(native_backend)]
+#[cfg(has_agent)]
 mod agent_folder;
-#[cfg(native_backend)]
-mod native;
-#[cfg(native_backend)]
+#[cfg(has_agent)]
+mod run;
+#[cfg(has_agent)]
 mod supervisor;
 
 use std::{ffi::OsString, fmt};
@@ -20,6 +20,8 @@ pub enum Backend {
     Auto,
     /// Wrap HotSpot's own functions: Linux on x86-64, JDK 17 to 25.
     Native,
+    /// Rewrite each initializer as it loads, through JVMTI: JDK 8 to 25.
+    Portable,
 }
 
 /// One of a command's two outputs.
@@ -90,7 +92,7 @@ impl fmt::Display for Notice {
 #[derive(Debug)]
 #[non_exhaustive]
 pub struct Recorder {
-    #[cfg(native_backend)]
+    #[cfg(has_agent)]
     supervisor: supervisor::Supervisor,
 }
 
@@ -100,9 +102,9 @@ impl Recorder {
     /// # Errors
     /// If no back end runs here.
     pub fn new() -> Result<Self, Error> {
-        #[cfg(native_backend)]
+        #[cfg(has_agent)]
         return Ok(Self { supervisor: supervisor::Supervisor::new().map_err(Error::System)? });
-        #[cfg(not(native_backend))]
+        #[cfg(not(has_agent))]
         Err(Error::Platform)
     }
 
@@ -110,26 +112,24 @@ impl Recorder {
     ///
     /// # Errors
     /// If the temporary folder is unusable, or the command cannot be started.
-    #[cfg_attr(not(native_backend), allow(unused_variables))]
+    #[cfg_attr(not(has_agent), allow(unused_variables))]
     pub fn record(
         &mut self,
         command: &[OsString],
         options: &Options<'_>,
         notify: impl FnMut(Notice),
     ) -> Result<Capture, Error> {
-        match options.backend {
-            #[cfg(native_backend)]
-            Backend::Auto | Backend::Native => native::record(&mut self.supervisor, command, options, notify),
-            #[cfg(not(native_backend))]
-            Backend::Auto | Backend::Native => Err(Error::Platform),
-        }
+        #[cfg(has_agent)]
+        return run::record(&mut self.supervisor, command, options, notify);
+        #[cfg(not(has_agent))]
+        Err(Error::Platform)
     }
 
     /// The number of the first signal that asked this process to stop, during a command or between two.
     pub fn interruption(&mut self) -> Option<i32> {
-        #[cfg(native_backend)]
+        #[cfg(has_agent)]
         return self.supervisor.interruption();
-        #[cfg(not(native_backend))]
+        #[cfg(not(has_agent))]
         None
     }
 }

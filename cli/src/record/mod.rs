@@ -66,6 +66,8 @@ enum BackendName {
     Auto,
     /// Wrap HotSpot's own functions: Linux on x86-64, JDK 17 to 25
     Native,
+    /// Rewrite each initializer as it loads: JDK 8 to 25. It sees less, and costs more
+    Portable,
 }
 
 const NOTHING_RECORDED: u8 = 125;
@@ -97,6 +99,7 @@ impl Args {
         options.backend = match self.backend {
             BackendName::Auto => Backend::Auto,
             BackendName::Native => Backend::Native,
+            BackendName::Portable => Backend::Portable,
         };
         options
     }
@@ -166,8 +169,9 @@ fn numbered(first: &Path, number: usize) -> PathBuf {
 
 fn summarize(recorded: &Recorded, path: &Path) -> Result<()> {
     let run = simulate(&recorded.scenario, &Default::default()).context("the recording does not replay")?;
+    let recording = recorded.scenario.info().recording.as_ref();
     console::note(format_args!(
-        "recorded {} in {}: {} initialized, with {} of self time in a run of {}{}",
+        "recorded {} in {}: {} initialized, with {} of self time in a run of {}{} ({} back end)",
         recorded.main,
         path.display(),
         count(run.classes.len(), "class"),
@@ -178,6 +182,7 @@ fn summarize(recorded: &Recorded, path: &Path) -> Result<()> {
             .and(run.startup_ns())
             .map(|ns| format!(", ready at {}", time(ns)))
             .unwrap_or_default(),
+        recording.and_then(|recording| recording.backend.as_deref()).unwrap_or("unknown"),
     ));
     match recorded.conclusion {
         Conclusion::Killed if recorded.milestone.is_none() => {

@@ -12,7 +12,7 @@ use std::{
 use clinit_runtime::Ending;
 use clinit_testkit::stdout_of;
 
-use crate::support::{MS, Program, Replay, on_each_jdk};
+use crate::support::{MS, Program, Replay, on_each_backend, on_each_jdk};
 
 /// Prints the JVM's process id once the named threads have had time to get stuck.
 const READY: &str = r#"
@@ -20,7 +20,10 @@ const READY: &str = r#"
         static final java.util.concurrent.Phaser BOTH = new java.util.concurrent.Phaser(3);
         static void meet() { BOTH.arriveAndAwaitAdvance(); }
         static void nap(long ms) { try { Thread.sleep(ms); } catch (InterruptedException e) {} }
-        public void run() { long pid = ProcessHandle.current().pid(); meet(); nap(500); System.out.println(pid); }
+        static String pid() {
+            try { return new java.io.File("/proc/self").getCanonicalFile().getName(); } catch (Exception e) { return null; }
+        }
+        public void run() { String pid = pid(); meet(); nap(500); System.out.println(pid); }
     }"#;
 
 enum Target {
@@ -51,7 +54,7 @@ fn an_exit_inside_an_initializer() {
     let source = r#"public class Main { public static void main(String[] args) { new Outer(); } }
         class Outer { static { new Quits(); } }
         class Quits { static { System.exit(7); } }"#;
-    on_each_jdk(source, |program| {
+    on_each_backend(source, |program| {
         let replay = program.replay(&program.command().arg("Main").output().unwrap(), 7);
         assert_eq!(["Outer", "Quits"].map(|name| replay.class(name).ending), [Ending::Unfinished; 2]);
         assert!(replay.stderr.contains("2 initializers had not finished"), "{}", replay.stderr);
@@ -67,7 +70,7 @@ fn a_hang_is_unfinished_however_it_is_stopped() {
             new Hangs();
         } }
         class Hangs { static { Ready.meet(); Ready.nap(60_000); } }"#;
-    on_each_jdk(&format!("{source}{READY}"), |program| {
+    on_each_backend(&format!("{source}{READY}"), |program| {
         for (target, signal, status) in [(Target::Jvm, "KILL", 137), (Target::Recorder, "TERM", 143)] {
             let replay = interrupt(program, target, &[signal], status);
             let hangs = replay.class("Hangs");

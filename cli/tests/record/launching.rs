@@ -38,7 +38,7 @@ fn each_jvm_of_a_script_gets_a_file() {
 }
 
 #[test]
-fn a_jvm_that_does_not_fit_runs_unharmed() {
+fn a_jvm_that_does_not_fit_runs_unharmed_or_falls_back() {
     let Some(strip) = program("strip") else { return };
     on_each_jdk(ECHO, |program| {
         // A JDK of links, but for the files by which it finds itself.
@@ -53,9 +53,13 @@ fn a_jvm_that_does_not_fit_runs_unharmed() {
             _ = symlink(entry.path(), copy.join("lib").join(entry.file_name()));
         }
         let mut command = clinit_record(program.folder);
-        command.arg(copy.join("bin/java")).args(["-Dkept=unharmed", "Main"]);
+        command.args(["--backend", "native"]).arg(copy.join("bin/java")).args(["-Dkept=unharmed", "Main"]);
         assert_eq!(expect(&mut command, 125, "has no symbol table"), "unharmed\n");
         assert!(!program.folder.join("java.clinit.json").exists());
+
+        let mut command = clinit_record(program.folder);
+        command.args(["-o", "out.json"]).arg(copy.join("bin/java")).args(["-Dkept=recorded", "Main"]);
+        assert_eq!(expect(&mut command, 0, "(portable back end)"), "recorded\n");
     });
 }
 

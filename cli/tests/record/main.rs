@@ -5,6 +5,7 @@
 mod endings;
 mod hand_overs;
 mod launching;
+mod portable;
 mod programs;
 mod raw_events;
 mod real_programs;

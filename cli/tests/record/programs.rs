@@ -4,7 +4,7 @@ use std::fs;
 
 use clinit_runtime::{Ending, Step};
 
-use crate::support::{MS, on_each_jdk, within_five_tries};
+use crate::support::{MS, on_each_backend, on_each_jdk, within_five_tries};
 
 #[test]
 fn hierarchy_triggers_and_call_sites() {
@@ -63,7 +63,7 @@ fn spinning_and_sleeping_are_measured_within_a_millisecond() {
             try { Thread.sleep(40); } catch (InterruptedException e) {}
             Main.slept = System.nanoTime() - start;
         } }"#;
-    on_each_jdk(source, |program| {
+    on_each_backend(source, |program| {
         within_five_tries(|| {
             let replay = program.record();
             let own: Vec<u64> = replay.stdout.split_whitespace().map(|ns| ns.parse().unwrap()).collect();
@@ -155,14 +155,14 @@ fn racing_threads_keep_their_winners() {
     let classes =
         (1..150).map(|n| format!("class C{n} extends C{} {{ static {{ Thread.yield(); }} }}", n / 2));
     let source = r#"public class Main { public static void main(String[] args) {
-            var gate = new java.util.concurrent.Phaser(4);
+            java.util.concurrent.Phaser gate = new java.util.concurrent.Phaser(4);
             for (int t = 0; t < 4; t++) new Thread(() -> {
                 gate.arriveAndAwaitAdvance();
                 for (int n = 149; n > 0; n--) try { Class.forName("C" + n); } catch (Exception e) {}
             }).start();
         } }
         class C0 {}"#;
-    on_each_jdk(&classes.fold(source.to_owned(), |source, class| source + &class), |program| {
+    on_each_backend(&classes.fold(source.to_owned(), |source, class| source + &class), |program| {
         let replay = program.record();
         assert_eq!(replay.names().filter(|name| name.starts_with('C')).count(), 150);
         assert_eq!((replay.run.total.unfinished, replay.run.deadlock.len()), (0, 0));
@@ -203,8 +203,8 @@ fn a_virtual_thread_initializes_on_its_carrier() {
             ((Thread) Thread.class.getMethod("startVirtualThread", Runnable.class).invoke(null, task)).join();
         } }
         class First { static { try { Thread.sleep(20); } catch (InterruptedException e) {} } }
-        class Second {}"#;
-    on_each_jdk(source, |program| {
+        class Second { static {} }"#;
+    on_each_backend(source, |program| {
         if program.jdk.version >= 21 {
             let replay = program.record();
             assert!(["First", "Second"].iter().all(|name| replay.thread(name).starts_with("ForkJoinPool")));

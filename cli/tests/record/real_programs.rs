@@ -7,7 +7,7 @@ use std::{
 };
 
 use clinit_runtime::{ClassRun, Reason, Run};
-use clinit_testkit::{Jdk, jdks, program};
+use clinit_testkit::{Jdk, jdks, jdks_from, program};
 use tempfile::TempDir;
 
 use crate::support::{Replay, clinit_record, within_five_tries};
@@ -41,7 +41,8 @@ fn agrees_with_hotspot(command: &[&str]) {
     fs::write(folder.join("pom.xml"), POM).unwrap();
     for jdk in jdks() {
         // Logging takes time inside initializers, so the counter is read in a run of its own.
-        let replay = record(folder, &jdk, command, "-Xlog:class+init=info:file=init.log:none:filecount=0");
+        let replay =
+            record(folder, &jdk, "native", command, "-Xlog:class+init=info:file=init.log:none:filecount=0");
         let log = fs::read_to_string(folder.join("init.log")).unwrap();
         let logged = log.lines().filter_map(|line| line.split_once(" Initializing '")?.1.split('\'').next());
         // An enum whose constants come from the CDS archive is initialized without a line in the log.
@@ -55,25 +56,55 @@ fn agrees_with_hotspot(command: &[&str]) {
         assert!(differing.is_empty(), "on JDK {}: {differing:?}", jdk.version);
         assert!(replay.exact > replay.run.classes.len() * 8 / 10, "only {} times were checked", replay.exact);
 
-        within_five_tries(|| {
-            let run = record(folder, &jdk, command, "-XX:PerfDataSaveFile=counters").run;
-            let counted = counter(&fs::read(folder.join("counters")).unwrap(), "sun.cls.classInitTime");
-            let outermost = run.classes.iter().filter(|class| is_outermost(&run, class));
-            let ratio =
-                outermost.map(|class| class.timing.exclusive_ns()).sum::<u64>() as f64 / counted as f64;
-            let (name, version, classes) = (command[0], jdk.version, run.classes.len());
-            let result = format!("{name} on JDK {version}: {classes} classes, {ratio:.4} of HotSpot's time");
-            println!("{result}");
-            (0.95..1.05).contains(&ratio).then_some(()).ok_or(result)
-        });
+        agrees_with_counter(folder, &jdk, "native", command, 0.05);
+    }
+    // JDK 8 has no log of initializers.
+    for jdk in jdks_from(11) {
+        portable_sees_most(folder, &jdk, command);
+        agrees_with_counter(folder, &jdk, "portable", command, 0.15);
     }
 }
 
-fn record(folder: &Path, jdk: &Jdk, command: &[&str], options: &str) -> Replay {
+fn portable_sees_most(folder: &Path, jdk: &Jdk, command: &[&str]) {
+    let options = "-Xcheck:jni -Xlog:class+init=info:file=init.log:none:filecount=0";
+    let replay = record(folder, jdk, "portable", command, options);
+    let log = fs::read_to_string(folder.join("init.log")).unwrap();
+    let with_code = log.lines().filter(|line| !line.contains("(no method)"));
+    let logged = tally(with_code.filter_map(|line| line.split_once(" Initializing '")?.1.split('\'').next()));
+    let recorded: BTreeMap<_, _> = tally(replay.names()).into_iter().collect();
+    let (mut total, mut seen) = (0, 0);
+    for (name, count) in logged {
+        let found = recorded.get(&name).map_or(0, |&found| count.min(found));
+        assert!(
+            found == count || ["java.", "jdk.", "sun."].iter().any(|own| name.starts_with(own)),
+            "{name}"
+        );
+        (total, seen) = (total + count, seen + found);
+    }
+    println!("{} on JDK {}: portable sees {seen} of {total} initializers", command[0], jdk.version);
+    assert!(seen * 100 >= total * 85);
+}
+
+fn agrees_with_counter(folder: &Path, jdk: &Jdk, backend: &str, command: &[&str], tolerance: f64) {
+    within_five_tries(|| {
+        let run = record(folder, jdk, backend, command, "-XX:PerfDataSaveFile=counters").run;
+        let counted = counter(&fs::read(folder.join("counters")).unwrap(), "sun.cls.classInitTime");
+        let outermost = run.classes.iter().filter(|class| is_outermost(&run, class));
+        let ratio = outermost.map(|class| class.timing.exclusive_ns()).sum::<u64>() as f64 / counted as f64;
+        let (name, version, classes) = (command[0], jdk.version, run.classes.len());
+        let result =
+            format!("{name} on JDK {version}, {backend}: {classes} classes, {ratio:.4} of HotSpot's time");
+        println!("{result}");
+        ((ratio - 1.0).abs() < tolerance).then_some(()).ok_or(result)
+    });
+}
+
+fn record(folder: &Path, jdk: &Jdk, backend: &str, command: &[&str], options: &str) -> Replay {
     let path = env::var_os("PATH").unwrap_or_default();
     let path = env::join_paths([jdk.home.join("bin")].into_iter().chain(env::split_paths(&path))).unwrap();
     let mut recorder = clinit_record(folder);
     recorder.env("PATH", path).env("JAVA_HOME", &jdk.home).env("JAVA_TOOL_OPTIONS", options);
+    recorder.args(["--backend", backend]);
     let output = recorder.args(["--keep-events", "-o", "out.json", "--"]).args(command).output().unwrap();
     let replay = Replay::of(folder, &output, 0);
     let jvm = replay.scenario.info().recording.as_ref().and_then(|recording| recording.jvm.as_ref()).unwrap();

@@ -7,7 +7,7 @@ use std::{
 };
 
 use clinit_runtime::{ClassRun, Format, Options, Run, Scenario, Step, simulate};
-use clinit_testkit::{Jdk, jdks, stdout_of};
+use clinit_testkit::{Jdk, jdks, jdks_from, stdout_of};
 use tempfile::TempDir;
 
 use crate::raw_events;
@@ -41,18 +41,34 @@ pub fn expect(command: &mut Command, status: i32, message: &str) -> String {
 pub struct Program<'a> {
     pub folder: &'a Path,
     pub jdk: Jdk,
+    pub backend: &'static str,
 }
 
-/// Compiles the source once, and runs the test on each JDK.
+/// Runs the test on each JDK that the native back end knows.
 pub fn on_each_jdk(source: &str, test: impl Fn(&Program<'_>)) {
-    let (jdks, folder) = (jdks(), TempDir::new().unwrap());
+    on_each(jdks(), "native", source, test);
+}
+
+/// Runs the test under the portable back end, on each JDK from 8 on.
+pub fn on_each_portable(source: &str, test: impl Fn(&Program<'_>)) {
+    on_each(jdks_from(8), "portable", source, test);
+}
+
+pub fn on_each_backend(source: &str, test: impl Fn(&Program<'_>)) {
+    on_each_jdk(source, &test);
+    on_each_portable(source, &test);
+}
+
+/// Compiles the source once, with the oldest JDK.
+fn on_each(jdks: Vec<Jdk>, backend: &'static str, source: &str, test: impl Fn(&Program<'_>)) {
+    let folder = TempDir::new().unwrap();
     let Some(oldest) = jdks.first() else { return };
     fs::write(folder.path().join("Main.java"), source).unwrap();
     let flags = ["-J-XX:TieredStopAtLevel=1", "-encoding", "UTF-8", "Main.java"];
     stdout_of(Command::new(oldest.tool("javac")).args(flags).current_dir(&folder));
     for jdk in jdks {
-        println!("on JDK {}", jdk.version);
-        test(&Program { folder: folder.path(), jdk });
+        println!("{backend} on JDK {}", jdk.version);
+        test(&Program { folder: folder.path(), jdk, backend });
     }
 }
 
@@ -64,6 +80,7 @@ impl Program<'_> {
     /// Records `java`, with its arguments still to come.
     pub fn command(&self) -> Command {
         let mut command = clinit_record(self.folder);
+        command.args(["--backend", self.backend]);
         command.args(["--keep-events", "-o", "out.json", "--"]).arg(self.java()).arg("-Xcheck:jni");
         command
     }

@@ -5,7 +5,7 @@ use std::process::Command;
 use clinit_runtime::Step;
 use tempfile::TempDir;
 
-use crate::support::{Program, Replay, clinit_record, expect, on_each_jdk};
+use crate::support::{Program, Replay, clinit_record, expect, on_each_backend, on_each_jdk};
 
 const SERVER: &str = r#"public class Main { public static void main(String[] args) throws Exception {
         Runtime.getRuntime().addShutdownHook(new Thread(() -> System.out.print("bye")));
@@ -17,6 +17,7 @@ const SERVER: &str = r#"public class Main { public static void main(String[] arg
 
 fn until(program: &Program<'_>, pattern: &str) -> Command {
     let mut command = clinit_record(program.folder);
+    command.args(["--backend", program.backend]);
     command.args(["--keep-events", "-o", "out.json", "--until-output", pattern, "--"]);
     command
 }
@@ -29,7 +30,7 @@ fn marking_thread(replay: &Replay) -> &str {
 
 #[test]
 fn a_prompt_on_either_stream_marks_its_thread_and_stops_the_server_cleanly() {
-    on_each_jdk(SERVER, |program| {
+    on_each_backend(SERVER, |program| {
         for (args, stdout) in [(&["Main"][..], "starting\nport 80> bye"), (&["Main", "err"], "starting\nbye")]
         {
             let output =

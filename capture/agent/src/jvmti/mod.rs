@@ -6,18 +6,31 @@ use std::{mem, ptr};
 use jni_sys::{JavaVM, jint, jobject};
 
 const VERSION_1_2: jint = 0x3001_0200;
-const CAN_GET_MONITOR_INFO: u128 = 1 << 7;
-const CAN_GENERATE_MONITOR_EVENTS: u128 = 1 << 28;
-const CAN_GENERATE_NATIVE_METHOD_BIND_EVENTS: u128 = 1 << 30;
 const FIRST_EVENT: usize = 50;
+
+/// Bits of `jvmtiCapabilities`, on a little-endian machine.
+pub mod capability {
+    pub const TAG_OBJECTS: u128 = 1;
+    pub const GET_MONITOR_INFO: u128 = 1 << 7;
+    pub const GET_SOURCE_FILE_NAME: u128 = 1 << 11;
+    pub const GET_LINE_NUMBERS: u128 = 1 << 12;
+    pub const ALL_CLASS_HOOK_EVENTS: u128 = 1 << 26;
+    pub const MONITOR_EVENTS: u128 = 1 << 28;
+    pub const NATIVE_METHOD_BIND_EVENTS: u128 = 1 << 30;
+    pub const EARLY_VM_START: u128 = 1 << 41;
+}
 
 #[derive(Clone, Copy)]
 pub enum Notification {
+    #[cfg(native_backend)]
     VmInit = 50,
     VmDeath = 51,
     ThreadStart = 52,
     ThreadEnd = 53,
+    ClassFileLoadHook = 54,
     NativeMethodBind = 67,
+    MonitorWait = 73,
+    MonitorWaited = 74,
     MonitorContendedEnter = 75,
     MonitorContendedEntered = 76,
 }
@@ -50,6 +63,10 @@ macro_rules! call {
     }};
 }
 
+mod reflection;
+
+pub use reflection::{Frame, decode};
+
 impl Jvmti {
     /// # Safety
     /// `vm` is the JVM's own.
@@ -73,6 +90,7 @@ impl Jvmti {
     }
 
     /// The live threads, as local references.
+    #[cfg(native_backend)]
     pub fn threads(self) -> Vec<jobject> {
         let (mut count, mut array) = (0, ptr::null_mut());
         // SAFETY: GetAllThreads, which on success hands over an array of that length.
@@ -86,22 +104,26 @@ impl Jvmti {
         }
     }
 
-    /// Asks for notifications. None of them, nor their capabilities, turns off class data sharing.
+    /// Asks for notifications, and for those of the `extra` capabilities that this JVM has.
     ///
     /// # Safety
     /// Each address is a function with the signature of its notification.
-    pub unsafe fn subscribe(self, callbacks: &[(Notification, usize)]) -> bool {
+    pub unsafe fn subscribe(self, callbacks: &[(Notification, usize)], extra: u128) -> bool {
         let mut table = [0; Notification::MonitorContendedEntered as usize - FIRST_EVENT + 1];
         for &(notification, callback) in callbacks {
             table[notification as usize - FIRST_EVENT] = callback;
         }
-        let capabilities =
-            CAN_GET_MONITOR_INFO | CAN_GENERATE_MONITOR_EVENTS | CAN_GENERATE_NATIVE_METHOD_BIND_EVENTS;
-        // SAFETY: AddCapabilities, SetEventCallbacks and the variadic SetEventNotificationMode.
+        let wanted = extra
+            | capability::GET_MONITOR_INFO
+            | capability::MONITOR_EVENTS
+            | capability::NATIVE_METHOD_BIND_EVENTS;
+        let mut offered = 0;
+        // SAFETY: GetPotentialCapabilities, AddCapabilities, SetEventCallbacks and the variadic SetEventNotificationMode.
         unsafe {
             type SetMode = unsafe extern "C" fn(Jvmti, jint, jint, jobject, ...) -> u32;
             let set_mode = mem::transmute::<usize, SetMode>(*(*self.0).add(1));
-            call!(self, 142, &capabilities => *const u128)
+            call!(self, 140, &mut offered => *mut u128)
+                && call!(self, 142, &(wanted & offered) => *const u128)
                 && call!(self, 122, table.as_ptr() => *const usize, size_of_val(&table) as jint => jint)
                 && callbacks.iter().all(|&(event, _)| set_mode(self, 1, event as jint, ptr::null_mut()) == 0)
         }

@@ -1,4 +1,4 @@
-//! One run of a command under the native agent.
+//! One run of a command under the agent.
 
 use std::{
     env,
@@ -32,7 +32,10 @@ pub fn record(
     let folder = AgentFolder::create()?;
     let mut command = Command::new(words.first().cloned().unwrap_or_default());
     command.args(words.iter().skip(1));
-    command.env(TOOL_OPTIONS, folder.tool_options(env::var_os(TOOL_OPTIONS), options.until_output.is_some()));
+    command.env(
+        TOOL_OPTIONS,
+        folder.tool_options(env::var_os(TOOL_OPTIONS), options.backend, options.until_output.is_some()),
+    );
     if options.empty_input {
         command.stdin(Stdio::null());
     }

@@ -1,0 +1,77 @@
+//! The back end that needs only JVMTI and JNI. Each initializer is rewritten, as its class loads, to call a hook.
+//!
+//! It starts at the early VM start and not at the early class hook, which would turn class data sharing off.
+
+mod call_site;
+mod classes;
+mod hook_class;
+mod initializers;
+mod jni;
+mod loading;
+mod sources;
+mod threads;
+
+use std::ffi::c_void;
+use std::sync::OnceLock;
+
+use jni_sys::{JNIEnv, jmethodID, jobject};
+
+pub use self::initializers::in_initializer;
+use self::jni::Jni;
+use crate::jvmti::{Jvmti, Notification, capability};
+use crate::printing;
+
+pub const CAPABILITIES: u128 = capability::TAG_OBJECTS
+    | capability::GET_SOURCE_FILE_NAME
+    | capability::GET_LINE_NUMBERS
+    | capability::ALL_CLASS_HOOK_EVENTS
+    | capability::EARLY_VM_START;
+
+static AGENT: OnceLock<Agent> = OnceLock::new();
+
+struct Agent {
+    jvmti: Jvmti,
+    prints: bool,
+}
+
+/// The notifications that it needs, beside those that every back end does.
+pub fn attach(jvmti: Jvmti, prints: bool) -> Result<Vec<(Notification, usize)>, String> {
+    AGENT.set(Agent { jvmti, prints }).map_err(|_| "the agent was loaded twice")?;
+    Ok(vec![
+        (Notification::NativeMethodBind, native_method_bind as *const () as usize),
+        (Notification::ClassFileLoadHook, loading::class_file_load as *const () as usize),
+        (Notification::MonitorWait, threads::monitor_wait as *const () as usize),
+        (Notification::MonitorWaited, threads::monitor_waited as *const () as usize),
+    ])
+}
+
+unsafe extern "C" fn native_method_bind(
+    jvmti: Jvmti,
+    env: *mut JNIEnv,
+    thread: jobject,
+    method: jmethodID,
+    function: *mut c_void,
+    replacement: *mut *mut c_void,
+) {
+    // SAFETY: these are the arguments of the callback. Each wrapper has the signature that was compared.
+    unsafe {
+        if AGENT.get().is_some_and(|agent| agent.prints) {
+            printing::native_method_bind(jvmti, env, thread, method, function, replacement);
+        }
+        // There is no JNI before the VM starts.
+        let Some(jni) = Jni::new(env) else { return };
+        hook_class::define_once(jni);
+        let Some((name, signature)) = jvmti.method_name(method) else { return };
+        let (class, original, wrapper) = match (&*name, &*signature) {
+            ("start0", "()V") => ("java/lang/Thread", &threads::START, threads::start as *mut c_void),
+            ("defineClass0", loading::DEFINE_SIGNATURE) => {
+                ("java/lang/ClassLoader", &loading::DEFINE, loading::define as *mut c_void)
+            }
+            _ => return,
+        };
+        let declaring = jvmti.declaring_class(method).and_then(|class| jvmti.class_name(class));
+        if declaring.as_deref() == Some(class) && original.set(function as usize).is_ok() {
+            *replacement = wrapper;
+        }
+    }
+}
