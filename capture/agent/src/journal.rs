@@ -86,17 +86,35 @@ pub fn record(kind: Kind<'_>) {
 
 /// The same, and returns the event's time, which no other event has.
 pub fn record_timed(kind: Kind<'_>) -> Option<u64> {
-    THREAD.with(|(thread, meter)| {
-        // First, so that its system calls hold up no other thread and count in the gap that called for them.
-        let slept_ns = meter.read(clock_ns(ClockId::Monotonic));
-        let mut slot = JOURNAL.lock().unwrap_or_else(PoisonError::into_inner);
-        let journal = slot.as_mut()?;
-        let now_ns = clock_ns(ClockId::Monotonic);
-        journal.last_ns = (now_ns - journal.zero_ns).max(journal.last_ns + 1);
-        let event = Event { at_ns: journal.last_ns, thread: *thread, slept_ns, kind };
-        if journal.append(&event).is_err() {
-            *slot = None;
-        }
-        Some(event.at_ns)
-    })
+    // First, so that its system calls hold up no other thread and count in the gap that called for them.
+    let slept_ns = slept_ns(clock_ns(ClockId::Monotonic));
+    write(kind, slept_ns, || clock_ns(ClockId::Monotonic))
+}
+
+/// Writes an event whose own cost counts after it. On a busy machine, a thread often loses its core in the
+/// meter's system calls, and HotSpot counts that time in an initializer that has begun.
+pub fn record_late(kind: Kind<'_>) {
+    let now_ns = clock_ns(ClockId::Monotonic);
+    write(kind, slept_ns(now_ns), || now_ns);
+}
+
+/// Writes an event that leaves the thread's sleep to the next.
+pub fn describe(kind: Kind<'_>) {
+    write(kind, 0, || clock_ns(ClockId::Monotonic));
+}
+
+fn slept_ns(now_ns: u64) -> u64 {
+    THREAD.with(|(_, meter)| meter.read(now_ns))
+}
+
+fn write(kind: Kind<'_>, slept_ns: u64, now_ns: impl FnOnce() -> u64) -> Option<u64> {
+    let thread = current_thread();
+    let mut slot = JOURNAL.lock().unwrap_or_else(PoisonError::into_inner);
+    let journal = slot.as_mut()?;
+    journal.last_ns = now_ns().saturating_sub(journal.zero_ns).max(journal.last_ns + 1);
+    let event = Event { at_ns: journal.last_ns, thread, slept_ns, kind };
+    if journal.append(&event).is_err() {
+        *slot = None;
+    }
+    Some(event.at_ns)
 }

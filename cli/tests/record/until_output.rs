@@ -10,7 +10,7 @@ use crate::support::{Program, Replay, clinit_record, expect, on_each_backend, on
 const SERVER: &str = r#"public class Main { public static void main(String[] args) throws Exception {
         Runtime.getRuntime().addShutdownHook(new Thread(() -> System.out.print("bye")));
         System.out.println("starting");
-        new Thread(() -> { new Slow(); (args.length > 0 ? System.err : System.out).print("port 80> "); }, "acceptor").start();
+        new Thread(() -> { new Slow(); (Boolean.getBoolean("err") ? System.err : System.out).print("port 80> "); }, "acceptor").start();
         Thread.currentThread().join(30_000);
     } }
     class Slow { static { try { Thread.sleep(60); } catch (InterruptedException e) {} } }"#;
@@ -31,7 +31,8 @@ fn marking_thread(replay: &Replay) -> &str {
 #[test]
 fn a_prompt_on_either_stream_marks_its_thread_and_stops_the_server_cleanly() {
     on_each_backend(SERVER, |program| {
-        for (args, stdout) in [(&["Main"][..], "starting\nport 80> bye"), (&["Main", "err"], "starting\nbye")]
+        for (args, stdout) in
+            [(&["Main"][..], "starting\nport 80> bye"), (&["-Derr=true", "Main"], "starting\nbye")]
         {
             let output =
                 until(program, r"^port \d+> ").arg(program.java()).arg("-Xcheck:jni").args(args).output();

@@ -51,9 +51,9 @@ pub unsafe fn key(jvmti: Jvmti, jni: Jni, class: jclass) -> Option<ClassKey> {
             }
             let key = *count;
             *count += 1;
-            journal::record(Kind::Class(shape));
+            journal::describe(Kind::Class(shape));
             if let Some(location) = &location {
-                journal::record(Kind::Source { class: key, location });
+                journal::describe(Kind::Source { class: key, location });
             }
             jvmti.set_tag(class, i64::from(key) + 1);
             Some(key)

@@ -10,7 +10,7 @@ use super::hook_class::Numbered;
 use super::jni::Jni;
 use super::{AGENT, call_site, classes, threads};
 use crate::events::Kind;
-use crate::journal::record;
+use crate::journal::{record, record_late};
 
 thread_local! {
     /// For each running initializer, whether its beginning was recorded.
@@ -64,7 +64,7 @@ unsafe fn begin(env: *mut JNIEnv, depth: i32, number: Option<jint>) {
     // Java code can run from another library's thread destructor, after ours.
     let is_kept = RUNNING.try_with(|running| running.borrow_mut().push(request.is_some())).is_ok();
     if let Some((class, site)) = request.filter(|_| is_kept) {
-        record(Kind::Request { class, site: site.as_deref() });
+        record_late(Kind::Request { class, site: site.as_deref() });
         record(Kind::Body);
     }
 }
