@@ -46,7 +46,7 @@ fn main() {
                 spearman(&real, &guessed),
                 guessed.iter().sum::<f64>() / real.iter().sum::<f64>(),
                 own_found / own_recorded,
-                own_found / own_estimated,
+                own_found / own_estimated.max(1.0),
             );
         }
     }
