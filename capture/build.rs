@@ -30,7 +30,8 @@ fn main() {
         .expect("cargo can run cargo");
     assert!(status.success(), "the agent did not build");
 
-    let library = build_folder.join(target).join("release/libclinit_agent.so");
+    let extension = if variable("CARGO_CFG_TARGET_OS") == "macos" { "dylib" } else { "so" };
+    let library = build_folder.join(target).join("release/libclinit_agent").with_extension(extension);
     println!("cargo::rustc-env=CLINIT_AGENT_LIBRARY={}", library.display());
     println!("cargo::rustc-cfg=has_agent");
     for input in ["src", "build.rs", "Cargo.toml"] {

@@ -10,7 +10,7 @@ fn main() {
     if target == ["linux", "x86_64", "gnu"] {
         println!("cargo::rustc-cfg=native_backend");
     }
-    if target[0] == "linux" && target[2] == "gnu" {
+    if (target[0] == "linux" && target[2] == "gnu") || target[0] == "macos" {
         println!("cargo::rustc-cfg=has_agent");
         println!("cargo::metadata=source={}", env::var("CARGO_MANIFEST_DIR").expect("cargo sets it"));
     }

@@ -11,7 +11,7 @@ use clinit_runtime::Mistake;
 pub enum Error {
     /// No back end runs here.
     #[error(
-        "recording needs Linux with glibc, and this is {} on {}\n\
+        "recording needs Linux with glibc or macOS, and this is {} on {}\n\
          record in a container or on another machine: the scenario runs anywhere",
         std::env::consts::OS,
         std::env::consts::ARCH

@@ -7,7 +7,6 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 
 use jni_sys::{JNI_OK, JNIEnv, JavaVM, jint, jobject};
-use rustix::time::ClockId;
 
 use crate::events::{Kind, Process};
 use crate::java_thread::JavaThread;
@@ -124,12 +123,18 @@ pub fn library_at(address: usize) -> Option<(PathBuf, usize)> {
     }
 }
 
+#[cfg(not(target_os = "linux"))]
+fn process_age_ns() -> Option<u64> {
+    None
+}
+
+#[cfg(target_os = "linux")]
 fn process_age_ns() -> Option<u64> {
     let stat = std::fs::read_to_string("/proc/self/stat").ok()?;
     // The start time is the twentieth field after the command, which may itself hold spaces.
     let ticks: u64 = stat.rsplit_once(')')?.1.split_whitespace().nth(19)?.parse().ok()?;
     let started_ns = ticks * (1_000_000_000 / rustix::param::clock_ticks_per_second());
-    journal::clock_ns(ClockId::Boottime).checked_sub(started_ns)
+    journal::clock_ns(rustix::time::ClockId::Boottime).checked_sub(started_ns)
 }
 
 /// Introduces the threads that started too early to be announced.

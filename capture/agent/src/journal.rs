@@ -22,7 +22,7 @@ const GROWTH: usize = 256 << 10;
 static JOURNAL: Mutex<Option<Journal>> = Mutex::new(None);
 
 thread_local! {
-    static THREAD: (ThreadKey, SleepMeter) = (rustix::thread::gettid().as_raw_pid() as ThreadKey, SleepMeter::new());
+    static THREAD: (ThreadKey, SleepMeter) = (system_thread_id(), SleepMeter::new());
 }
 
 struct Journal {
@@ -52,6 +52,19 @@ impl Journal {
         }
         Ok(())
     }
+}
+
+#[cfg(target_os = "linux")]
+fn system_thread_id() -> ThreadKey {
+    rustix::thread::gettid().as_raw_pid() as ThreadKey
+}
+
+#[cfg(target_os = "macos")]
+fn system_thread_id() -> ThreadKey {
+    let mut id = 0;
+    // SAFETY: it writes only to `id`.
+    unsafe { libc::pthread_threadid_np(libc::pthread_self(), &mut id) };
+    id as ThreadKey
 }
 
 pub fn clock_ns(clock: ClockId) -> u64 {

@@ -14,7 +14,7 @@ const SHORTEST_SLEEP_NS: u64 = 50_000;
 pub struct SleepMeter {
     wall_ns: Cell<u64>,
     cpu_ns: Cell<u64>,
-    yields: Cell<i64>,
+    yields: Cell<Option<i64>>,
 }
 
 impl SleepMeter {
@@ -40,15 +40,23 @@ impl SleepMeter {
         }
         // A thread that never gave up its core was preempted: it had work to do all along.
         let yields = voluntary_switches();
-        if self.yields.replace(yields) == yields { 0 } else { off_cpu_ns }
+        if self.yields.replace(yields) == yields && yields.is_some() { 0 } else { off_cpu_ns }
     }
 }
 
-fn voluntary_switches() -> i64 {
+/// Only Linux counts them for each thread.
+#[cfg(not(target_os = "linux"))]
+fn voluntary_switches() -> Option<i64> {
+    None
+}
+
+#[cfg(target_os = "linux")]
+#[allow(clippy::useless_conversion, reason = "a C long may have 32 bits")]
+fn voluntary_switches() -> Option<i64> {
     // SAFETY: `rusage` is plain integers, and `getrusage` writes only to it.
     unsafe {
         let mut usage: libc::rusage = std::mem::zeroed();
         libc::getrusage(libc::RUSAGE_THREAD, &mut usage);
-        usage.ru_nvcsw
+        Some(usage.ru_nvcsw.into())
     }
 }

@@ -10,6 +10,7 @@ use std::{
 };
 
 use clinit_agent::{events::file::EXTENSION, option};
+#[cfg(target_os = "linux")]
 use rustix::fs::{StatVfsMountFlags, statvfs};
 use tempfile::TempDir;
 
@@ -35,13 +36,14 @@ impl AgentFolder {
                     "a JVM cannot load an agent from a path with `=` or `\"` in it",
                 ));
             }
+            #[cfg(target_os = "linux")]
             if statvfs(&parent)?.f_flag.contains(StatVfsMountFlags::NOEXEC) {
                 return Err(io::Error::other("it is mounted noexec, so a JVM cannot load the agent from it"));
             }
             let private = fs::Permissions::from_mode(0o700);
             let folder =
                 tempfile::Builder::new().prefix("clinit-").permissions(private).tempdir_in(parent)?;
-            let library = folder.path().join("libclinit_agent.so");
+            let library = folder.path().join("libclinit_agent").with_extension(env::consts::DLL_EXTENSION);
             fs::write(&library, LIBRARY)?;
             let tether = File::open(&library).ok().filter(|file| file.try_lock().is_ok());
             Ok(Self { folder, library, tether })

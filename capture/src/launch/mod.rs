@@ -6,6 +6,10 @@ mod agent_folder;
 mod run;
 #[cfg(has_agent)]
 mod supervisor;
+#[cfg(has_agent)]
+#[cfg_attr(target_os = "linux", path = "linux.rs")]
+#[cfg_attr(target_os = "macos", path = "macos.rs")]
+mod system;
 
 use std::{ffi::OsString, fmt};
 

@@ -1,9 +1,8 @@
 //! Waits for a command and everything it starts, and passes signals on to them.
 
 use std::{
-    fs,
     io::{self, ErrorKind, Read, Write},
-    os::unix::{net::UnixStream, process::CommandExt},
+    os::unix::net::UnixStream,
     process::{Child, Command},
     sync::atomic::{AtomicBool, Ordering},
     time::{Duration, Instant},
@@ -11,10 +10,7 @@ use std::{
 
 use rustix::{
     io::Errno,
-    process::{
-        Pid, Signal, WaitOptions, getpid, getppid, kill_process, set_child_subreaper,
-        set_parent_process_death_signal, wait,
-    },
+    process::{Signal, WaitOptions, getpid, kill_process, wait},
     time::{ClockId, clock_gettime},
 };
 use signal_hook::{
@@ -23,6 +19,7 @@ use signal_hook::{
     low_level::siginfo::Cause,
 };
 
+use super::system;
 use crate::{Error, Notice};
 
 /// Signals closer than this are one request: `timeout` signals both a process and its group.
@@ -62,13 +59,13 @@ pub struct Finished {
 impl Supervisor {
     pub fn new() -> io::Result<Self> {
         // Under `nohup`, a handler would undo for the command what the user asked for.
-        let hangup = (!is_ignored(SIGHUP)).then_some(SIGHUP);
+        let hangup = (!system::is_ignored(SIGHUP)).then_some(SIGHUP);
         let handled = [SIGCHLD, SIGINT, SIGTERM, SIGQUIT].into_iter().chain(hangup);
         let (ear, bell) = UnixStream::pair()?;
         bell.set_nonblocking(true)?;
         let signals = SignalDelivery::with_pipe(ear, bell.try_clone()?, WithOrigin::default(), handled)?;
         // Orphans become our children. One could start a JVM, which would fail once the agent was deleted.
-        set_child_subreaper(Some(getpid()))?;
+        system::adopt_orphans()?;
         Ok(Self { signals, bell, interruption: None })
     }
 
@@ -176,16 +173,9 @@ impl Finished {
     }
 }
 
-/// Starts a command that is killed if this thread ends first.
-#[allow(unsafe_code)]
+/// Starts a command that is killed if this thread ends first, where the system can do that.
 pub fn spawn(mut command: Command) -> Result<Child, Error> {
-    let parent = getpid();
-    let die_with_parent = move || {
-        set_parent_process_death_signal(Some(Signal::KILL))?;
-        if getppid() == Some(parent) { Ok(()) } else { Err(Errno::SRCH.into()) }
-    };
-    // SAFETY: between fork and exec it makes two system calls, and neither allocates nor locks.
-    unsafe { command.pre_exec(die_with_parent) };
+    system::tie_to_this_thread(&mut command);
     let program = command.get_program().to_string_lossy().into_owned();
     command.spawn().map_err(|reason| Error::Spawn { program, reason })
 }
@@ -195,24 +185,9 @@ pub fn monotonic_ns() -> u64 {
     time.tv_sec as u64 * 1_000_000_000 + time.tv_nsec as u64
 }
 
-fn is_ignored(signal: i32) -> bool {
-    let status = fs::read_to_string("/proc/self/status").unwrap_or_default();
-    let mask =
-        status.lines().find_map(|line| u64::from_str_radix(line.strip_prefix("SigIgn:")?.trim(), 16).ok());
-    mask.is_some_and(|mask| mask >> (signal - 1) & 1 == 1)
-}
-
 /// The command shares our process group, to keep the terminal, so its processes are found by descent.
 fn signal_descendants(signal: Signal) {
-    let with_parent = |entry: fs::DirEntry| {
-        let pid = Pid::from_raw(entry.file_name().to_str()?.parse().ok()?)?;
-        let stat = fs::read(entry.path().join("stat")).ok()?;
-        let parent =
-            String::from_utf8_lossy(&stat).rsplit_once(')')?.1.split_whitespace().nth(1)?.parse().ok()?;
-        Some((pid, Pid::from_raw(parent)?))
-    };
-    let mut others: Vec<_> =
-        fs::read_dir("/proc").into_iter().flatten().flatten().filter_map(with_parent).collect();
+    let mut others = system::processes();
     let mut parents = vec![getpid()];
     while let Some(parent) = parents.pop() {
         for (child, _) in others.extract_if(.., |(_, its_parent)| *its_parent == parent) {

@@ -1,0 +1,34 @@
+//! What the supervisor needs of the system, on macOS.
+
+use std::{io, process::Command};
+
+use rustix::process::Pid;
+
+/// The system has no way to, so a process that outlives its parent is not waited for.
+pub fn adopt_orphans() -> io::Result<()> {
+    Ok(())
+}
+
+/// The system has no way to. The agent's tether still ends each JVM.
+pub fn tie_to_this_thread(_: &mut Command) {}
+
+/// A shell that inherits a signal as ignored survives sending it to itself.
+pub fn is_ignored(signal: i32) -> bool {
+    Command::new("/bin/sh")
+        .args(["-c", &format!("kill -{signal} $$")])
+        .status()
+        .is_ok_and(|status| status.success())
+}
+
+/// Each process, with its parent.
+pub fn processes() -> Vec<(Pid, Pid)> {
+    let listing = Command::new("/bin/ps").args(["-A", "-o", "pid=", "-o", "ppid="]).output();
+    let pair = |line: &str| {
+        let mut ids = line.split_whitespace().map(|id| Pid::from_raw(id.parse().ok()?));
+        ids.next()?.zip(ids.next()?)
+    };
+    String::from_utf8_lossy(&listing.map(|listing| listing.stdout).unwrap_or_default())
+        .lines()
+        .filter_map(pair)
+        .collect()
+}
