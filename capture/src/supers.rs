@@ -10,6 +10,8 @@ use foldhash::{HashMap, HashSet};
 const LONGEST_GAP_NS: u64 = 20_000_000;
 /// With no call site to compare, only the time tells.
 const LONGEST_GAP_WITHOUT_SITE_NS: u64 = 200_000;
+/// A thread that sleeps longer than this between two initializers has been back in its own code.
+const LONGEST_SLEEP_NS: u64 = 2_000_000;
 
 /// A request, by the position of its first event.
 #[derive(Clone, Copy)]
@@ -52,6 +54,9 @@ pub fn nest(events: Vec<Event<'_>>) -> Vec<Event<'_>> {
     let (mut threads, mut moved) = (HashMap::<ThreadKey, Thread<'_>>::default(), HashSet::default());
     for (index, event) in events.iter().enumerate() {
         let thread = threads.entry(event.thread).or_default();
+        if event.slept_ns > LONGEST_SLEEP_NS {
+            thread.ended.clear();
+        }
         match event.kind {
             Kind::Class(_) | Kind::Source { .. } => {}
             Kind::Request { class, site } => {

@@ -13,6 +13,8 @@ use super::{Caller, Initializer, Instant, MOST_INITIALIZERS, Thread, Trace, Trac
 
 /// The magic, the version and the chunk's size.
 const SIZED_HEADER: u64 = 16;
+/// The encoding of a string with a number for each character.
+const CHARACTERS: u8 = 4;
 const LARGEST_CHUNK: u64 = 1 << 30;
 
 #[derive(Default)]
@@ -49,6 +51,8 @@ pub(super) fn read(mut file: impl Read) -> Result<Trace, TraceError> {
             trace.warnings.push(TraceWarning::CutShort);
             break;
         }
+        check_layout(&chunk)
+            .ok_or_else(|| damaged("the header or the tables of the chunk there are not valid"))?;
         let added = panic::catch_unwind(panic::AssertUnwindSafe(|| events.add_chunk(chunk)));
         added
             .unwrap_or(Err(jfrs::reader::Error::InvalidFormat))
@@ -71,6 +75,50 @@ pub(super) fn read(mut file: impl Read) -> Result<Trace, TraceError> {
     trace.jvm = events.jvm;
     trace.keep_threads(events.threads.into_values().map(|thread| (thread.name == "main", thread)));
     Ok(trace)
+}
+
+/// The parser would follow a circle of checkpoints for ever, and reserve room for any count of strings.
+fn check_layout(chunk: &[u8]) -> Option<()> {
+    let word = |at: usize| chunk.get(at..)?.first_chunk().copied().map(i64::from_be_bytes);
+    let (last_checkpoint, metadata, ticks_per_second) = (word(16)?, word(24)?, word(56)?);
+    let from = |offset: i64| chunk.get(usize::try_from(offset).ok()?..);
+    (ticks_per_second > 0).then_some(())?;
+
+    // An event begins with its size, type, start and duration.
+    let mut offset = last_checkpoint;
+    loop {
+        let mut checkpoint = from(offset)?;
+        match (0..5).try_fold(0, |_, _| varint(&mut checkpoint))? {
+            0 => break,
+            back @ ..0 => offset = offset.checked_add(back)?,
+            _ => return None,
+        }
+    }
+    let mut table = from(metadata)?;
+    let strings = (0..6).try_fold(0, |_, _| varint(&mut table))?;
+    (strings >= 0).then_some(())?;
+    for _ in 0..strings {
+        let encoding = *table.split_off_first()?;
+        let length = if encoding < 2 { 0 } else { usize::try_from(varint(&mut table)?).ok()? };
+        match encoding {
+            CHARACTERS => (0..length).try_for_each(|_| varint(&mut table).map(drop))?,
+            _ => _ = table.split_off(..length)?,
+        }
+    }
+    Some(())
+}
+
+/// Seven bits to a byte, and eight in the ninth.
+fn varint(bytes: &mut &[u8]) -> Option<i64> {
+    let mut value = 0;
+    for shift in (0..56).step_by(7) {
+        let byte = *bytes.split_off_first()?;
+        value |= i64::from(byte & 0x7f) << shift;
+        if byte < 0x80 {
+            return Some(value);
+        }
+    }
+    Some(value | i64::from(*bytes.split_off_first()?) << 56)
 }
 
 impl Events {

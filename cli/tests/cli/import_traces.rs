@@ -234,6 +234,20 @@ fn a_jfr_recording_gives_exclusive_and_self_times() {
 
     import(&recording[..recording.len() / 2], &[]).0.assert_refused("cut short");
     assert!(import(&[&recording, &recording[..100]].concat(), &[]).0.stderr.contains("cut short"));
+    // The last checkpoint's link, made to point forwards; the count of the metadata's strings; the clock's rate.
+    let after_numbers = |header_field: usize, numbers: usize| {
+        let event = u64::from_be_bytes(*recording[header_field..].first_chunk().unwrap()) as usize;
+        (event..).filter(|&at| recording[at] < 0x80).nth(numbers - 1).unwrap() + 1
+    };
+    for (at, bytes) in [
+        (after_numbers(16, 4), &[1][..]),
+        (after_numbers(24, 5), &[0xff, 0xff, 0xff, 0xff, 0x0f]),
+        (56, &[0; 8]),
+    ] {
+        let mut damaged = recording.clone();
+        damaged[at..at + bytes.len()].copy_from_slice(bytes);
+        import(&damaged, &[]).0.assert_refused("the tables of the chunk there are not valid");
+    }
     import(&record(""), &[]).0.assert_refused("method-trace=::<clinit>");
 
     let [jfr, art] = [("a.jfr", recording), ("a.trace", art_trace(3, true, ""))].map(|(name, bytes)| {

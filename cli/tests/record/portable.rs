@@ -124,3 +124,25 @@ fn auto_picks_it_for_an_older_jdk() {
         }
     });
 }
+
+#[test]
+fn a_loader_that_hides_the_hook_is_left_alone_and_a_super_used_by_itself_stays_apart() {
+    let source = r#"public class Main { public static void main(String[] args) throws Exception {
+            final byte[] boxed = java.nio.file.Files.readAllBytes(java.nio.file.Paths.get(Main.class.getResource("Boxed.class").toURI()));
+            Class.forName("Boxed", true, new ClassLoader(null) {
+                protected Class<?> loadClass(String name, boolean resolve) throws ClassNotFoundException {
+                    if (name.equals("Boxed")) return defineClass(name, boxed, 0, boxed.length);
+                    if (name.equals("java.lang.Object")) return Object.class;
+                    throw new ClassNotFoundException(name);
+                } });
+            for (String name : new String[] {"Early", "Late"}) { Class.forName(name); Thread.sleep(8); }
+        } }
+        class Boxed { static Object it = new Object(); }
+        class Early { static {} }
+        class Late extends Early { static {} }"#;
+    on_each_portable(source, |program| {
+        let replay = program.record();
+        assert!(replay.names().all(|name| name != "Boxed"));
+        assert_eq!((replay.parent("Early"), replay.parent("Late")), (None, None));
+    });
+}

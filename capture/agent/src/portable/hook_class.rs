@@ -1,4 +1,5 @@
-//! The classes that rewritten initializers call. They are in `java.lang`, which every loader and module reaches.
+//! The classes that rewritten initializers call. They are in `java.lang`, which every module reaches, and
+//! every loader but a sandbox's.
 //!
 //! JVMTI shows no stack while the JVM boots. So a class that loads then gets a subclass of the hook for itself,
 //! whose `enter` passes on a number that stands for the class.
@@ -13,6 +14,7 @@ use super::initializers;
 use super::jni::Jni;
 
 pub const NAME: &str = "java/lang/ClinitHook";
+pub const BINARY_NAME: &CStr = c"java.lang.ClinitHook";
 
 const PUBLIC_SUPER_SYNTHETIC: u16 = 0x1021;
 const PUBLIC_STATIC: u16 = 0x0009;

@@ -1,9 +1,9 @@
-//! The JNI calls of this back end. None runs Java code of the program, and none leaves an exception pending.
+//! The JNI calls of this back end. None leaves an exception pending.
 
 use std::ffi::CStr;
 use std::ptr;
 
-use jni_sys::{JNIEnv, JNINativeInterface__1_2, jclass, jint, jobject};
+use jni_sys::{JNIEnv, JNINativeInterface__1_2, jclass, jint, jobject, jvalue};
 
 /// More local references than any one step makes.
 const LOCAL_REFERENCES: jint = 256;
@@ -64,6 +64,29 @@ impl Jni {
         self.checked(unsafe {
             (self.functions().DefineClass)(self.0, ptr::null(), ptr::null_mut(), bytes, length)
         })
+    }
+
+    /// Whether a loader finds the class of this binary name. It alone of these calls runs the program's code.
+    ///
+    /// # Safety
+    /// `loader` is a live class loader.
+    pub unsafe fn can_load(self, loader: jobject, name: &CStr) -> bool {
+        let (jni, signature) =
+            (self.functions(), c"(Ljava/lang/String;ZLjava/lang/ClassLoader;)Ljava/lang/Class;");
+        // SAFETY: the class of a class is `Class`, and the arguments are those of its `forName`.
+        let find = || unsafe {
+            let class = (jni.GetObjectClass)(self.0, (jni.GetObjectClass)(self.0, loader));
+            let for_name = self.checked((jni.GetStaticMethodID)(
+                self.0,
+                class,
+                c"forName".as_ptr(),
+                signature.as_ptr(),
+            ))?;
+            let name = self.checked((jni.NewStringUTF)(self.0, name.as_ptr()))?;
+            let arguments = [jvalue { l: name }, jvalue { z: false }, jvalue { l: loader }];
+            self.checked((jni.CallStaticObjectMethodA)(self.0, class, for_name, arguments.as_ptr())).map(drop)
+        };
+        self.scoped(find).is_some()
     }
 
     /// # Safety

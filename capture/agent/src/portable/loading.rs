@@ -47,10 +47,20 @@ pub unsafe extern "C" fn class_file_load(
             }),
             None => instrument(class, hook_class::NAME).ok().flatten(),
         };
+        let rewritten = rewritten.filter(|_| reaches_the_hook(jni, loader));
         if let Some((copy, length)) = rewritten.and_then(|class| jvmti.hand_over(&class)) {
             (*new_bytes, *new_length) = (copy, length);
         }
     }
+}
+
+/// The rewritten initializer would ask its loader the same, and fail if that lets only some classes through.
+///
+/// # Safety
+/// `loader` is null or a live class loader.
+unsafe fn reaches_the_hook(jni: Jni, loader: jobject) -> bool {
+    // SAFETY: by the caller's promise.
+    loader.is_null() || unsafe { jni.can_load(loader, hook_class::BINARY_NAME) }
 }
 
 #[rustfmt::skip]
@@ -76,7 +86,9 @@ pub unsafe extern "C" fn define(
     // SAFETY: these are the arguments of the native method, whose function `original` is.
     unsafe {
         let hidden = Jni::new(env).filter(|_| flags & HIDDEN_CLASS != 0 && hook_class::is_defined());
-        let rewritten = hidden.and_then(|jni| rewrite_array(jni, array, offset, length));
+        let rewritten = hidden.and_then(|jni| {
+            rewrite_array(jni, array, offset, length).filter(|_| reaches_the_hook(jni, loader))
+        });
         let (array, offset, length) =
             rewritten.map_or((array, offset, length), |(new, length)| (new, 0, length));
         let original = mem::transmute::<usize, Define>(original);
