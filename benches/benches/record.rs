@@ -1,6 +1,7 @@
 //! What recording costs: real startups, plain and recorded, in interleaved rounds.
 //!
 //! `cargo bench -p clinit-benches --bench record -- javac/25` runs the cases whose name holds that text.
+//! `CLINIT_ROUNDS` sets the number of rounds.
 
 use std::{
     env,
@@ -84,7 +85,8 @@ impl Case<'_> {
         let (mut plain, mut jvm_ratios, mut whole_ratios, mut jfr_ratios) = (vec![], vec![], vec![], vec![]);
 
         self.seconds(self.command, None);
-        for round in 0..if is_smoke_test() { 1 } else { ROUNDS } {
+        let rounds = env::var("CLINIT_ROUNDS").map_or(ROUNDS, |rounds| rounds.parse().unwrap());
+        for round in 0..if is_smoke_test() { 1 } else { rounds } {
             // Each variant takes each place in the round in turn.
             let mut seconds = [0.0; 4];
             for variant in (0..4).map(|place| (place + round) % 4) {
