@@ -93,7 +93,7 @@ fn what_no_test_can_be_made_of() {
     assert!(Prover::new(empty.path(), Vec::new()).err().unwrap().to_string().contains("needs a full JDK"));
     assert_eq!(
         Prover::new(&jdk.home, Vec::new()).unwrap().test(&finding).unwrap_err(),
-        "a.Parent is not on the class path"
+        "a.Parent is not on the class path; give the folder that holds its top package"
     );
     if let Some(dex) = smali(".class public La/Parent;\n.super Ljava/lang/Object;") {
         fs::write(empty.path().join("a.dex"), dex).unwrap();
