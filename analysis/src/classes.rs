@@ -51,10 +51,11 @@ pub(crate) fn ambiguous(scenario: &Scenario, pattern: &str, found: &[ClassId]) -
 /// Whether a class belongs to the JDK or to Android, and so is not the user's to edit.
 pub fn is_platform(scenario: &Scenario, class: ClassId) -> bool {
     let name = scenario.class_name(class);
-    let is_jdk_module = |source: &str| {
-        (source.starts_with("java.") || source.starts_with("jdk.")) && !source.ends_with(".jar")
-    };
     is_reserved(name) || scenario.source(class).map_or(sounds_like_platform(name), is_jdk_module)
+}
+
+pub(crate) fn is_jdk_module(source: &str) -> bool {
+    (source.starts_with("java.") || source.starts_with("jdk.")) && !source.ends_with(".jar")
 }
 
 /// Whose code a class is.

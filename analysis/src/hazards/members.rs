@@ -3,6 +3,7 @@
 use clinit_bytecode::{Access, ClassIndex, MethodIndex, flow::Effect};
 
 use super::{Member, Reach, Search, doors::Door, graph::Act};
+use crate::classes::is_jdk_module;
 
 fn is_callable(access: Access) -> bool {
     access.is_public() && !access.is_synthetic()
@@ -225,10 +226,7 @@ impl Search<'_> {
     /// Whether source code in another package can name it.
     fn is_visible(&self, class: ClassIndex) -> bool {
         let (program, name) = (self.program, self.program.class(class).name().dotted());
-        let module = &program.source(class).name;
-        let is_jdk =
-            ["java.", "jdk."].iter().any(|start| module.starts_with(start)) && !module.ends_with(".jar");
-        let is_unexported = is_jdk && !self.is_exported_by_the_jdk(&name);
+        let is_unexported = is_jdk_module(&program.source(class).name) && !self.is_exported_by_the_jdk(&name);
         // A damaged class may be nested in itself.
         let outwards = std::iter::successors(Some(class), |&inner| self.outer(inner));
         let is_public = |class| match program.class(class).nesting() {

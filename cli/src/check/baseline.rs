@@ -31,12 +31,11 @@ pub fn read(path: &Path) -> Result<Vec<String>> {
 }
 
 /// With a line for each id, so that changes are easy to review.
-pub fn write(output: &Output, findings: &[Finding]) -> Result<Vec<String>> {
+pub fn write(output: &Output, findings: &[Finding]) -> Result<()> {
     let baseline =
         Baseline { version: VERSION, accepted: findings.iter().map(|finding| finding.id.clone()).collect() };
     output.write(|out: &mut dyn Write| {
         serde_json::to_writer_pretty(&mut *out, &baseline)?;
         writeln!(out)
-    })?;
-    Ok(baseline.accepted)
+    })
 }

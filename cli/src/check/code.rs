@@ -54,7 +54,7 @@ pub fn run(inputs: &[PathBuf], flags: &CodeFlags, output: &OutputFlags<Format>) 
     let code: Vec<_> = code.iter().map(PathBuf::as_path).collect();
     let new_baseline =
         flags.write_baseline.as_deref().map(|path| Output::new(Some(path), &code)).transpose()?;
-    let mut accepted = flags.baseline.as_deref().map(baseline::read).transpose()?;
+    let accepted = flags.baseline.as_deref().map(baseline::read).transpose()?;
 
     let program = flags.program.read(inputs)?;
     let reach = if flags.reach == Some(ReachName::Any) { Reach::Reflection } else { Reach::Public };
@@ -69,14 +69,11 @@ pub fn run(inputs: &[PathBuf], flags: &CodeFlags, output: &OutputFlags<Format>) 
         Format::Json => output.write(|out| report.write_json(out))?,
         Format::Sarif => output.write(|out| report.write_sarif(out))?,
     }
-    if let Some(file) = new_baseline {
-        accepted = Some(baseline::write(&file, &hazards.findings)?);
+    if let Some(file) = &new_baseline {
+        baseline::write(file, &hazards.findings)?;
         console::note(format_args!("the baseline accepts {}", count(hazards.findings.len(), "finding")));
     }
-    let is_found = hazards
-        .findings
-        .iter()
-        .any(|finding| !accepted.as_ref().is_some_and(|ids| ids.iter().any(|id| finding.answers_to(id))));
+    let is_found = new_baseline.is_none() && hazards.findings.iter().any(|finding| report.is_new(finding));
     Ok(if is_found || hazards.coverage.undecided.is_empty() {
         status::finding_if(is_found)
     } else {
