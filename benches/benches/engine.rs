@@ -1,7 +1,10 @@
 //! The virtual engine beside a bare depth-first walk, and beside itself on a tenth of the classes.
 //! Filling a list as long as the results with one value shows what their memory alone costs.
 
-use clinit_benches::{million, side_by_side, workloads};
+use clinit_benches::{
+    figures::{Table, time},
+    million, side_by_side, workloads,
+};
 use clinit_runtime::{Options, Scenario, simulate};
 use criterion::Criterion;
 use petgraph::visit::{Dfs, Walker};
@@ -10,26 +13,33 @@ use petgraph::visit::{Dfs, Walker};
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
-fn compare(criterion: &mut Criterion, shape: &str, make: fn(usize) -> Scenario) {
+fn compare(criterion: &mut Criterion, shape: &str, make: fn(usize) -> Scenario) -> String {
     let run = |scenario| simulate(scenario, &Options::default()).expect("a run");
     let (large, small) = (make(million()), make(million() / 10));
     let (graph, root) = workloads::bare_graph(&large);
     let walk = || Dfs::new(&graph, root).iter(&graph).count();
-    assert!(walk() > run(&large).classes.len(), "the walk covers every class that is initialized");
-    side_by_side(criterion, &format!("{shape} against a walk"), || run(&large), walk);
     let results = run(&large).classes;
-    side_by_side(
-        criterion,
-        &format!("{shape}, filling its results against a walk"),
-        || vec![results[0]; results.len()],
-        walk,
-    );
-    side_by_side(criterion, &format!("{shape} against a tenth"), || run(&large), || run(&small));
+    assert!(walk() > results.len(), "the walk covers every class that is initialized");
+    let ratio = side_by_side(criterion, &format!("{shape} against a walk"), || run(&large), walk);
+    let fill = || vec![results[0]; results.len()];
+    let floor = side_by_side(criterion, &format!("{shape}, filling its results"), fill, walk);
+    let growth = side_by_side(criterion, &format!("{shape} against a tenth"), || run(&large), || run(&small));
+    format!(
+        "{shape} | {} | {} | {:.1} | {}",
+        time(ratio.seconds),
+        ratio.against(3.0),
+        floor.median,
+        growth.against(12.0)
+    )
 }
 
 fn main() {
     let mut criterion = Criterion::default().configure_from_args();
-    compare(&mut criterion, "chain", workloads::chain);
-    compare(&mut criterion, "wide tree", workloads::wide_tree);
-    compare(&mut criterion, "recording", workloads::repeated_recording);
+    let mut table =
+        Table::new("engine", "Shape | Time | Against the walk | Only filling the results | Against a tenth");
+    table.row("Target | | 3 | | 12");
+    for (shape, make) in workloads::SHAPES.into_iter().chain([("A wide tree", workloads::wide_tree as _)]) {
+        table.row(compare(&mut criterion, shape, make));
+    }
+    table.publish();
 }

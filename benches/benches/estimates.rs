@@ -5,17 +5,22 @@
 use std::collections::HashMap;
 
 use clinit_benches::{
-    is_smoke_test,
-    startups::{FITTED, HELD_OUT, Times, times},
+    figures::{Table, count, judged},
+    filter, is_smoke_test,
+    startups::{FITTED, HELD_OUT, Times, label, times},
 };
 use clinit_testkit::jdks;
 use statrs::statistics::{Data, OrderStatistics, RankTieBreaker, Statistics};
 
 fn main() {
     let Some(jdk) = jdks().into_iter().find(|jdk| jdk.home.join("jmods").exists()) else { return };
-    let startups =
-        if std::env::args().any(|argument| argument == "fitted") { &FITTED[..] } else { &HELD_OUT };
+    let startups = if filter() == "fitted" { &FITTED[..] } else { &HELD_OUT };
     let (programs, runs) = if is_smoke_test() { (1, 1) } else { (startups.len(), 9) };
+    let mut table = Table::new(
+        "estimates",
+        "Program | Initializers | Estimated from | Recall | Precision | Both without the JDK | Correlation | Summed self time",
+    );
+    table.row("Target | | | 80% | | | 0.6");
     for startup in &startups[..programs] {
         let observed = startup.observe(&jdk, runs);
         let initializers = |mut all: HashMap<String, Times>| {
@@ -24,7 +29,7 @@ fn main() {
         };
         let recorded = initializers(times(&observed.recordings));
         for (basis, estimate) in
-            [("entry", observed.from_entry()), ("class list", observed.from_class_list())]
+            [("`--entry`", observed.from_entry()), ("Its class list", observed.from_class_list())]
         {
             let estimated = initializers(times(&[estimate.scenario]));
             let both =
@@ -36,20 +41,21 @@ fn main() {
                 [&recorded, &estimated].map(|all| all.keys().filter(is_own).count() as f64);
             let own_found = 100.0
                 * recorded.keys().filter(is_own).filter(|name| estimated.contains_key(*name)).count() as f64;
-            println!(
-                "estimates/{}/{basis}: {} recorded initializers, recall {:.0}%, precision {:.0}%, rank correlation {:.2}, \
-                 summed self time {:.2}x; of its own {own_recorded}, recall {:.0}%, precision {:.0}%",
-                startup.command[0],
-                recorded.len(),
-                percent(recorded.len()),
+            let (recall, correlation) = (percent(recorded.len()), spearman(&real, &guessed));
+            table.row(format!(
+                "{} | {} | {basis} | {} | {:.0}% | {:.0}%, {:.0}% | {} | {:.2}",
+                label(startup.command),
+                count(recorded.len()),
+                judged(format!("{recall:.0}%"), recall >= 80.0),
                 percent(estimated.len()),
-                spearman(&real, &guessed),
-                guessed.iter().sum::<f64>() / real.iter().sum::<f64>(),
                 own_found / own_recorded,
                 own_found / own_estimated.max(1.0),
-            );
+                judged(format!("{correlation:.2}"), correlation >= 0.6),
+                guessed.iter().sum::<f64>() / real.iter().sum::<f64>(),
+            ));
         }
     }
+    table.publish();
 }
 
 fn spearman(a: &[f64], b: &[f64]) -> f64 {

@@ -2,14 +2,24 @@
 
 use std::process::Command;
 
-use clinit_benches::{clinit_binary, is_smoke_test, java::Program};
+use clinit_benches::{
+    clinit_binary,
+    figures::{Table, judged},
+    is_smoke_test,
+    java::Program,
+};
 use serde_json::Value;
 
 fn main() {
     let Some(jdk) = clinit_testkit::jdks().pop() else { return };
     let (clinit, program) =
         (clinit_binary(), Program::build("regression", &jdk).expect("it needs no library"));
-    for (name, head, trials) in [("itself", &program.before, 40), ("10 ms slower", &program.after, 20)] {
+    let mut table =
+        Table::new("gate", "Head | Trials | Should fail | Fail | Naming that class first | Inconclusive");
+    for (name, head, trials, should_fail) in [
+        ("The same program", &program.before, 40, 0..=2),
+        ("10 ms added to one initializer", &program.after, 20, 19..=20),
+    ] {
         let (trials, mut failed, mut named, mut inconclusive) =
             (if is_smoke_test() { 1 } else { trials }, 0, 0, 0);
         for _ in 0..trials {
@@ -23,8 +33,9 @@ fn main() {
             named += u32::from(fails && report["classes"][0]["name"] == "Units");
             inconclusive += u32::from(report["verdict"] == "inconclusive");
         }
-        println!(
-            "GATE against {name}: {failed} of {trials} fail, {named} naming the changed class first; {inconclusive} inconclusive"
-        );
+        let (least, most) = (should_fail.start(), should_fail.end());
+        let [failed, named] = [failed, named].map(|times| judged(times, should_fail.contains(&times)));
+        table.row(format!("{name} | {trials} | {least} to {most} | {failed} | {named} | {inconclusive}"));
     }
+    table.publish();
 }

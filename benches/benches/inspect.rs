@@ -1,12 +1,8 @@
 //! The whole `clinit inspect` command on a real APK, beside `dexdump -d` and beside only inflating its dex files.
 
-use std::{
-    fs,
-    path::Path,
-    process::{Command, Stdio},
-};
+use std::{fs, path::Path, process::Command};
 
-use clinit_benches::{clinit_binary, side_by_side};
+use clinit_benches::{clinit_binary, figures::Table, run_quietly, side_by_side};
 use clinit_testkit::{espresso_apk, program, stdout_of};
 use criterion::Criterion;
 use rawzip::ZipArchive;
@@ -31,9 +27,12 @@ fn main() {
     let (Some(apk), Some(dexdump)) = (espresso_apk(), program("dexdump")) else { return };
     let (clinit, mut criterion) = (clinit_binary(), Criterion::default().configure_from_args());
     let inspect = || stdout_of(Command::new(&clinit).arg("inspect").arg(&apk));
-    side_by_side(&mut criterion, "inspect against inflating", inspect, || inflate_dex_files(&apk));
-    side_by_side(&mut criterion, "inspect against dexdump", inspect, || {
-        let status = Command::new(&dexdump).arg("-d").arg(&apk).stdout(Stdio::null()).status();
-        assert!(status.is_ok_and(|status| status.success()), "dexdump failed");
-    });
+    let mut table = Table::new("inspect", "Peer | `inspect` | The peer | Ratio | Target");
+    let dump = || run_quietly(Command::new(&dexdump).arg("-d").arg(&apk));
+    let ratio = side_by_side(&mut criterion, "inspect against dexdump", inspect, dump);
+    table.row(format!("`dexdump -d` | {} | {} | 0.1", ratio.times(), ratio.against(0.1)));
+    let ratio =
+        side_by_side(&mut criterion, "inspect against inflating", inspect, || inflate_dex_files(&apk));
+    table.row(format!("Only inflating | {} | {} | 3", ratio.times(), ratio.against(3.0)));
+    table.publish();
 }

@@ -2,7 +2,7 @@
 
 use std::{hint::black_box, sync::Once, thread};
 
-use clinit_benches::{million, side_by_side};
+use clinit_benches::{figures::Table, million, side_by_side};
 use clinit_classlinker::{ClassLinker, GraphBuilder};
 use criterion::Criterion;
 
@@ -36,13 +36,14 @@ fn main() {
     ask_once();
 
     let mut criterion = Criterion::default().configure_from_args();
+    let mut table = Table::new("linker", "Threads | Ratio | Target");
     for threads in [1, 2] {
         let name = format!("initialized class against Once, threads: {threads}");
-        side_by_side(
-            &mut criterion,
-            &name,
-            || on_threads(threads, ask_linker),
-            || on_threads(threads, ask_once),
-        );
+        let (linker, once) = (|| on_threads(threads, ask_linker), || on_threads(threads, ask_once));
+        table.row(format!(
+            "{threads} | {} | 1.5",
+            side_by_side(&mut criterion, &name, linker, once).against(1.5)
+        ));
     }
+    table.publish();
 }

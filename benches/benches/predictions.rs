@@ -3,21 +3,22 @@
 //!
 //! `cargo bench -p clinit-benches --bench predictions -- jackson` runs the programs whose name holds that text.
 
-use std::{env, fs, process::Command, time::Instant};
+use std::{fs, process::Command, time::Instant};
 
-use clinit_benches::{clinit_binary, is_smoke_test, java::Program};
+use clinit_benches::{clinit_binary, figures::Table, filter, is_smoke_test, java::Program};
 use clinit_stats::{Difference, Sample};
 use clinit_testkit::stdout_of;
 use serde_json::Value;
 
-const CASES: [(&str, [&str; 2]); 7] = [
-    ("holder", ["--lazy", "Primes"]),
-    ("jackson", ["--lazy", "Export"]),
-    ("guava", ["--background", "Caches"]),
-    ("shared-dependency", ["--lazy", "Report"]),
-    ("executor", ["--scale", "Index=0.5"]),
-    ("executor-off-path", ["--scale", "Index=0.5"]),
-    ("busy-background", ["--background", "Tables"]),
+/// Each program, what it shows, and its change.
+const CASES: [(&str, &str, [&str; 2]); 7] = [
+    ("holder", "A table in a holder class", ["--lazy", "Primes"]),
+    ("jackson", "Jackson's `ObjectMapper`", ["--lazy", "Export"]),
+    ("guava", "A Guava cache, while main sleeps", ["--background", "Caches"]),
+    ("shared-dependency", "A dependency that main needs too", ["--lazy", "Report"]),
+    ("executor", "A future that main waits for", ["--scale", "Index=0.5"]),
+    ("executor-off-path", "A control: main takes longer anyway", ["--scale", "Index=0.5"]),
+    ("busy-background", "Two busy threads", ["--background", "Tables"]),
 ];
 
 fn milliseconds(words: &[String]) -> f64 {
@@ -28,9 +29,12 @@ fn milliseconds(words: &[String]) -> f64 {
 
 fn main() {
     let Some(jdk) = clinit_testkit::jdks().pop() else { return };
-    let filter = env::args().skip(1).find(|argument| !argument.starts_with('-')).unwrap_or_default();
+    let mut table = Table::new(
+        "predictions",
+        "Program | What it shows | Startup | Change | Predicted | Measured | Agreement",
+    );
     let (clinit, rounds) = (clinit_binary(), if is_smoke_test() { 2 } else { 31 });
-    for (name, flag) in CASES.into_iter().filter(|(name, _)| name.contains(&filter)) {
+    for (name, shows, flag) in CASES.into_iter().filter(|(name, ..)| name.contains(&filter())) {
         let Some(program) = Program::build(name, &jdk) else { continue };
         let folder = program.scratch("runs");
         fs::create_dir(&folder).expect("a new folder");
@@ -50,15 +54,16 @@ fn main() {
         let saved = Difference::between(Sample::measured(after), Sample::measured(before));
         let (low, high) = saved.interval().expect("there are several pairs");
         let agreement = match saved.delta() {
-            ms if (least..=most).contains(&ms) => "inside the range",
-            ms if (0.9 * least..=1.1 * most).contains(&ms) => "within 10%",
-            _ if low <= most && least <= high => "within the noise",
-            _ => "MISSED",
+            ms if (least..=most).contains(&ms) => "Inside the range",
+            ms if (0.9 * least..=1.1 * most).contains(&ms) => "Within 10%",
+            _ if low <= most && least <= high => "Within the noise",
+            _ => "**Missed**",
         };
         let (flag, startup, measured) = (flag.join(" "), saved.head(), saved.delta());
-        println!(
-            "PREDICTION {name}, {startup:.0} ms, {flag}: predicted {least:.1} to {most:.1} ms, \
-             measured {measured:.1} ms ({low:.1} to {high:.1}): {agreement}"
-        );
+        table.row(format!(
+            "`{name}` | {shows} | {startup:.0} | `{flag}` | {least:.1} to {most:.1} | \
+             {measured:.1} ({low:.1} to {high:.1}) | {agreement}"
+        ));
     }
+    table.publish();
 }

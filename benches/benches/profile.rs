@@ -1,6 +1,9 @@
 //! Asking a profile about each method of a real APK, in random order: its bitmaps beside a hash table of names.
 
-use clinit_benches::side_by_side;
+use clinit_benches::{
+    figures::{Table, count},
+    side_by_side,
+};
 use clinit_bytecode::{MethodIndex, Paths, Profile, Program, Usage};
 use criterion::Criterion;
 
@@ -29,6 +32,9 @@ fn main() {
     let by_bitmap = || methods.iter().filter(|&&method| usage.flags(method).is_startup()).count();
     let by_name = || methods.iter().filter(|&&method| table.get(&name(method)) == Some(&true)).count();
     assert_eq!(by_bitmap(), by_name());
-    let title = format!("flags of {} methods against a lookup by name", methods.len());
-    side_by_side(&mut Criterion::default().configure_from_args(), &title, by_bitmap, by_name);
+    let mut criterion = Criterion::default().configure_from_args();
+    let ratio = side_by_side(&mut criterion, "flags against a lookup by name", by_bitmap, by_name);
+    let mut figures = Table::new("profile", "Methods | From bitmaps | By name | Ratio");
+    figures.row(format!("{} | {} | {:.3}", count(methods.len()), ratio.times(), ratio.median));
+    figures.publish();
 }

@@ -4,41 +4,35 @@
 //! `CLINIT_ROUNDS` sets the number of rounds.
 
 use std::{
-    env,
-    ffi::OsString,
-    fs,
+    env, fs,
     path::Path,
     process::{Command, Stdio},
     time::Instant,
 };
 
-use clinit_benches::{clinit_binary, is_smoke_test};
-use clinit_testkit::{Jdk, jdks, program};
-use tempfile::TempDir;
+use clinit_benches::{
+    clinit_binary,
+    figures::{Table, judged, time},
+    filter, is_smoke_test,
+    startups::{HELD_OUT, label},
+};
+use clinit_testkit::{Jdk, hotspot, jdks, program};
 
 const ROUNDS: usize = 41;
 /// JFR is several times slower, and its effect needs fewer rounds to see.
-const JFR_EVERY: usize = 4;
+const JFR_EVERY: usize = 8;
 const JFR: &str = "-XX:StartFlightRecording:method-trace=::<clinit>,filename=out.jfr";
 const FIRST_JDK_WITH_METHOD_TRACE: u32 = 25;
 
-const WORKLOADS: [&[&str]; 3] = [
-    &["javac", "Hello.java"],
-    &["mvn", "-o", "-q", "-Dmaven.repo.local=repository", "validate"],
-    &["clojure", "-e", "1"],
-];
-const POM: &str = "<project><modelVersion>4.0.0</modelVersion>\
-    <groupId>a</groupId><artifactId>b</artifactId><version>1</version></project>";
+/// Of the recorded JVM, the whole command, and the JVM under the portable back end.
+const TARGETS: [f64; 3] = [1.05, 1.10, 1.25];
 
 fn main() {
     if !cfg!(all(target_os = "linux", target_arch = "x86_64", target_env = "gnu")) {
         return println!("record: no back end runs on this platform");
     }
-    let filter = env::args().skip(1).find(|argument| !argument.starts_with('-')).unwrap_or_default();
-    let (clinit, folder) = (clinit_binary(), TempDir::new().unwrap());
+    let (clinit, folder) = (clinit_binary(), hotspot::project());
     let folder = folder.path();
-    fs::write(folder.join("Hello.java"), "class Hello {}").unwrap();
-    fs::write(folder.join("pom.xml"), POM).unwrap();
     // The agent exists as a file only while a command is being recorded.
     let copy = r#"agent=${JAVA_TOOL_OPTIONS#-agentpath:}; agent=${agent%=*}; agent=${agent#\"}; cp "${agent%\"}" agent.so"#;
     let mut extract = Command::new(&clinit);
@@ -52,14 +46,24 @@ fn main() {
     let agent = fs::File::open(folder.join("agent.so")).expect("the copy of the agent");
     agent.lock().unwrap();
 
-    for jdk in jdks() {
-        for command in WORKLOADS.into_iter().take(if is_smoke_test() { 1 } else { WORKLOADS.len() }) {
-            let name = format!("record/{}/{}", command[0], jdk.version);
-            if name.contains(&filter) && (command[0] == "javac" || program(command[0]).is_some()) {
-                Case { clinit: &clinit, folder, jdk: &jdk, command }.measure(&name);
+    let mut table = Table::new(
+        "record",
+        "Program | JDK | Plain | Native: the JVM | The whole command | Portable: the JVM | JFR",
+    );
+    table.row(format!("Target | | | {}", TARGETS.map(|target| format!("{target:.2}")).join(" | ")));
+    for command in
+        HELD_OUT.map(|startup| startup.command).into_iter().take(if is_smoke_test() { 1 } else { 3 })
+    {
+        for jdk in jdks() {
+            let name = format!("{}/{}", command[0], jdk.version);
+            if name.contains(&filter()) && (command[0] == "javac" || program(command[0]).is_some()) {
+                let cells = Case { clinit: &clinit, folder, jdk: &jdk, command }.measure();
+                eprintln!("{name}: {cells}");
+                table.row(format!("{} | {} | {cells}", label(command), jdk.version));
             }
         }
     }
+    table.publish();
 }
 
 struct Case<'a> {
@@ -70,7 +74,7 @@ struct Case<'a> {
 }
 
 impl Case<'_> {
-    fn measure(&self, name: &str) {
+    fn measure(&self) -> String {
         let agent = format!("-agentpath:\"{}\"=tether", self.folder.join("agent.so").display());
         let mut whole = vec![self.clinit.to_str().unwrap(), "record", "-o", "out.json", "--"];
         whole.extend(self.command);
@@ -81,8 +85,7 @@ impl Case<'_> {
             (&whole, None),
             (self.command, Some(&*portable)),
         ];
-        let mut portable_ratios = vec![];
-        let (mut plain, mut jvm_ratios, mut whole_ratios, mut jfr_ratios) = (vec![], vec![], vec![], vec![]);
+        let (mut plain, mut ratios, mut jfr_ratios) = (vec![], [const { vec![] }; 3], vec![]);
 
         self.seconds(self.command, None);
         let rounds = env::var("CLINIT_ROUNDS").map_or(ROUNDS, |rounds| rounds.parse().unwrap());
@@ -93,34 +96,21 @@ impl Case<'_> {
                 seconds[variant] = self.seconds(variants[variant].0, variants[variant].1);
             }
             plain.push(seconds[0]);
-            jvm_ratios.push(seconds[1] / seconds[0]);
-            whole_ratios.push(seconds[2] / seconds[0]);
-            portable_ratios.push(seconds[3] / seconds[0]);
+            ratios.iter_mut().zip(&seconds[1..]).for_each(|(ratios, took)| ratios.push(took / seconds[0]));
             if round % JFR_EVERY == 0 && self.jdk.version >= FIRST_JDK_WITH_METHOD_TRACE {
                 jfr_ratios.push(self.seconds(self.command, Some(JFR)) / seconds[0]);
             }
         }
         plain.sort_by(f64::total_cmp);
-        println!("{name}: plain {:.0} ms", plain[plain.len() / 2] * 1e3);
-        for (what, ratios) in [
-            ("recorded JVM", jvm_ratios),
-            ("whole command", whole_ratios),
-            ("portable JVM", portable_ratios),
-            ("JFR", jfr_ratios),
-        ] {
-            if !ratios.is_empty() {
-                println!("RATIO {name}, {what}: {}", median_with_interval(ratios));
-            }
-        }
+        let cells = ratios.into_iter().zip(TARGETS).chain([(jfr_ratios, f64::INFINITY)]);
+        let cells: Vec<_> = cells.map(|(ratios, target)| median_with_interval(ratios, target)).collect();
+        format!("{} | {}", time(plain[plain.len() / 2]), cells.join(" | "))
     }
 
     fn seconds(&self, words: &[&str], tool_options: Option<&str>) -> f64 {
-        let path = env::var_os("PATH").unwrap_or_default();
-        let path: OsString =
-            env::join_paths([self.jdk.home.join("bin")].into_iter().chain(env::split_paths(&path))).unwrap();
         let mut command = Command::new(words[0]);
         command.args(&words[1..]).current_dir(self.folder).stdout(Stdio::null()).stderr(Stdio::null());
-        command.env("PATH", path).env("JAVA_HOME", &self.jdk.home).env_remove("JAVA_TOOL_OPTIONS");
+        self.jdk.select(&mut command).env_remove("JAVA_TOOL_OPTIONS");
         command.envs(tool_options.map(|options| ("JAVA_TOOL_OPTIONS", options)));
         let start = Instant::now();
         assert!(command.status().unwrap().success(), "{command:?} failed");
@@ -129,13 +119,15 @@ impl Case<'_> {
 }
 
 /// The interval is between two order statistics, by the sign test, and assumes no distribution.
-fn median_with_interval(mut ratios: Vec<f64>) -> String {
+fn median_with_interval(mut ratios: Vec<f64>, target: f64) -> String {
     ratios.sort_by(f64::total_cmp);
-    let pairs = ratios.len();
-    if pairs < 6 {
-        return format!("{:.3}× (too few pairs for an interval)", ratios[pairs / 2]);
-    }
+    let Some(&median) = ratios.get(ratios.len() / 2) else { return String::new() };
+    let (pairs, digits) = (ratios.len(), if median < 2.0 { 3 } else { 1 });
     let outside = ((pairs as f64 - 1.96 * (pairs as f64).sqrt() - 1.0) / 2.0) as usize;
-    let (median, low, high) = (ratios[pairs / 2], ratios[outside], ratios[pairs - 1 - outside]);
-    format!("{median:.3}× (95% interval {low:.3} to {high:.3}; {pairs} pairs)")
+    let (median, low, high) = (
+        judged(format!("{median:.digits$}"), median <= target),
+        ratios[outside],
+        ratios[pairs - 1 - outside],
+    );
+    format!("{median} ({low:.0$} to {high:.0$})", digits - usize::from(digits > 1))
 }

@@ -2,17 +2,22 @@
 
 use std::{
     fs::File,
-    io::{BufWriter, Write},
+    io::{self, BufWriter, Write},
     process::Command,
+    time::Instant,
 };
 
-use clinit_benches::{clinit_binary, is_smoke_test};
+use clinit_benches::{
+    clinit_binary,
+    figures::{Table, judged, time},
+    footprint, is_smoke_test,
+};
 
 const METHODS: u32 = 200_000;
 const INITIALIZERS: u32 = 10_000;
 const RECORD_BYTES: u32 = 14;
 
-fn main() -> std::io::Result<()> {
+fn main() -> io::Result<()> {
     let (folder, bytes) = (tempfile::tempdir()?, if is_smoke_test() { 5_000_000 } else { 500_000_000 });
     let mut out = BufWriter::new(File::create(folder.path().join("large.trace"))?);
     writeln!(out, "*version\n3\nclock=dual\npid=1\n*threads\n1\tmain\n*methods")?;
@@ -41,12 +46,14 @@ fn main() -> std::io::Result<()> {
         }
     }
     out.flush()?;
-    let mut timed = Command::new("/usr/bin/time");
-    timed
-        .args(["--format", &format!("import of {} MB: %e s, %M KiB at its peak", bytes / 1_000_000)])
-        .arg(clinit_binary());
-    assert!(
-        timed.args(["import", "large.trace", "-o", "large.json"]).current_dir(&folder).status()?.success()
-    );
+    let start = Instant::now();
+    io::copy(&mut File::open(folder.path().join("large.trace"))?, &mut io::sink())?;
+    let reading = time(start.elapsed().as_secs_f64());
+    let mut import = Command::new(clinit_binary());
+    let took = footprint(import.args(["import", "large.trace", "-o", "large.json"]).current_dir(&folder));
+    let peak = judged(format!("{} MiB", took.mib), took.mib < 100);
+    let mut table = Table::new("trace", "Trace | `import` | Only reading it | Peak memory | Target");
+    table.row(format!("{} MB | {} | {reading} | {peak} | 100 MiB", bytes / 1_000_000, time(took.seconds)));
+    table.publish();
     Ok(())
 }

@@ -10,13 +10,10 @@ use std::{
 use clinit_analysis::Estimate;
 use clinit_bytecode::{Paths, Profile, Program, Role, Usage};
 use clinit_runtime::{Options, Scenario, simulate};
-use clinit_testkit::{Jdk, stdout_of};
-use tempfile::TempDir;
+use clinit_testkit::{Jdk, hotspot, stdout_of};
 
 use crate::clinit_binary;
 
-const POM: &str = "<project><modelVersion>4.0.0</modelVersion>\
-    <groupId>a</groupId><artifactId>b</artifactId><version>1</version></project>";
 const BUILD_XML: &str = r#"<project default="a"><target name="a"><echo>a</echo></target></project>"#;
 const SMALI: &str =
     ".class LA;\n.super Ljava/lang/Object;\n.method static a()V\n.registers 0\nreturn-void\n.end method\n";
@@ -59,14 +56,16 @@ pub const FITTED: [Startup; 6] = [
 
 /// What it is judged on.
 pub const HELD_OUT: [Startup; 3] = [
-    Startup { command: &["javac", "Hello.java"], code: "jdk.compiler", entry: "com.sun.tools.javac.Main" },
-    Startup {
-        command: &["mvn", "-o", "-q", "-Dmaven.repo.local=repository", "validate"],
-        code: "/usr/share/maven/lib",
-        entry: "org.apache.maven.cli.MavenCli",
-    },
-    Startup { command: &["clojure", "-e", "1"], code: "/usr/share/java/clojure.jar", entry: "clojure.main" },
+    Startup { command: hotspot::JAVAC, code: "jdk.compiler", entry: "com.sun.tools.javac.Main" },
+    Startup { command: hotspot::MAVEN, code: "/usr/share/maven/lib", entry: "org.apache.maven.cli.MavenCli" },
+    Startup { command: hotspot::CLOJURE, code: "/usr/share/java/clojure.jar", entry: "clojure.main" },
 ];
+
+/// How a table names the command: as typed, less the flags that only keep it quiet and offline.
+pub fn label(command: &[&str]) -> String {
+    let words = command.iter().filter(|word| !["-o", "-q"].contains(word) && !word.starts_with("-D"));
+    format!("`{}`", words.copied().collect::<Vec<_>>().join(" "))
+}
 
 /// The median times of one class over some runs.
 #[derive(Clone, Copy, Debug, Default)]
@@ -116,18 +115,14 @@ pub struct Observed {
 impl Startup {
     /// Records it, and has the JVM write its class list. It needs a JDK with jmods.
     pub fn observe(&self, jdk: &Jdk, runs: usize) -> Observed {
-        let folder = TempDir::new().expect("a temporary folder");
+        let folder = hotspot::project();
         let file = |name: &str| folder.path().join(name);
-        for (name, text) in
-            [("Hello.java", "class Hello {}"), ("pom.xml", POM), ("build.xml", BUILD_XML), ("A.smali", SMALI)]
-        {
+        for (name, text) in [("build.xml", BUILD_XML), ("A.smali", SMALI)] {
             fs::write(file(name), text).expect("a writable folder");
         }
-        let path = [jdk.home.join("bin")].into_iter().chain(std::env::split_paths("/usr/bin:/bin"));
-        let path = std::env::join_paths(path).expect("a path");
         let command = |program: &Path| {
             let mut command = Command::new(program);
-            command.current_dir(folder.path()).env("JAVA_HOME", &jdk.home).env("PATH", &path);
+            jdk.select(&mut command).current_dir(folder.path());
             command
         };
         let list = format!("-XX:DumpLoadedClassList={}", file("classes.lst").display());

@@ -1,7 +1,21 @@
 //! Scenarios of any size.
 
-use clinit_runtime::{ClassId, Declaration, Info, Kind, Scenario, ScenarioBuilder, Step};
+use std::{fs::File, io::BufWriter, path::Path};
+
+use clinit_runtime::{ClassId, Declaration, Format, Info, Kind, Scenario, ScenarioBuilder, Step};
 use petgraph::graph::{DiGraph, NodeIndex};
+
+/// A name, and what makes a scenario of that shape with some number of classes.
+pub type Shape = (&'static str, fn(usize) -> Scenario);
+
+/// The shapes that whole commands are measured on.
+pub const SHAPES: [Shape; 2] = [("A chain", chain), ("A recording, repeated", repeated_recording)];
+
+/// Writes a scenario as JSON.
+pub fn save(scenario: &Scenario, file: &Path) {
+    let out = BufWriter::new(File::create(file).expect("a new file"));
+    scenario.write(Format::Json, out).expect("room for the scenario");
+}
 
 fn numbered(classes: usize, mut declare: impl FnMut(&mut ScenarioBuilder, &[ClassId], usize)) -> Scenario {
     let mut builder = ScenarioBuilder::default();

@@ -3,6 +3,7 @@
 
 mod android;
 pub mod generate;
+pub mod hotspot;
 mod sketch;
 
 use std::{

@@ -13,10 +13,6 @@ async function measure(page) {
 
 const samples = [];
 for (let round = 0; round < 5; round++) samples.push(await withPage(process.argv[2], measure));
-const median = (column) =>
-  samples
-    .map((sample) => sample[column])
-    .sort((a, b) => a - b)[2]
-    .toFixed(0);
-console.log(`usable after ${median(0)} ms, a zoom takes ${median(1)} ms`);
+const median = (column) => samples.map((sample) => sample[column]).sort((a, b) => a - b)[2];
+console.log(JSON.stringify([median(0), median(1)]));
 await finish();
