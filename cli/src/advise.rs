@@ -10,7 +10,7 @@ use clinit_runtime::{Engine, Run};
 use crate::{
     args::TableOrJson,
     console,
-    input::{Input, RunFlags},
+    input::{self, Input, RunFlags},
     output::OutputFlags,
     program::{ProgramFlags, warn},
     status,
@@ -18,11 +18,9 @@ use crate::{
 
 /// Try changes by simulation, and rank them by the startup time that they save
 #[derive(clap::Args)]
-#[command(
-    after_help = "Example:\n  clinit record --runs 10 -o before -- java -jar app.jar\n  clinit advise before --classpath app.jar"
-)]
+#[command(after_help = EXAMPLES)]
 pub struct Args {
-    /// A .toml or .json scenario, or a folder of recordings
+    #[arg(help = input::HELP)]
     scenario: PathBuf,
     #[command(flatten)]
     how: RunFlags,
@@ -34,6 +32,18 @@ pub struct Args {
     #[command(flatten)]
     output: OutputFlags<TableOrJson>,
 }
+
+const EXAMPLES: &str = "\
+Examples:
+  # Try it on a bundled scenario
+  clinit example app-startup | clinit advise -
+  # Several runs even out the noise, and the program's code narrows the ranges
+  clinit record --runs 10 -o before -- java -jar app.jar
+  clinit advise before --classpath app.jar
+
+Exit status:
+  1  a run deadlocks
+  2  bad input or usage";
 
 pub fn run(args: &Args) -> Result<ExitCode> {
     let (output, format) = args.output.open(&[&args.scenario])?;

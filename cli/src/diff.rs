@@ -2,7 +2,7 @@
 
 use std::{num::NonZeroU32, path::PathBuf, process::ExitCode};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use clap::ValueEnum;
 use clinit_analysis::{Diff, Gate, Profile, Threshold, Verdict};
 use clinit_capture::{Options, Pattern};
@@ -21,7 +21,7 @@ use crate::{
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
-    /// A scenario or a folder of recordings; with --record, a shell command
+    /// A scenario, a folder of recordings, or - for standard input; with --record, a shell command
     base: PathBuf,
     /// The same, after the change
     head: PathBuf,
@@ -57,8 +57,15 @@ const DEFAULT_RUNS: u32 = 10;
 
 const EXAMPLES: &str = "\
 Examples:
+  # Compare two folders that `clinit record --runs` filled
   clinit diff before after --fail-over 5ms --fail-on-new
-  clinit diff --record 'java -jar old.jar' 'java -jar new.jar' --runs 20 -o comment.md";
+  # Record two builds in turns, and write a comment for a pull request
+  clinit diff --record 'java -jar old.jar' 'java -jar new.jar' -o comment.md
+
+Exit status:
+  1  a regression, or a run deadlocks
+  2  bad input or usage
+  3  with --strict, the noise leaves it open";
 
 #[derive(Clone, Copy, Default, ValueEnum)]
 enum Format {
@@ -104,6 +111,8 @@ fn threshold(text: &str) -> Result<Threshold, String> {
 }
 
 pub fn run(args: &Args) -> Result<ExitCode> {
+    let is_read_twice = !args.record && input::is_stdin(&args.base) && input::is_stdin(&args.head);
+    ensure!(!is_read_twice, "standard input holds one scenario; give a file for the other side");
     let files = match args.record {
         true => Default::default(),
         false => [input::files(&args.base)?, input::files(&args.head)?],

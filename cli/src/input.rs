@@ -1,7 +1,7 @@
-//! The scenario that a command works on: a file, or the median run of a folder.
+//! The scenario that a command works on: a file, standard input, or the median run of a folder.
 
 use std::{
-    fs,
+    fs, io,
     num::NonZeroU32,
     path::{Path, PathBuf},
 };
@@ -39,6 +39,13 @@ pub struct Input {
     pub recordings: Option<Recordings>,
 }
 
+/// What each command says of its SCENARIO.
+pub const HELP: &str = "A .toml or .json scenario, a folder of recordings, or - for standard input";
+
+pub fn is_stdin(path: &Path) -> bool {
+    path.as_os_str() == "-"
+}
+
 /// The file at `path`, or the scenarios directly in that folder, by name.
 pub fn files(path: &Path) -> Result<Vec<PathBuf>> {
     if !path.is_dir() {
@@ -62,7 +69,12 @@ fn name_of(file: &Path) -> String {
 
 impl Input {
     pub fn from_file(file: &Path) -> Result<Self> {
-        Ok(Self { scenario: Scenario::load(file)?, file: file.into(), recordings: None })
+        let (scenario, file) = match is_stdin(file) {
+            true => (Scenario::read(io::stdin().lock()), Path::new("standard input")),
+            false => (Scenario::load(file), file),
+        };
+        let scenario = scenario.map_err(|mistake| mistake.in_file(file))?;
+        Ok(Self { scenario, file: file.into(), recordings: None })
     }
 
     pub fn load(path: &Path, options: &Options) -> Result<Self> {

@@ -14,13 +14,7 @@ use crate::{
 
 /// Count the classes, initializers and code of an app, and what its startup profile covers
 #[derive(clap::Args)]
-#[command(after_help = "\
-Examples:
-  clinit inspect app-release.apk --mapping mapping.txt
-  clinit inspect app-debug.apk --profile baseline-prof.txt
-  clinit inspect app-release.apk --detail ids,invokes
-  clinit inspect app.jar --classpath lib/guava.jar --format json
-  clinit inspect baseline-prof.txt")]
+#[command(after_help = EXAMPLES)]
 pub struct Args {
     /// APKs, app bundles, AARs, dex files, jars, jmods, class files or folders; or only profiles, to count their rules
     #[arg(required = true, value_name = "INPUT")]
@@ -38,6 +32,17 @@ pub struct Args {
     #[command(flatten)]
     output: OutputFlags<TableOrJson>,
 }
+
+const EXAMPLES: &str = "\
+Examples:
+  # What an app holds, under its original names
+  clinit inspect app-release.apk --mapping mapping.txt
+  # What a profile covers
+  clinit inspect app-debug.apk --profile baseline-prof.txt
+  # How its dex files spend their bytes
+  clinit inspect app-release.apk --detail ids,invokes
+  # Every count of a jar, for a script
+  clinit inspect app.jar --classpath 'lib/*' --format json";
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum DetailGroup {

@@ -3,41 +3,53 @@
 mod advise;
 mod args;
 mod check;
+mod completions;
 mod console;
 mod diff;
+mod example;
 mod import;
 mod input;
 mod inspect;
+mod man;
 mod output;
 mod program;
 mod record;
 mod run;
+mod schema;
 mod status;
 mod what_if;
 mod why;
 
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 /// What class initialization costs at startup on the JVM and Android.
 #[derive(Parser)]
-#[command(version, max_term_width = 110, after_help = AFTER_HELP)]
+#[command(name = "clinit", version, max_term_width = 110, after_help = EXAMPLES)]
 struct Cli {
     #[command(subcommand)]
     command: Command,
 }
 
-const AFTER_HELP: &str = "\
-Example:
-  clinit record -o javac.json -- javac Hello.java
-  clinit run javac.json
+const EXAMPLES: &str = "\
+Examples:
+  # See a report of a bundled scenario
+  clinit example app-startup | clinit run -
+  # Record your own program, unmodified, and ask what would help
+  clinit record -o app.json -- java -jar app.jar
+  clinit run app.json
+  clinit advise app.json
 
-Exit status: 0 when all is well, 1 on a finding such as a deadlock, 2 on bad input or usage.
-`record` passes on the status of the recorded program.";
+Exit status:
+  0  all is well
+  1  a finding: a deadlock, a regression or a hazard
+  2  bad input or usage
+  3  undecided: a search ran out of budget, or noise left a verdict open
+  `record` passes on the recorded program's.";
 
 #[derive(Subcommand)]
 enum Command {
@@ -49,6 +61,10 @@ enum Command {
     Import(import::Args),
     Check(check::Args),
     Inspect(inspect::Args),
+    Example(example::Args),
+    Schema(schema::Args),
+    Completions(completions::Args),
+    Man(man::Args),
 }
 
 fn main() -> ExitCode {
@@ -61,6 +77,10 @@ fn main() -> ExitCode {
         Command::Import(args) => import::run(&args),
         Command::Check(args) => check::run(&args),
         Command::Inspect(args) => inspect::run(&args),
+        Command::Example(args) => example::run(&args),
+        Command::Schema(_) => schema::run(),
+        Command::Completions(args) => completions::run(&args, Cli::command()),
+        Command::Man(_) => man::run(Cli::command()),
     };
     result.unwrap_or_else(|error| {
         console::error(format_args!("{error:#}"));

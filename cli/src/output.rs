@@ -18,7 +18,7 @@ const DESCRIPTORS: [&str; 3] = ["/dev", "/dev/fd", "/proc/self/fd"];
 /// Where a report goes, and in which of a command's formats.
 #[derive(clap::Args)]
 pub struct OutputFlags<Format: ValueEnum + Send + Sync + 'static> {
-    /// [default: by the output file's extension, or table]
+    /// The kind of report [default: by the output file's extension, or table]
     #[arg(long, value_enum, help_heading = "Output")]
     format: Option<Format>,
     /// Write to this file in place of standard output

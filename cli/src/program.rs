@@ -22,8 +22,8 @@ pub struct ProgramFlags {
     /// R8's mapping.txt, to show original names [default: an app bundle's own]
     #[arg(long, value_name = "FILE")]
     pub mapping: Option<PathBuf>,
-    /// The JDK that the program runs on [default: JAVA_HOME, or that of java on PATH; none for Android]
-    #[arg(long, value_name = "HOME")]
+    /// The home of the JDK that the program runs on [default: JAVA_HOME, or that of java on PATH; none for Android]
+    #[arg(long, value_name = "DIR")]
     jdk: Option<PathBuf>,
     /// Read no JDK, so that its classes are missing
     #[arg(long, conflicts_with = "jdk")]

@@ -10,7 +10,7 @@ use clinit_runtime::{Engine, Jitter, Schedule, repeat, replay, simulate};
 
 use crate::{
     args, console,
-    input::{Input, RunFlags},
+    input::{self, Input, RunFlags},
     output::OutputFlags,
     status,
     what_if::WhatIfFlags,
@@ -20,7 +20,7 @@ use crate::{
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
-    /// A .toml or .json scenario, or a folder of recordings
+    #[arg(help = input::HELP)]
     scenario: PathBuf,
 
     /// What makes time pass
@@ -36,7 +36,7 @@ pub struct Args {
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=1_000_000), help_heading = "Repeats")]
     runs: Option<u32>,
     /// In each of those runs, vary each step's time by up to this much, such as 10%
-    #[arg(long, value_name = "P", value_parser = args::percentage, requires = "runs", help_heading = "Repeats")]
+    #[arg(long, value_name = "PERCENT", value_parser = args::percentage, requires = "runs", help_heading = "Repeats")]
     jitter: Option<f64>,
     /// The seed of the jitter
     #[arg(long, value_name = "S", default_value_t = 0, requires = "runs", help_heading = "Repeats")]
@@ -48,7 +48,7 @@ pub struct Args {
     /// How many classes to list [default: 10 in a table, all otherwise]
     #[arg(long, value_name = "N", help_heading = "Output")]
     top: Option<usize>,
-    /// List sums over classes
+    /// List the sums of groups of classes, in place of the classes
     #[arg(long, value_name = "KEY", value_parser = args::one_of(GroupBy::ALL, GroupBy::as_str), help_heading = "Output")]
     group_by: Option<GroupBy>,
     /// Warn of each initializer with more self time than this
@@ -63,15 +63,24 @@ pub struct Args {
 
 const EXAMPLES: &str = "\
 Examples:
-  clinit run javac.json                               where the startup went
-  clinit run javac.json --group-by package --top 20   the same, by package
+  # Try it on a bundled scenario
+  clinit example app-startup | clinit run -
+  # Where a recorded startup went, by package
+  clinit run javac.json --group-by package --top 20
+  # What two changes would save
   clinit run app.json --lazy Config --background '*.Fonts'
-                                                      what two changes would save
-  clinit run app.toml --cores 2 --until first-frame   on a smaller device
-  clinit run app.toml --runs 1000 --jitter 20%        how often it deadlocks
-  clinit run app.toml --schedule hang.json            a deadlock that `check` found
-  clinit run javac.json -o report.html                a timeline and a flame graph, in a browser
-  clinit run javac.json -o report.json                every number, for a script";
+  # On a smaller device
+  clinit run app.toml --cores 2 --until first-frame
+  # How often it deadlocks
+  clinit run app.toml --runs 1000 --jitter 20%
+  # A timeline and a flame graph, for a browser
+  clinit run javac.json -o report.html
+  # Every number, for a script
+  clinit run javac.json --format json
+
+Exit status:
+  1  a run deadlocks
+  2  bad input or usage";
 
 #[derive(Clone, Copy, ValueEnum)]
 enum EngineName {

@@ -10,18 +10,18 @@ use clinit_runtime::Engine;
 use crate::{
     args::TableOrJson,
     console,
-    input::{Input, RunFlags},
+    input::{self, Input, RunFlags},
     output::OutputFlags,
     status,
 };
 
 /// Show who triggered a class, what it triggered, and who waited for it
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  clinit why ObjectMapper app.json")]
+#[command(after_help = EXAMPLES)]
 pub struct Args {
-    /// Its name, or a suffix that only it has
+    /// The class's name, or a suffix that only it has
     class: String,
-    /// A .toml or .json scenario, or a folder of recordings
+    #[arg(help = input::HELP)]
     scenario: PathBuf,
     #[command(flatten)]
     how: RunFlags,
@@ -31,6 +31,18 @@ pub struct Args {
     #[command(flatten)]
     output: OutputFlags<TableOrJson>,
 }
+
+const EXAMPLES: &str = "\
+Examples:
+  # Try it on a bundled scenario
+  clinit example app-startup | clinit why Mapper -
+  # Who first needs a class of the compiler
+  clinit record -o javac.json -- javac Hello.java
+  clinit why BaseFileManager javac.json
+
+Exit status:
+  1  a run deadlocks
+  2  bad input or usage";
 
 pub fn run(args: &Args) -> Result<ExitCode> {
     let (output, format) = args.output.open(&[&args.scenario])?;

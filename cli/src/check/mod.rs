@@ -13,17 +13,9 @@ use crate::{args::TableOrJson, output::OutputFlags};
 
 /// Find initializers that can deadlock, or read a static field before it is set
 #[derive(clap::Args)]
-#[command(after_help = "\
-Examples:
-  clinit check javapoet.jar
-  clinit check app.jar --classpath 'lib/*' --prove
-  clinit check app.jar --write-baseline clinit-baseline.json
-  clinit check app.jar --baseline clinit-baseline.json -o clinit.sarif
-  clinit check scenario.toml
-
-Exit status: 1 on a finding that no baseline lists, 3 if a search ran out of budget and found none.")]
+#[command(after_help = EXAMPLES)]
 pub struct Args {
-    /// Jars, APKs, bundles, AARs, jmods, class or dex files, or folders; or one scenario
+    /// Jars, APKs, bundles, AARs, jmods, class or dex files, or folders; or one scenario, with - for standard input
     #[arg(required = true, value_name = "INPUT")]
     inputs: Vec<PathBuf>,
     #[command(flatten)]
@@ -33,6 +25,23 @@ pub struct Args {
     #[command(flatten)]
     scenario: scenario::ScenarioFlags,
 }
+
+const EXAMPLES: &str = "\
+Examples:
+  # Find deadlocks, and show each on a JVM
+  clinit check app.jar --classpath 'lib/*' --prove
+  # Accept today's findings once; from then on, fail only on new ones
+  clinit check app.jar --write-baseline clinit-baseline.json
+  clinit check app.jar --baseline clinit-baseline.json -o clinit.sarif
+  # Try every schedule of a scenario, and replay the one that hangs
+  clinit example rare-deadlock > rare.toml
+  clinit check rare.toml --write-schedule hang.json
+  clinit run rare.toml --schedule hang.json
+
+Exit status:
+  1  a finding that no baseline lists
+  2  bad input or usage
+  3  a search ran out of budget, and found nothing";
 
 #[derive(Clone, Copy, Default, clap::ValueEnum)]
 enum Format {

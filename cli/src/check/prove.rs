@@ -1,4 +1,4 @@
-//! `--prove` and `--save-tests`.
+//! `--prove` and `--write-tests`.
 
 use std::{fs, path::PathBuf, time::Duration};
 
@@ -20,13 +20,13 @@ pub struct ProofFlags {
     #[arg(long, value_name = "TIME", default_value = "20s", value_parser = args::time, requires = "prove")]
     time_limit: u64,
     /// Write each finding's Java test into this folder, for a bug report. That alone runs nothing
-    #[arg(long, value_name = "FOLDER")]
-    save_tests: Option<PathBuf>,
+    #[arg(long, value_name = "DIR")]
+    write_tests: Option<PathBuf>,
 }
 
 impl ProofFlags {
     pub fn is_wanted(&self) -> bool {
-        self.prove || self.save_tests.is_some()
+        self.prove || self.write_tests.is_some()
     }
 
     pub fn apply(
@@ -49,7 +49,7 @@ impl ProofFlags {
         let class_path = inputs.iter().cloned().chain(jars).chain(flags.classpath()).collect();
         let prover = Prover::new(&jdk, class_path)?.with_time_limit(Duration::from_nanos(self.time_limit));
 
-        if let Some(folder) = &self.save_tests {
+        if let Some(folder) = &self.write_tests {
             fs::create_dir_all(folder)
                 .with_context(|| format!("cannot make the folder {}", folder.display()))?;
             for finding in &*findings {

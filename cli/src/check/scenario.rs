@@ -34,7 +34,7 @@ impl ScenarioFlags {
 /// Whether it is a scenario's file, or a folder of them. A folder of classes may hold .json resources as well.
 pub fn is_scenario(path: &Path) -> bool {
     const CODE: [&str; 8] = ["aab", "aar", "apk", "class", "dex", "jar", "jmod", "war"];
-    let Ok(entries) = fs::read_dir(path) else { return Format::of(path).is_ok() };
+    let Ok(entries) = fs::read_dir(path) else { return Format::of(path).is_ok() || input::is_stdin(path) };
     let may_be_code =
         |path: PathBuf| path.is_dir() || CODE.iter().any(|&code| path.extension() == Some(code.as_ref()));
     let mut visible = entries.flatten().filter(|entry| !entry.file_name().to_string_lossy().starts_with('.'));
@@ -64,7 +64,7 @@ pub fn run(path: &Path, flags: &ScenarioFlags, output: &Output, format: TableOrJ
     let destination =
         flags.write_schedule.as_deref().map(|to| destination(to, path, &files, output)).transpose()?;
     let search = |file| {
-        let scenario = Scenario::load(file)?;
+        let scenario = input::Input::from_file(file)?.scenario;
         let exploration = explore(&scenario, Budget::states(flags.budget.unwrap_or(DEFAULT_BUDGET)));
         anyhow::Ok(Searched { file, scenario, exploration })
     };

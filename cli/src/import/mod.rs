@@ -20,12 +20,7 @@ const MISSING_NAMED: usize = 3;
 
 /// Make a scenario: estimate it from bytecode, or read it from an ART or JFR trace
 #[derive(clap::Args)]
-#[command(after_help = "Examples:
-  clinit import app-release.apk --mapping mapping.txt -o app.json
-  clinit import app.jar --classpath 'lib/*' --entry com.shop.Main -o app.json
-  clinit import start.trace --classpath app.apk --mapping mapping.txt -o app.json
-  clinit import start.jfr -o app.json
-  clinit run app.json")]
+#[command(after_help = EXAMPLES)]
 pub struct Args {
     /// APKs, bundles, AARs, jars, dex or class files, or folders; or one .trace or .jfr file
     #[arg(required = true, value_name = "INPUT")]
@@ -42,6 +37,18 @@ pub struct Args {
     #[command(flatten)]
     profile: ProfileFlags,
 }
+
+const EXAMPLES: &str = "\
+Examples:
+  # Estimate what an app initializes at startup, and look at it
+  clinit import app-release.apk --mapping mapping.txt -o app.json
+  clinit run app.json
+  # The same for a JVM program
+  clinit import app.jar --classpath 'lib/*' --entry shop.Main -o app.json
+  # Read a method trace from a device
+  clinit import start.trace --classpath app.apk -o app.json
+  # Read a flight recording of JDK 25
+  clinit import start.jfr -o app.json";
 
 pub fn run(args: &Args) -> Result<ExitCode> {
     let format = Format::of(&args.output).map_err(|mistake| mistake.in_file(&args.output))?;

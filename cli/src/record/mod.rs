@@ -14,7 +14,7 @@ use std::{
 };
 
 use anyhow::{Context, Result};
-use clap::ValueEnum;
+use clap::{ValueEnum, ValueHint};
 use clinit_capture::{Backend, Conclusion, Milestone, Options, Pattern, Recorded, Recorder};
 use clinit_report::text::{count, time};
 use clinit_runtime::{Format, simulate};
@@ -46,19 +46,27 @@ pub struct Args {
     #[arg(long)]
     keep_events: bool,
     /// A program that is a JVM or starts some, with its arguments
-    #[arg(required = true, trailing_var_arg = true, value_name = "COMMAND")]
+    #[arg(required = true, trailing_var_arg = true, value_name = "COMMAND", value_hint = ValueHint::CommandWithArguments)]
     command: Vec<OsString>,
 }
 
 const EXAMPLES: &str = "\
 Examples:
-  clinit record -o javac.json -- javac Hello.java   then: clinit run javac.json
-  clinit record -- mvn -o validate                  through a wrapper script, into mvn.clinit.json
-  clinit record -o app.toml -- java -jar app.jar    a server: Ctrl-C stops it and saves
-  clinit record --runs 10 -o before --until-output 'Started \\w+' -- java -jar app.jar
+  # Record a program, and see where its startup went
+  clinit record -o javac.json -- javac Hello.java
+  clinit run javac.json
+  # Through a wrapper script, into mvn.clinit.json
+  clinit record -- mvn -o validate
+  # A server: Ctrl-C stops it and saves
+  clinit record -o app.json -- java -jar app.jar
+  # Ten starts of a server, each up to a line of its log
+  clinit record --runs 10 -o before --until-output Started -- java -jar app.jar
 
-Exit status: the program's own, 128 + the signal if it was killed, 0 if --until-output stopped it,
-125 if nothing could be recorded.";
+Exit status:
+  The program's own, or 128 + the signal that killed it
+  0    --until-output stopped it
+  2    bad usage
+  125  nothing could be recorded";
 
 #[derive(Clone, Copy, ValueEnum)]
 enum BackendName {

@@ -107,7 +107,7 @@ fn a_bad_baseline_is_refused_before_any_work() {
 fn prove_says_that_it_runs_the_library_and_saves_its_tests() {
     let scratch = Scratch::new();
     let Some(proved) =
-        check(SHAPES, &["--prove", "--save-tests", &scratch.path("tests"), "--format", "json"])
+        check(SHAPES, &["--prove", "--write-tests", &scratch.path("tests"), "--format", "json"])
     else {
         return;
     };

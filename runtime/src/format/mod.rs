@@ -48,6 +48,11 @@ impl Format {
         }
     }
 
+    fn limits() -> String {
+        let [toml, json] = [Self::Toml, Self::Json].map(Self::largest_file_mib);
+        format!("{toml} MiB for TOML and {json} MiB for JSON")
+    }
+
     /// Feeds `text` to `seed`. An error comes back with the place at which the parser stood.
     fn feed<'a, S: DeserializeSeed<'a>>(self, text: &'a str, seed: S) -> Result<S::Value, Mistake> {
         match self {
@@ -88,12 +93,23 @@ fn parse_file<T>(
     limits: &str,
     parse: impl FnOnce(&str) -> Result<T, Mistake>,
 ) -> Result<T, Mistake> {
-    let limit = largest_mib << 20;
     let size = file.metadata().map_err(|error| unreadable(&error))?.len();
+    parse_stream(file, size, largest_mib, limits, parse)
+}
+
+/// The same, for a source of at least `size` bytes.
+fn parse_stream<T>(
+    source: impl Read,
+    size: u64,
+    largest_mib: u64,
+    limits: &str,
+    parse: impl FnOnce(&str) -> Result<T, Mistake>,
+) -> Result<T, Mistake> {
+    let limit = largest_mib << 20;
     let mut bytes = Vec::new();
     if size <= limit {
         bytes.reserve_exact(size as usize + 1);
-        file.take(limit + 1).read_to_end(&mut bytes).map_err(|error| unreadable(&error))?;
+        source.take(limit + 1).read_to_end(&mut bytes).map_err(|error| unreadable(&error))?;
     }
     if size.max(bytes.len() as u64) > limit {
         return Err(Mistake::new("the file is too large").with_help(format!("the limit is {limits}")));
@@ -114,10 +130,23 @@ impl Scenario {
     pub fn load(path: &Path) -> Result<Self, Mistake> {
         let file = File::open(path).map_err(|error| unreadable(&error).in_file(path))?;
         let format = Format::of(path)?;
-        let [toml, json] = [Format::Toml, Format::Json].map(Format::largest_file_mib);
-        let limits = format!("{toml} MiB for TOML and {json} MiB for JSON");
-        parse_file(file, format.largest_file_mib(), &limits, |text| Self::parse(text, format))
+        parse_file(file, format.largest_file_mib(), &Format::limits(), |text| Self::parse(text, format))
             .map_err(|mistake| mistake.in_file(path))
+    }
+
+    /// Reads a scenario that has no file name, such as one in a pipe. It is JSON if it starts with `{`, which no
+    /// TOML does.
+    ///
+    /// # Errors
+    /// As for [`Self::load`].
+    pub fn read(mut source: impl Read) -> Result<Self, Mistake> {
+        const HEAD_BYTES: u64 = 1 << 16;
+        let mut head = Vec::new();
+        source.by_ref().take(HEAD_BYTES).read_to_end(&mut head).map_err(|error| unreadable(&error))?;
+        let is_json = encoding_rs::UTF_8.decode(&head).0.trim_start().starts_with('{');
+        let format = if is_json { Format::Json } else { Format::Toml };
+        let whole = head.as_slice().chain(source);
+        parse_stream(whole, 0, format.largest_file_mib(), &Format::limits(), |text| Self::parse(text, format))
     }
 
     /// Reads a scenario from text.

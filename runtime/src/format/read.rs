@@ -132,8 +132,18 @@ impl<'de> Visitor<'de> for Document<'_> {
     }
 
     fn visit_map<A: MapAccess<'de>>(self, mut table: A) -> Result<Self::Value, A::Error> {
-        const KEYS: &[&str] =
-            &["version", "name", "cores", "until", "origin", "recording", "class", "interface", "thread"];
+        const KEYS: &[&str] = &[
+            "version",
+            "name",
+            "cores",
+            "until",
+            "origin",
+            "recording",
+            "class",
+            "interface",
+            "thread",
+            "$schema",
+        ];
         let Self { reader, raised } = self;
         let (mut version, mut info) = (None, Info::default());
         let mut keys = Keys::new("top-level key", KEYS, raised);
@@ -149,6 +159,8 @@ impl<'de> Visitor<'de> for Document<'_> {
                 }
                 "name" => info.name = table.next_value_seed(text(raised))?.map(Cow::into_owned),
                 "until" => info.until = table.next_value_seed(text(raised))?.map(Cow::into_owned),
+                // It is for editors.
+                "$schema" => _ = table.next_value_seed(text(raised))?,
                 "cores" => info.cores = cores(&mut table)?,
                 "origin" => {
                     let read = |word: Cow<'_, str>| {

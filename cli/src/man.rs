@@ -1,0 +1,76 @@
+//! `clinit man`.
+
+use std::{
+    io::{self, Write},
+    process::ExitCode,
+};
+
+use anyhow::Result;
+use clap::Command;
+use clap_mangen::{
+    Man,
+    roff::{Roff, roman},
+};
+
+use crate::output::Output;
+
+/// Print the man page, which covers every command
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {}
+
+const EXAMPLES: &str = "\
+Examples:
+  # Read it now
+  clinit man | man -l -
+  # Install it, for `man clinit`
+  clinit man > ~/.local/share/man/man1/clinit.1";
+
+pub fn run(command: Command) -> Result<ExitCode> {
+    let mut command = command.disable_help_subcommand(true);
+    command.build();
+    Output::Stdout.write(|out| {
+        let mut page = Vec::new();
+        write_page(&command, &mut page)?;
+        // Each section comes with the same preamble, which a page needs once.
+        let (page, preamble) = (String::from_utf8_lossy(&page), Roff::new().render());
+        write!(out, "{preamble}{}", page.replace(&preamble, ""))
+    })?;
+    Ok(ExitCode::SUCCESS)
+}
+
+fn write_page(command: &Command, out: &mut dyn Write) -> io::Result<()> {
+    let man = Man::new(command.clone());
+    man.render_title(out)?;
+    man.render_name_section(out)?;
+    man.render_synopsis_section(out)?;
+    man.render_options_section(out)?;
+    write_examples(command, "SH", out)?;
+    command.get_subcommands().try_for_each(|subcommand| write_command(subcommand, out))
+}
+
+/// One section, with what would be the sections of the command's own page as its subsections.
+fn write_command(command: &Command, out: &mut dyn Write) -> io::Result<()> {
+    let title = format!("clinit {}", command.get_name()).to_uppercase();
+    let about = command.get_about().map(ToString::to_string).unwrap_or_default();
+    Roff::new().control("SH", [title.as_str()]).text([roman(about)]).to_writer(out)?;
+    let (man, mut sections) = (Man::new(command.clone()), Vec::new());
+    man.render_synopsis_section(&mut sections)?;
+    man.render_options_section(&mut sections)?;
+    out.write_all(String::from_utf8_lossy(&sections).replace("\n.SH ", "\n.SS ").as_bytes())?;
+    write_examples(command, "SS", out)
+}
+
+/// The paragraphs that end a command's help. Each is a heading, and indented lines that must not be filled.
+fn write_examples(command: &Command, level: &str, out: &mut dyn Write) -> io::Result<()> {
+    let text = command.get_after_help().map(ToString::to_string).unwrap_or_default();
+    let mut roff = Roff::new();
+    for (heading, body) in text.split("\n\n").filter_map(|paragraph| paragraph.split_once(":\n")) {
+        roff.control(level, [heading.to_uppercase().as_str()]).control("nf", []);
+        for line in body.lines() {
+            roff.text([roman(line.trim_start())]);
+        }
+        roff.control("fi", []);
+    }
+    roff.to_writer(out)
+}
