@@ -40,7 +40,8 @@ fn with_hint(arg: Arg) -> Arg {
         arg.get_value_hint(),
     ) {
         (Some("DIR"), _) => ValueHint::DirPath,
-        (Some("PATH"), _) => ValueHint::AnyPath,
+        // Folders are offered too. With `AnyPath`, bash would split a name at its spaces.
+        (Some("PATH"), _) | (_, ValueHint::AnyPath) => ValueHint::FilePath,
         (Some(_), ValueHint::Unknown) if arg.get_action().takes_values() => ValueHint::Other,
         _ => return arg,
     };

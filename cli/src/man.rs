@@ -41,9 +41,15 @@ pub fn run(command: Command) -> Result<ExitCode> {
 
 fn write_page(command: &Command, out: &mut dyn Write) -> io::Result<()> {
     let man = Man::new(command.clone());
-    man.render_title(out)?;
+    let source = concat!("clinit ", env!("CARGO_PKG_VERSION"));
+    // No date, so that each build gives the same page. No hyphenation, which would break flags.
+    let mut head = Roff::new();
+    head.control("TH", ["CLINIT", "1", r#""""#, source])
+        .control("nh", [])
+        .control("ad", ["l"])
+        .to_writer(out)?;
     man.render_name_section(out)?;
-    man.render_synopsis_section(out)?;
+    write_synopsis(command, "SH", out)?;
     man.render_options_section(out)?;
     write_examples(command, "SH", out)?;
     command.get_subcommands().try_for_each(|subcommand| write_command(subcommand, out))
@@ -54,11 +60,16 @@ fn write_command(command: &Command, out: &mut dyn Write) -> io::Result<()> {
     let title = format!("clinit {}", command.get_name()).to_uppercase();
     let about = command.get_about().map(ToString::to_string).unwrap_or_default();
     Roff::new().control("SH", [title.as_str()]).text([roman(about)]).to_writer(out)?;
-    let (man, mut sections) = (Man::new(command.clone()), Vec::new());
-    man.render_synopsis_section(&mut sections)?;
-    man.render_options_section(&mut sections)?;
+    write_synopsis(command, "SS", out)?;
+    let mut sections = Vec::new();
+    Man::new(command.clone()).render_options_section(&mut sections)?;
     out.write_all(String::from_utf8_lossy(&sections).replace("\n.SH ", "\n.SS ").as_bytes())?;
     write_examples(command, "SS", out)
+}
+
+fn write_synopsis(command: &Command, level: &str, out: &mut dyn Write) -> io::Result<()> {
+    let usage = command.clone().render_usage().to_string();
+    Roff::new().control(level, ["SYNOPSIS"]).text([roman(usage.trim_start_matches("Usage: "))]).to_writer(out)
 }
 
 /// The paragraphs that end a command's help. Each is a heading, and indented lines that must not be filled.
