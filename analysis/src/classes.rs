@@ -8,7 +8,7 @@ use wildmatch::WildMatch;
 ///
 /// # Errors
 /// If nothing matches, or a suffix is ambiguous.
-pub fn select(scenario: &Scenario, pattern: &str) -> Result<Vec<ClassId>, Mistake> {
+pub fn select_classes(scenario: &Scenario, pattern: &str) -> Result<Vec<ClassId>, Mistake> {
     let (graph, pattern) = (scenario.graph(), binary_name(pattern));
     if let Some(class) = graph.find(&pattern) {
         return Ok(vec![class]);
@@ -49,9 +49,9 @@ pub(crate) fn ambiguous(scenario: &Scenario, pattern: &str, found: &[ClassId]) -
 }
 
 /// Whether a class belongs to the JDK or to Android, and so is not the user's to edit.
-pub fn is_platform(scenario: &Scenario, class: ClassId) -> bool {
+pub(crate) fn is_platform(scenario: &Scenario, class: ClassId) -> bool {
     let name = scenario.class_name(class);
-    is_reserved(name) || scenario.source(class).map_or(sounds_like_platform(name), is_jdk_module)
+    is_reserved(name) || scenario.source(class).map_or(has_platform_name(name), is_jdk_module)
 }
 
 pub(crate) fn is_jdk_module(source: &str) -> bool {
@@ -96,7 +96,7 @@ fn is_reserved(name: &str) -> bool {
 }
 
 /// The best guess from a name alone. Libraries use some of these packages too.
-pub fn sounds_like_platform(name: &str) -> bool {
+pub fn has_platform_name(name: &str) -> bool {
     let packages = ["javax.", "com.sun.", "com.android.", "org.w3c.dom.", "org.xml.sax.", "org.ietf.jgss."];
     is_reserved(name) || packages.iter().any(|package| name.starts_with(package))
 }

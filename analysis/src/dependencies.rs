@@ -36,7 +36,7 @@ struct Code {
 
 impl Dependencies {
     /// Reads the code of the classes that `run` initializes.
-    pub fn new(scenario: &Scenario, run: &Run, program: &Program) -> Self {
+    pub fn of(scenario: &Scenario, run: &Run, program: &Program) -> Self {
         let graph = scenario.graph();
         let own = graph.ids().filter(|&class| !is_platform(scenario, class) && !scenario.is_generated(class));
         let found = own.filter_map(|class| Some((program.find_named(graph.name(class))?, class)));

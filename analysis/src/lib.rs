@@ -5,30 +5,54 @@
 //! | What does the milestone wait for? | [`CriticalPath`] |
 //! | Who triggered this class? | [`Why`] |
 //! | What would this change save? | [`WhatIf`] |
-//! | Which change saves most? | [`advise`] |
-//! | Did startup get worse? | [`Diff`] |
+//! | Which change saves most? | [`Advice`] |
+//! | Did startup get worse? | [`diff::Diff`] |
 //! | What does this app initialize, if it cannot be recorded? | [`Estimate`] |
 //! | Can these initializers deadlock? | [`hazards::Hazards`] |
+//!
+//! ```
+//! use clinit_analysis::{Action, Change, WhatIf, prediction_options, select_classes};
+//! use clinit_runtime::{Engine, Format, Options, Scenario, simulate};
+//!
+//! let text = r#"
+//!     version = 1
+//!     class = [{ name = "app.Fonts", init = ["work 3ms"] }]
+//!     thread = [{ name = "main", run = ["work 2ms", "use app.Fonts"] }]
+//! "#;
+//! let scenario = Scenario::parse(text, Format::Toml)?;
+//! let options = prediction_options(&scenario, &Options::default());
+//! let before = simulate(&scenario, &options)?;
+//!
+//! let change = Change::new(Action::Background, select_classes(&scenario, "Fonts")?);
+//! let what_if = WhatIf::of(&scenario, &before, &[change], Engine::Virtual, &options)?;
+//! assert_eq!(what_if.saving.map(|saving| saving.certain_ns), Some(2_000_000));
+//! # Ok::<(), clinit_runtime::Mistake>(())
+//! ```
 
 mod advise;
 mod classes;
 mod critical_path;
 mod dependencies;
-mod diff;
+pub mod diff;
 mod estimate;
 pub mod hazards;
 mod needs;
 mod what_if;
 mod why;
 
-pub use advise::{Advice, Plan, Suggestion, advise, advise_with_code};
-pub use classes::{Layer, is_platform, layers, select, sounds_like_platform};
+pub use advise::{Advice, Plan, Suggestion};
+use classes::is_platform;
+pub use classes::select_classes;
 pub use critical_path::{CriticalPath, Leg};
 pub use dependencies::Dependencies;
-pub use diff::{ChangeKind, ClassChange, Diff, Gate, Metric, Profile, Threshold, Trigger, Verdict};
-pub use estimate::{CostTerms, Estimate};
+pub use estimate::Estimate;
 pub use what_if::{Action, Change, Saving, SideEffect, WhatIf, prediction_options};
 pub use why::Why;
+#[doc(hidden)]
+pub use {
+    classes::{Layer, has_platform_name, layers},
+    estimate::CostTerms,
+};
 
 /// Without the loads, answers about load costs would be believable and wrong.
 fn require_timeline(run: &clinit_runtime::Run) -> Result<(), clinit_runtime::Mistake> {

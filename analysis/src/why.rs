@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use clinit_runtime::{Blocker, ClaimId, Mistake, Run, Scenario, Span, SpanKind};
 
-use crate::classes::{ambiguous, select};
+use crate::classes::{ambiguous, select_classes};
 
 /// The causes and effects of one initialization.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -25,12 +25,12 @@ pub struct Why {
 }
 
 impl Why {
-    /// Explains the class that a [pattern](select) names.
+    /// Explains the class that a [pattern](select_classes) names.
     ///
     /// # Errors
     /// If the pattern does not name exactly one class, or the run never initializes it.
     pub fn of(scenario: &Scenario, run: &Run, pattern: &str) -> Result<Self, Mistake> {
-        let class = match select(scenario, pattern)?[..] {
+        let class = match select_classes(scenario, pattern)?[..] {
             [class] => class,
             ref several => return Err(ambiguous(scenario, pattern, several)),
         };

@@ -151,12 +151,12 @@ impl Startup {
 impl Observed {
     /// The estimate from its main class alone.
     pub fn from_entry(&self) -> Estimate {
-        Estimate::new(&self.program, &[self.entry.into()], None).expect("an estimate")
+        Estimate::of(&self.program, &[self.entry.into()], None).expect("an estimate")
     }
 
     /// The estimate from the JVM's list of loaded classes.
     pub fn from_class_list(&self) -> Estimate {
-        Estimate::new(&self.program, &[], Some(&self.class_list)).expect("an estimate")
+        Estimate::of(&self.program, &[], Some(&self.class_list)).expect("an estimate")
     }
 
     /// Whether this is a class of the program's own code, rather than the JDK's.

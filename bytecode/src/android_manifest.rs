@@ -50,6 +50,7 @@ pub struct AndroidStart {
     pub launched: Vec<ClassIndex>,
 }
 
+#[doc(hidden)]
 impl Program {
     /// What the manifest of an APK or bundle starts. For any other program that is nothing.
     pub fn android_start(&self) -> AndroidStart {

@@ -2,6 +2,7 @@
 
 use crate::{ClassIndex, Program};
 
+#[doc(hidden)]
 impl Program {
     /// A class's superclass, if the program has it.
     pub fn superclass(&self, class: ClassIndex) -> Option<ClassIndex> {

@@ -47,11 +47,13 @@ impl Program {
     }
 
     /// The binary name of a class.
+    #[doc(hidden)]
     pub fn name(&self, class: ClassIndex) -> String {
         self.original_name(self.class(class).name())
     }
 
     /// The binary name for an internal name, whether or not the program has that class.
+    #[doc(hidden)]
     pub fn original_name(&self, class: Text<'_>) -> String {
         let name = class.dotted();
         match self.mapping() {
@@ -61,6 +63,7 @@ impl Program {
     }
 
     /// Finds a class by its original name, or else its minified one, in any spelling: `a.b.C`, `a/b/C` or `La/b/C;`.
+    #[doc(hidden)]
     pub fn find_named(&self, name: &str) -> Option<ClassIndex> {
         let name = name.strip_prefix('L').and_then(|name| name.strip_suffix(';')).unwrap_or(name);
         let name = name.replace('/', ".");
@@ -69,6 +72,7 @@ impl Program {
     }
 
     /// The name of a method, without its class.
+    #[doc(hidden)]
     pub fn method_name(&self, index: MethodIndex) -> String {
         let method = self.method(index);
         let Some(mapping) = self.mapping() else { return method.name.to_string() };
@@ -77,6 +81,7 @@ impl Program {
     }
 
     /// The name of a field, without its class.
+    #[doc(hidden)]
     pub fn field_name(&self, index: FieldIndex) -> String {
         let field = self.field(index);
         let Some(mapping) = self.mapping() else { return field.name.to_string() };
@@ -86,6 +91,7 @@ impl Program {
 
     /// Where the op at one of a method's [`Body::offsets`](crate::Body::offsets) stands in the source. Where R8
     /// inlined, that is in the innermost method.
+    #[doc(hidden)]
     pub fn site(&self, index: MethodIndex, offset: u32) -> Site {
         let (class, method) = (self.class(index.class), self.method(index));
         let (owner, name) = (class.name().dotted(), method.name.decode());

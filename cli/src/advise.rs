@@ -3,7 +3,7 @@
 use std::{path::PathBuf, process::ExitCode};
 
 use anyhow::{Result, ensure};
-use clinit_analysis::{CriticalPath, Dependencies, advise, advise_with_code, prediction_options};
+use clinit_analysis::{Advice, CriticalPath, Dependencies, prediction_options};
 use clinit_report::{AdviceReport, text::count};
 use clinit_runtime::{Engine, Run};
 
@@ -50,11 +50,8 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     let input = Input::load(&args.scenario, &args.how.options())?;
     let options = prediction_options(&input.scenario, &args.how.options());
     let run = input.run(Engine::Virtual, &options)?;
-    let advice = match dependencies(&args.program, &input, &run)? {
-        Some(code) => advise_with_code(&input.scenario, &run, &options, &code),
-        None => advise(&input.scenario, &run, &options),
-    };
-    let advice = match input.blame(advice) {
+    let code = dependencies(&args.program, &input, &run)?;
+    let advice = match input.blame(Advice::of(&input.scenario, &run, &options, code.as_ref())) {
         Err(error) if !run.deadlock.is_empty() => return Ok(status::deadlock(&error)),
         advice => advice?,
     };
@@ -77,7 +74,7 @@ fn dependencies(flags: &ProgramFlags, input: &Input, run: &Run) -> Result<Option
         return Ok(None);
     }
     let program = flags.read(&class_path)?;
-    let code = Dependencies::new(&input.scenario, run, &program);
+    let code = Dependencies::of(&input.scenario, run, &program);
     warn(&program.warnings());
     let (known, unknown) = (code.known_classes(run), code.unknown_classes());
     ensure!(

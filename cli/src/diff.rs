@@ -4,9 +4,9 @@ use std::{num::NonZeroU32, path::PathBuf, process::ExitCode};
 
 use anyhow::{Result, ensure};
 use clap::ValueEnum;
-use clinit_analysis::{Diff, Gate, Profile, Threshold, Verdict};
+use clinit_analysis::diff::{Diff, Gate, RunCosts, Threshold, Verdict};
 use clinit_capture::{Options, Pattern};
-use clinit_report::{DiffReport, Page, RunReport};
+use clinit_report::{DiffReport, HtmlReport, RunReport};
 use clinit_runtime::{Engine, Run, Scenario, simulate};
 
 use crate::{
@@ -82,14 +82,14 @@ enum Format {
 /// The runs of the base or of the head.
 #[derive(Default)]
 struct Side {
-    profiles: Vec<Profile>,
+    costs: Vec<RunCosts>,
     /// The runs themselves, if one is to be shown.
     whole: Option<Vec<(Scenario, Run)>>,
 }
 
 impl Side {
-    fn add(&mut self, scenario: Scenario, run: Run, profile: Profile) {
-        self.profiles.push(profile);
+    fn add(&mut self, scenario: Scenario, run: Run, costs: RunCosts) {
+        self.costs.push(costs);
         if let Some(whole) = &mut self.whole {
             whole.push((scenario, run));
         }
@@ -131,15 +131,15 @@ pub fn run(args: &Args) -> Result<ExitCode> {
         for file in files {
             let input = Input::from_file(file)?;
             let run = input.run(Engine::Virtual, &args.how.options())?;
-            match input.blame(Profile::of(&input.scenario, &run)) {
+            match input.blame(RunCosts::of(&input.scenario, &run)) {
                 Err(error) if !run.deadlock.is_empty() => return Ok(status::deadlock(&error)),
-                profile => side.add(input.scenario, run, profile?),
+                costs => side.add(input.scenario, run, costs?),
             }
         }
     }
     let mut gate = Gate::default();
     (gate.fail_over, gate.fail_on_new) = (args.fail_over, args.fail_on_new);
-    let diff = Diff::between(&sides[0].profiles, &sides[1].profiles, gate)?;
+    let diff = Diff::between(&sides[0].costs, &sides[1].costs, gate)?;
 
     if diff.backends.len() > 1 {
         console::warning(format_args!(
@@ -155,7 +155,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
         Format::Json => output.write(|out| report.write_json(out))?,
         Format::Markdown => output.write(|out| report.write_markdown(out))?,
         Format::Html => {
-            let mut page = Page::of_run(sides[1].median());
+            let mut page = HtmlReport::new(sides[1].median());
             (page.before, page.diff) = (Some(sides[0].median()), Some(report));
             output.write(|out| page.write_html(out))?;
         }
@@ -187,11 +187,11 @@ fn record_in_turns(args: &Args, sides: &mut [Side; 2]) -> Result<(), Stop> {
                 series.warn_once(format_args!("`{command}` starts {all} JVMs, and only {main} is compared"));
             }
             // The warm-up is replayed too, so that a wrong --until shows at once.
-            let (profile, run) = simulate(&main.scenario, &args.how.options())
-                .and_then(|run| Ok((Profile::of(&main.scenario, &run)?, run)))
+            let (costs, run) = simulate(&main.scenario, &args.how.options())
+                .and_then(|run| Ok((RunCosts::of(&main.scenario, &run)?, run)))
                 .map_err(|mistake| Stop::unrecorded(format_args!("{label}: {mistake}")))?;
             if round > 0 {
-                sides[side].add(main.scenario.clone(), run, profile);
+                sides[side].add(main.scenario.clone(), run, costs);
             }
         }
     }

@@ -3,8 +3,8 @@
 use std::{path::PathBuf, process::ExitCode, time::Instant};
 
 use anyhow::{Context, Result, bail, ensure};
-use clinit_bytecode::{Detail, DexDetails, Profile, Summary};
-use clinit_report::{InspectReport, RulesReport};
+use clinit_bytecode::{Detail, DexDetails, Profile, summary::Summary};
+use clinit_report::{InspectReport, ProfileReport};
 
 use crate::{
     args::TableOrJson,
@@ -88,13 +88,13 @@ pub fn run(args: &Args) -> Result<ExitCode> {
         },
     };
     let summary = Summary::of(&program, args.profiles.usage(&program)?.as_ref());
-    let report = InspectReport::new(&args.inputs, &summary, start.elapsed(), args.top);
+    let mut report = InspectReport::new(&args.inputs, &summary, start.elapsed());
     warn(&program.warnings());
     // After the clock has stopped, so that the time for each instruction means the same with and without them.
     let groups: Vec<_> = args.detail.iter().map(|&group| group.into()).collect();
     let details =
         (!groups.is_empty()).then(|| DexDetails::of(&program, &groups).context(NO_DEX)).transpose()?;
-    let report = report.with_details(details.as_ref());
+    (report.top, report.details) = (args.top, details.as_ref());
     match format {
         TableOrJson::Table => output.write_styled(|out| report.write_table(out))?,
         TableOrJson::Json => output.write(|out| report.write_json(out))?,
@@ -106,7 +106,7 @@ fn count_rules(args: &Args, output: &Output, format: TableOrJson) -> Result<Exit
     ensure!(args.detail.is_empty(), NO_DEX);
     let paths = args.inputs.iter().chain(&args.profiles.profiles);
     let profiles = paths.map(|path| Profile::load(path)).collect::<Result<Vec<_>, _>>()?;
-    let report = RulesReport::new(&profiles);
+    let report = ProfileReport::new(&profiles);
     match format {
         TableOrJson::Table => output.write_styled(|out| report.write_table(out))?,
         TableOrJson::Json => output.write(|out| report.write_json(out))?,

@@ -4,8 +4,8 @@ use std::{path::PathBuf, process::ExitCode};
 
 use anyhow::{Context, Result, bail, ensure};
 use clap::ValueEnum;
-use clinit_analysis::{CriticalPath, WhatIf, advise, prediction_options};
-use clinit_report::{AdviceReport, Column, GroupBy, Page, RunReport};
+use clinit_analysis::{Advice, CriticalPath, WhatIf, prediction_options};
+use clinit_report::{AdviceReport, Column, GroupBy, HtmlReport, RunReport};
 use clinit_runtime::{Engine, Jitter, Schedule, repeat, replay, simulate};
 
 use crate::{
@@ -147,7 +147,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     };
     let changes = input.blame(args.what_if.changes(&input.scenario, &run))?;
     let what_if =
-        (!changes.is_empty()).then(|| WhatIf::new(&input.scenario, &run, &changes, engine, &options));
+        (!changes.is_empty()).then(|| WhatIf::of(&input.scenario, &run, &changes, engine, &options));
     let what_if = input.blame(what_if.transpose())?;
     let mut report = match &what_if {
         Some(what_if) => RunReport::of_what_if(what_if, &changes, &run),
@@ -174,8 +174,9 @@ pub fn run(args: &Args) -> Result<ExitCode> {
             // The page shows a deadlock in place of advice, and a what-if is advice being tried.
             let is_as_written = what_if.is_none() && args.schedule.is_none();
             let basis = is_as_written.then(|| simulate(&input.scenario, &options).ok()).flatten();
-            let advice = basis.as_ref().and_then(|basis| advise(&input.scenario, basis, &options).ok());
-            let mut page = Page::of_run(report);
+            let advice =
+                basis.as_ref().and_then(|basis| Advice::of(&input.scenario, basis, &options, None).ok());
+            let mut page = HtmlReport::new(report);
             page.advice = basis
                 .as_ref()
                 .zip(advice.as_ref())

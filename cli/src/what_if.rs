@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use clinit_analysis::{Action, Change, Saving, WhatIf, prediction_options, select};
+use clinit_analysis::{Action, Change, Saving, WhatIf, prediction_options, select_classes};
 use clinit_runtime::{Engine, Mistake, Options, Run, Scenario, simulate};
 
 use crate::{console, input};
@@ -55,7 +55,7 @@ impl WhatIfFlags {
     pub fn savings(&self, folder: &Path, options: &Options) -> anyhow::Result<Vec<Saving>> {
         let saving = |scenario: &Scenario| {
             let (options, changes) = (prediction_options(scenario, options), self.resolve(scenario).ok()?);
-            WhatIf::new(scenario, &simulate(scenario, &options).ok()?, &changes, Engine::Virtual, &options)
+            WhatIf::of(scenario, &simulate(scenario, &options).ok()?, &changes, Engine::Virtual, &options)
                 .ok()?
                 .saving
         };
@@ -67,7 +67,9 @@ impl WhatIfFlags {
     }
 
     fn resolve(&self, scenario: &Scenario) -> Result<Vec<Change>, Mistake> {
-        self.patterns().map(|(action, pattern)| Ok(Change::new(action, select(scenario, pattern)?))).collect()
+        self.patterns()
+            .map(|(action, pattern)| Ok(Change::new(action, select_classes(scenario, pattern)?)))
+            .collect()
     }
 
     /// A change for each flag. It warns of one whose classes the run `before` never initializes.

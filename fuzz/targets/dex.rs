@@ -4,7 +4,7 @@
 
 use std::hint::black_box;
 
-use clinit_bytecode::{Detail, DexDetails, Summary};
+use clinit_bytecode::{Detail, DexDetails, summary::Summary};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     if let Some(program) = clinit_fuzz::read("classes.dex", bytes) {

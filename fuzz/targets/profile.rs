@@ -4,7 +4,7 @@
 
 use std::{fs, hint::black_box, io::Write, sync::LazyLock};
 
-use clinit_bytecode::{Profile, Program, Summary, Usage};
+use clinit_bytecode::{Profile, Program, Usage, summary::Summary};
 use flate2::{Compression, write::ZlibEncoder};
 
 /// The very file whose checksum the seeds have.

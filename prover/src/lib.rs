@@ -1,6 +1,20 @@
 //! Shows a finding of [`clinit_analysis::hazards`] on a real JVM, with a Java test that can go into a bug report.
 //!
 //! Proving runs the library's code, with the rights of the caller.
+//!
+//! ```no_run
+//! use clinit_analysis::hazards::{Hazards, Reach};
+//! use clinit_bytecode::{Paths, Program, installed_jdk};
+//! use clinit_prover::Prover;
+//!
+//! let jdk = installed_jdk().ok_or("there is no JDK")?;
+//! let program = Program::read(&Paths::new(["library.jar"]).with_jdk(jdk.clone()))?;
+//! let prover = Prover::new(&jdk, vec!["library.jar".into()])?;
+//! for finding in Hazards::find(&program, Reach::Public).findings {
+//!     println!("{}: {:?}", finding.id, prover.prove(&finding));
+//! }
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
 mod child;
 mod entry;
@@ -32,7 +46,7 @@ const LONGEST_REASON: usize = 400;
 /// Inputs that are nothing to a class path, and that `javac` may refuse there.
 const NOT_FOR_A_JVM: [&str; 8] = ["aab", "aar", "apk", "apks", "class", "dex", "jmod", "xapk"];
 
-/// Why nothing can be proved.
+/// Why a finding cannot be tried.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
@@ -45,12 +59,15 @@ pub enum Error {
     /// The JDK or the class path cannot be read.
     #[error(transparent)]
     Read(#[from] clinit_bytecode::Error),
+    /// No test of this finding can be written, for this reason.
+    #[error("{0}")]
+    Untestable(String),
 }
 
 /// A Java test of one finding. It needs only a JDK, 8 or newer, and the library.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-pub struct Test {
+pub struct JavaTest {
     /// The name that its file must have. It has only ASCII letters, digits and `_` before `.java`.
     pub file_name: String,
     /// Its text.
@@ -109,16 +126,16 @@ impl Prover {
     /// Writes the test of a finding, and runs nothing.
     ///
     /// # Errors
-    /// With the reason why none can be made.
-    pub fn test(&self, finding: &Finding) -> Result<Test, String> {
-        source::test(&self.program, finding).map_err(|reason| printable(&reason))
+    /// If none can be made.
+    pub fn test(&self, finding: &Finding) -> Result<JavaTest, Error> {
+        source::test(&self.program, finding).map_err(|reason| Error::Untestable(printable(&reason)))
     }
 
     /// Compiles and runs the test of a finding.
     pub fn prove(&self, finding: &Finding) -> Proof {
         let run =
             |test| self.run(&test).unwrap_or_else(|error| Err(format!("the test could not be run: {error}")));
-        match self.test(finding).and_then(run) {
+        match source::test(&self.program, finding).and_then(run) {
             Ok(()) => Proof::Proved,
             Err(reason) => Proof::Unproved(printable(&reason)),
         }
@@ -142,7 +159,7 @@ impl Prover {
         });
     }
 
-    fn run(&self, test: &Test) -> io::Result<Result<(), String>> {
+    fn run(&self, test: &JavaTest) -> io::Result<Result<(), String>> {
         let folder = tempfile::Builder::new().prefix("clinit-prove").tempdir()?;
         let folder = &path::absolute(folder.path())?;
         fs::write(folder.join(&test.file_name), &test.source)?;

@@ -1,17 +1,17 @@
 //! The Java test of a finding: its own head and predictions, then the fixed parts in `java/`.
 
-use clinit_analysis::hazards::{End, Finding, Hazard, Member, Named, Reach, Strand};
+use clinit_analysis::hazards::{ClassName, End, Finding, Hazard, Member, Reach, Strand};
 use clinit_bytecode::{ClassIndex, Program, Role, Site};
 
 use crate::{
-    Test, entry,
+    JavaTest, entry,
     spelling::{self, comment, literal, literal_or_null},
 };
 
 const IMPORTS: &str =
     "io lang.instrument lang.management lang.reflect net nio nio.file security util util.concurrent util.jar";
 
-pub(crate) fn test(program: &Program, finding: &Finding) -> Result<Test, String> {
+pub(crate) fn test(program: &Program, finding: &Finding) -> Result<JavaTest, String> {
     let writer = Writer { program, finding, class: spelling::test_class(&finding.id) };
     let (entries, class) = (writer.entries()?, &writer.class);
     let (predictions, body) = match (finding.hazard, &finding.threads[..]) {
@@ -38,7 +38,7 @@ pub(crate) fn test(program: &Program, finding: &Finding) -> Result<Test, String>
         launch = include_str!("java/launch.java"),
         class_bytes = include_str!("java/class_bytes.java"),
     );
-    Ok(Test { file_name: format!("{class}.java"), source })
+    Ok(JavaTest { file_name: format!("{class}.java"), source })
 }
 
 struct Writer<'a> {
@@ -111,7 +111,7 @@ impl Writer<'_> {
         }
     }
 
-    fn loadable(&self, class: &Named) -> Result<ClassIndex, String> {
+    fn loadable(&self, class: &ClassName) -> Result<ClassIndex, String> {
         let name = &class.name;
         let found = self.program.find_as_compiled(&class.compiled);
         let found = found.ok_or_else(|| {
@@ -130,7 +130,7 @@ impl Writer<'_> {
         }
     }
 
-    fn has_initializer(&self, class: &Named) -> Result<bool, String> {
+    fn has_initializer(&self, class: &ClassName) -> Result<bool, String> {
         Ok(self.program.class(self.loadable(class)?).initializer().is_some())
     }
 

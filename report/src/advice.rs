@@ -55,7 +55,7 @@ struct SuggestionJson<'a> {
     parent: Option<&'a str>,
     site: Option<&'a str>,
     source: Option<&'a str>,
-    change: String,
+    remedy: String,
 }
 
 const DEFAULT_TOP: usize = 10;
@@ -65,7 +65,7 @@ const WHERE_PREINIT: &str = "Only GraalVM native images can do this for your cla
     change outside state. HotSpot's AOT cache runs them again, and Android preloads boot classes only.";
 
 /// The edit that an action stands for.
-fn change(action: Action, class: &str) -> String {
+fn remedy(action: Action, class: &str) -> String {
     let class = printable(class.split_once('@').map_or(class, |(name, _)| name));
     match action {
         Action::Lazy => {
@@ -181,7 +181,7 @@ impl<'a> AdviceReport<'a> {
                 (None, Some(parent)) => format!("by {}", printable(parent)),
                 (None, None) => format!("by the thread {}", printable(facts.thread)),
             };
-            writeln!(out, "     First needed {user}\n     {}", facts.change)?;
+            writeln!(out, "     First needed {user}\n     {}", facts.remedy)?;
         }
         Ok(())
     }
@@ -238,7 +238,7 @@ impl<'a> AdviceReport<'a> {
             parent: claimed.parent.map(|parent| self.name(parent)),
             site: used.and_then(|used| used.site).map(|site| scenario.site_name(site)),
             source: scenario.source(claimed.class),
-            change: change(suggestion.action, class),
+            remedy: remedy(suggestion.action, class),
         }
     }
 

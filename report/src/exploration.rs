@@ -2,11 +2,12 @@
 
 use std::io::{self, Write};
 
+use clinit_analysis::hazards::ScenarioFinding;
 use clinit_runtime::{
-    Blocker, ClassId, ClassRun, Ending, Exploration, Mistake, Operation, Options, Origin, Run, Scenario,
-    Schedule, ThreadId, TurnTaken, Verdict, replay,
+    ClassId, Ending, Exploration, Mistake, Operation, Options, Origin, Run, Scenario, Schedule, TurnTaken,
+    Verdict, replay,
 };
-use foldhash::{HashMap, HashSet};
+use foldhash::HashSet;
 use serde::Serialize;
 
 use crate::{
@@ -25,8 +26,10 @@ const TURN_END: usize = 4;
 #[non_exhaustive]
 pub struct ExplorationReport<'a> {
     /// The commands that replay the deadlock, for the table.
+    #[doc(hidden)]
     pub commands: Vec<String>,
     /// If the scenario stands for a folder: its file's name, and how many of the folder's were searched.
+    #[doc(hidden)]
     pub of_folder: Option<(&'a str, usize)>,
     scenario: &'a Scenario,
     exploration: &'a Exploration,
@@ -57,8 +60,8 @@ struct ExplorationJson<'a> {
 
 #[derive(Serialize)]
 struct FolderJson<'a> {
-    searched: usize,
-    shown: &'a str,
+    count: usize,
+    replayed: &'a str,
 }
 
 #[derive(Serialize)]
@@ -72,6 +75,7 @@ struct Coverage {
 struct Finding<'a> {
     id: String,
     kind: &'static str,
+    hazard: &'static str,
     classes: Vec<&'a str>,
     entries: Vec<&'a str>,
     reach: &'static str,
@@ -105,7 +109,7 @@ impl<'a> ExplorationReport<'a> {
             version: VERSION,
             name: scenario.info().name.as_deref(),
             origin: scenario.info().origin.as_str(),
-            recordings: self.of_folder.map(|(shown, searched)| FolderJson { searched, shown }),
+            recordings: self.of_folder.map(|(replayed, count)| FolderJson { count, replayed }),
             verdict: match verdict {
                 Verdict::Deadlock(_) => "deadlock",
                 Verdict::NonePossible => "none-possible",
@@ -118,7 +122,9 @@ impl<'a> ExplorationReport<'a> {
             deadlock: (deadlock.into_iter())
                 .flat_map(|found| RunReport::new(scenario, &found.run).stuck_threads(&found.run.deadlock))
                 .collect(),
-            findings: deadlock.map(|deadlock| finding(scenario, &deadlock.run)).into_iter().collect(),
+            findings: Vec::from_iter(
+                deadlock.and_then(|found| ScenarioFinding::of(scenario, &found.run)).map(finding),
+            ),
         };
         write_json(out, &report)
     }
@@ -242,29 +248,14 @@ fn switches(number: usize) -> String {
     format!("{} switch{}", thousands(number), if number == 1 { "" } else { "es" })
 }
 
-/// A stuck thread's entry is its outermost open class. The finding's classes are those from the one that another
-/// thread waits for inwards.
-fn finding<'a>(scenario: &'a Scenario, run: &Run) -> Finding<'a> {
-    let mut open: HashMap<ThreadId, Vec<ClassId>> = HashMap::default();
-    for &ClassRun { thread, class, .. } in
-        run.classes.iter().filter(|class| class.ending == Ending::Unfinished)
-    {
-        open.entry(thread).or_default().push(class);
+fn finding(ScenarioFinding { id, hazard, classes, entries, .. }: ScenarioFinding<'_>) -> Finding<'_> {
+    Finding {
+        id,
+        kind: hazard.kind(),
+        hazard: hazard.as_str(),
+        classes,
+        entries,
+        reach: "public",
+        proved: false,
     }
-    let awaited: HashSet<Blocker> = run.deadlock.iter().map(|stuck| stuck.waits_for).collect();
-    let (mut classes, mut entries) = (Vec::new(), Vec::new());
-    for stuck in &run.deadlock {
-        let open = open.get(&stuck.thread).map_or(&[][..], Vec::as_slice);
-        let wanted = if let Blocker::Class(class) = stuck.waits_for { Some(class) } else { None };
-        entries.extend(open.first().copied().or(wanted).map(|class| scenario.class_name(class)));
-        let inner = open.iter().copied().skip_while(|&class| !awaited.contains(&Blocker::Class(class)));
-        classes.extend(inner.map(|class| scenario.class_name(class)));
-    }
-    classes.sort_unstable();
-    let id = match classes.first() {
-        Some(class) => format!("cycle:{class}"),
-        None => (awaited.iter().map(|&on| format!("{}:{}", on.kind(), scenario.blocker_name(on))).min())
-            .unwrap_or_default(),
-    };
-    Finding { id, kind: "deadlock", classes, entries, reach: "public", proved: false }
 }

@@ -2,6 +2,34 @@
 //!
 //! Tables carry ANSI styles. Write them through a stream that strips those where there is no terminal, such as
 //! `anstream`'s.
+//!
+//! | Result | Report |
+//! |---|---|
+//! | A run, or a what-if | [`RunReport`], and with charts [`HtmlReport`] |
+//! | Why a class is initialized | [`WhyReport`] |
+//! | Advice | [`AdviceReport`] |
+//! | A comparison | [`DiffReport`] |
+//! | A program's statistics, or a profile's | [`InspectReport`], [`ProfileReport`] |
+//! | Hazards in bytecode | [`HazardReport`] |
+//! | A search of a scenario's schedules | [`ExplorationReport`] |
+//!
+//! ```
+//! use clinit_report::RunReport;
+//! use clinit_runtime::{Format, Options, Scenario, simulate};
+//!
+//! let text = r#"
+//!     version = 1
+//!     class = [{ name = "A", init = ["work 1ms", "use B"] }, { name = "B", init = ["work 2ms"] }]
+//!     thread = [{ name = "main", run = ["use A"] }]
+//! "#;
+//! let scenario = Scenario::parse(text, Format::Toml)?;
+//! let run = simulate(&scenario, &Options::default())?;
+//!
+//! let mut stacks = Vec::new();
+//! RunReport::new(&scenario, &run).write_folded(&mut stacks)?;
+//! assert_eq!(stacks, b"main;A 1000000\nmain;A;B 2000000\n");
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
 mod advice;
 mod diff;
@@ -13,6 +41,7 @@ mod inspect;
 mod json;
 mod recordings;
 mod run;
+#[doc(hidden)]
 pub mod text;
 mod why;
 
@@ -20,8 +49,8 @@ pub use advice::AdviceReport;
 pub use diff::DiffReport;
 pub use exploration::ExplorationReport;
 pub use hazards::HazardReport;
-pub use html::Page;
-pub use inspect::{InspectReport, RulesReport};
+pub use html::HtmlReport;
+pub use inspect::{InspectReport, ProfileReport};
 pub use recordings::Recordings;
-pub use run::{Column, GroupBy, RunReport, View, Warning};
+pub use run::{Column, GroupBy, RunReport, RunWarning, View};
 pub use why::WhyReport;

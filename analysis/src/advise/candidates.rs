@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use clinit_runtime::{ClaimId, ClassId, Run, Scenario, SpanKind};
 
-use crate::{Action, CriticalPath, classes::sounds_like_platform, is_platform};
+use crate::{Action, CriticalPath, classes::has_platform_name, is_platform};
 
 #[derive(Clone, Copy)]
 pub(super) struct Candidate {
@@ -72,7 +72,7 @@ pub(super) fn candidates(
         let candidate = Candidate { class, claim, can_be_lazy, can_be_background, promise_ns };
         if !is_platform(scenario, class) {
             editable.push(candidate);
-        } else if claimed.site.is_some_and(|site| !sounds_like_platform(scenario.site_name(site))) {
+        } else if claimed.site.is_some_and(|site| !has_platform_name(scenario.site_name(site))) {
             platform.push(candidate);
         }
     }

@@ -55,26 +55,23 @@ const STEP_BUDGET: usize = 20_000_000;
 const FEWEST_TRIALS: usize = 60;
 const MOST_TRIALS: usize = 10_000;
 
-/// Advises on a scenario, given its run on the virtual engine with [these options](crate::prediction_options).
-///
-/// # Errors
-/// If the run deadlocks.
-pub fn advise(scenario: &Scenario, before: &Run, options: &Options) -> Result<Advice, Mistake> {
-    search(scenario, before, options, None)
-}
-
-/// As [`advise`], with what the program's code adds: its ranges are narrower, and it leaves out a background thread
-/// that would enter a cycle of initializers from another end.
-///
-/// # Errors
-/// If the run deadlocks.
-pub fn advise_with_code(
-    scenario: &Scenario,
-    before: &Run,
-    options: &Options,
-    code: &Dependencies,
-) -> Result<Advice, Mistake> {
-    search(&code.complete(scenario, before)?, before, options, Some(code))
+impl Advice {
+    /// Advises on a scenario, given its run on the virtual engine with [these options](crate::prediction_options).
+    ///
+    /// With the program's `code` the ranges are narrower, and a background thread that would enter a cycle of
+    /// initializers from another end is left out.
+    ///
+    /// # Errors
+    /// If the run deadlocks.
+    pub fn of(
+        scenario: &Scenario,
+        before: &Run,
+        options: &Options,
+        code: Option<&Dependencies>,
+    ) -> Result<Self, Mistake> {
+        let completed = code.map(|code| code.complete(scenario, before)).transpose()?;
+        search(completed.as_ref().unwrap_or(scenario), before, options, code)
+    }
 }
 
 fn search(

@@ -4,7 +4,7 @@ use std::{cmp::Reverse, collections::BTreeSet};
 
 use clinit_stats::{Difference, discoveries};
 
-use super::{Profile, Trigger, profile::Cost, sample};
+use super::{RunCosts, Trigger, costs::Cost, sample};
 
 /// How a class changed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -64,7 +64,7 @@ const SMALLEST_MEASURED_NS: f64 = 100_000.0;
 /// With one run of a side there is no test, and only changes beyond the usual noise are listed.
 const SMALLEST_UNTESTED_NS: f64 = 1_000_000.0;
 
-pub(super) fn changes(base: &[Profile], head: &[Profile], is_exact: bool) -> Vec<ClassChange> {
+pub(super) fn changes(base: &[RunCosts], head: &[RunCosts], is_exact: bool) -> Vec<ClassChange> {
     let names: BTreeSet<_> = base.iter().chain(head).flat_map(|run| run.classes.keys()).collect();
     let difference = |name: &str, time: fn(&Cost) -> u64| {
         let [before, after] =
@@ -110,7 +110,7 @@ pub(super) fn changes(base: &[Profile], head: &[Profile], is_exact: bool) -> Vec
     changes
 }
 
-fn triggers<'a>(runs: &'a [Profile], name: &str) -> Vec<&'a Trigger> {
+fn triggers<'a>(runs: &'a [RunCosts], name: &str) -> Vec<&'a Trigger> {
     runs.iter().filter_map(|run| run.classes.get(name)?.trigger.as_ref()).collect()
 }
 

@@ -1,13 +1,14 @@
 //! Compares two sets of runs, and says whether startup got worse.
 
 mod classes;
-mod profile;
+mod costs;
 
 use clinit_runtime::Mistake;
-use clinit_stats::{Difference, Sample};
+pub use clinit_stats::Difference;
+use clinit_stats::Sample;
 
 pub use classes::{ChangeKind, ClassChange};
-pub use profile::{Profile, Trigger};
+pub use costs::{RunCosts, Trigger};
 
 /// How much worse a time may get.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -31,6 +32,7 @@ pub struct Gate {
 
 /// The answer, for one time or for the whole comparison.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
 pub enum Verdict {
     /// No worse than the threshold allows, and not clearly better.
     Unchanged,
@@ -101,11 +103,11 @@ pub struct Diff {
 /// The advice when the noise is unknown.
 const USUAL_RUNS: usize = 10;
 
-fn is_exact(runs: &[Profile]) -> bool {
+fn is_exact(runs: &[RunCosts]) -> bool {
     matches!(runs, [only] if only.is_exact)
 }
 
-fn sample(runs: &[Profile], value: impl Fn(&Profile) -> f64) -> Sample {
+fn sample(runs: &[RunCosts], value: impl Fn(&RunCosts) -> f64) -> Sample {
     if is_exact(runs) { Sample::exact(value(&runs[0])) } else { Sample::measured(runs.iter().map(value)) }
 }
 
@@ -117,7 +119,7 @@ impl Diff {
     ///
     /// # Errors
     /// If a side has none, or they differ in their milestone.
-    pub fn between(base: &[Profile], head: &[Profile], gate: Gate) -> Result<Self, Mistake> {
+    pub fn between(base: &[RunCosts], head: &[RunCosts], gate: Gate) -> Result<Self, Mistake> {
         if base.is_empty() || head.is_empty() {
             return Err(Mistake::new("each side of a comparison needs a run"));
         }
@@ -131,7 +133,7 @@ impl Diff {
             .with_help("give them the same `until`, or name a mark that all of them have with --until"));
         }
         let fails =
-            |runs: &[Profile], thread: &String| runs.iter().any(|run| run.failed_threads.contains(thread));
+            |runs: &[RunCosts], thread: &String| runs.iter().any(|run| run.failed_threads.contains(thread));
         let newly_failed_thread =
             head.iter().flat_map(|run| &run.failed_threads).find(|thread| !fails(base, thread)).cloned();
         let is_exact = is_exact(base) && is_exact(head);
@@ -167,7 +169,7 @@ impl Diff {
 }
 
 impl Metric {
-    fn of(base: &[Profile], head: &[Profile], threshold: Threshold, time: fn(&Profile) -> u128) -> Self {
+    fn of(base: &[RunCosts], head: &[RunCosts], threshold: Threshold, time: fn(&RunCosts) -> u128) -> Self {
         let [before, after] = [base, head].map(|runs| sample(runs, |run| time(run) as f64));
         let difference = Difference::between(before, after);
         let allowed_ns = match threshold {

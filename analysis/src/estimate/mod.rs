@@ -45,7 +45,7 @@ impl Estimate {
     ///
     /// # Errors
     /// If there is nowhere to begin, or an entry is not in the program.
-    pub fn new(program: &Program, entries: &[String], usage: Option<&Usage>) -> Result<Self, Mistake> {
+    pub fn of(program: &Program, entries: &[String], usage: Option<&Usage>) -> Result<Self, Mistake> {
         let no_usage = Usage::default();
         let usage = usage.unwrap_or(&no_usage);
         let profile = profiled::Profiled::new(program, usage);
@@ -110,6 +110,7 @@ impl Estimate {
     }
 
     /// What the costs of one of the scenario's classes were made from.
+    #[doc(hidden)]
     pub fn cost_terms(&self, class: ClassId) -> Option<&CostTerms> {
         self.terms.get(class.index())
     }

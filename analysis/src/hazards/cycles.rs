@@ -2,7 +2,7 @@
 
 use clinit_bytecode::ClassIndex;
 
-use super::{Finding, Hazard, Reach, Search, graph::uses, model::Model};
+use super::{Finding, Hazard, Reach, Search, graph::uses, id::Suspect, model::Model};
 
 const MOST_WAYS: usize = 6;
 
@@ -41,20 +41,24 @@ impl Search<'_> {
         Some(finding)
     }
 
-    /// First come the classes whose initializer uses another of the cycle, since those are the ones to edit. A
-    /// finding is named after the very first, so the order goes by names, and anonymous classes, whose numbers
-    /// shift, come late.
+    /// First come the classes that are the ones to edit. A finding is named after the very first.
     pub(super) fn culprits_first(&self, cycle: &[ClassIndex], least: f32) -> Vec<ClassIndex> {
         let is_inside = |class: &ClassIndex| cycle.binary_search(class).is_ok();
         let mut ordered = cycle.to_vec();
         ordered.sort_by_cached_key(|&class| {
-            let node = self.graph.node(class);
-            let is_culprit = uses(&node.acts, least).any(|used| is_inside(&used));
-            let is_anonymous =
-                self.program.class(class).nesting().is_some_and(|nesting| nesting.outer.is_none());
-            let is_subtype = node.supertypes().any(|above| is_inside(&above));
-            let name = self.program.name(class);
-            (!self.is_input(class), is_anonymous, !is_culprit, is_subtype, name.contains('$'), name)
+            let (node, name) = (self.graph.node(class), self.program.name(class));
+            Suspect {
+                is_foreign: !self.is_input(class),
+                is_anonymous: self
+                    .program
+                    .class(class)
+                    .nesting()
+                    .is_some_and(|nesting| nesting.outer.is_none()),
+                is_passive: !uses(&node.acts, least).any(|used| is_inside(&used)),
+                is_subtype: node.supertypes().any(|above| is_inside(&above)),
+                is_nested: name.contains('$'),
+                name,
+            }
         });
         ordered
     }

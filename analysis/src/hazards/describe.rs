@@ -10,6 +10,7 @@ use super::{
     End, Finding, Hazard, Hop, Member, Proof, Reach, Search, Strand,
     doors::Door,
     graph::Act,
+    id::id,
     model::{Deadlock, Model},
 };
 
@@ -59,7 +60,7 @@ impl Search<'_> {
     }
 
     pub(super) fn finding(&self, hazard: Hazard, classes: &[ClassIndex], threads: Vec<Strand>) -> Finding {
-        let id = format!("{}:{}", hazard.as_str(), self.program.name(classes[0]));
+        let id = id(hazard, &self.program.name(classes[0]));
         let mut classes: Vec<_> = classes.iter().map(|&class| self.named(class)).collect();
         classes.sort_by_key(|class| {
             !threads.iter().flat_map(|strand| &strand.holds).any(|hop| hop.class == *class)

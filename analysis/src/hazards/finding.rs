@@ -11,16 +11,17 @@ pub struct Finding {
     /// What goes wrong.
     pub hazard: Hazard,
     /// The classes of the cycle, with those that `threads` name first.
-    pub classes: Vec<Named>,
+    pub classes: Vec<ClassName>,
     /// Who can set it off.
     pub reach: Reach,
     /// The threads that it takes: two for a deadlock, and one for an early read.
     pub threads: Vec<Strand>,
     /// The class that, initialized before anything else, prevents it. None does if an initializer waits for its own task.
-    pub initialize_first: Option<Named>,
+    pub initialize_first: Option<ClassName>,
     /// How to bring it about on a JVM: start the first thread, and hold it where this class's initializer begins.
     /// Then run the second until it waits, and let the first go on. A task's deadlock needs no holding.
-    pub hold_at: Option<Named>,
+    #[doc(hidden)]
+    pub hold_at: Option<ClassName>,
     /// What came of trying that.
     pub proof: Proof,
 }
@@ -68,6 +69,7 @@ impl Hazard {
 
 /// Who can enter a cycle.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
 pub enum Reach {
     /// Code outside the package, through public and protected members.
     #[default]
@@ -92,7 +94,7 @@ pub enum Proof {
 /// A class.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-pub struct Named {
+pub struct ClassName {
     /// Its binary name, through the mapping if there is one.
     pub name: String,
     /// Its binary name as compiled.
@@ -120,7 +122,7 @@ pub struct Strand {
 #[non_exhaustive]
 pub struct Hop {
     /// The class.
-    pub class: Named,
+    pub class: ClassName,
     /// It is a supertype of the one before.
     pub is_supertype: bool,
     /// The calls to its use from the initializer before, or from the entry. Outermost first.
@@ -132,9 +134,10 @@ pub struct Hop {
 #[non_exhaustive]
 pub enum End {
     /// It waits for a class that the other thread is initializing.
+    #[non_exhaustive]
     Class {
         /// That class.
-        class: Named,
+        class: ClassName,
         /// It is a supertype of the last one held, so the thread is in no code of that one.
         is_supertype: bool,
     },
@@ -143,9 +146,10 @@ pub enum End {
     /// It waits for the other thread to finish its task.
     Task,
     /// It reads a field that is still null or zero.
+    #[non_exhaustive]
     Read {
         /// The field's class.
-        class: Named,
+        class: ClassName,
         /// Its name, through the mapping if there is one.
         field: String,
         /// Its name as compiled.
@@ -158,10 +162,12 @@ pub enum End {
 #[non_exhaustive]
 pub struct Entry {
     /// The class that it names.
-    pub class: Named,
+    pub class: ClassName,
     /// That class as Java source names it, such as `a.b.Outer.Inner`.
+    #[doc(hidden)]
     pub source_name: String,
     /// What it does with it.
+    #[doc(hidden)]
     pub member: Member,
     /// The same for a reader, such as `new Level(…)`.
     pub text: String,

@@ -2,6 +2,17 @@
 //!
 //! Traces give a graph of which class's initialization asks for which. Each cycle in it is a candidate. It becomes a
 //! finding once outside code has a way in, and a small scenario of just that cycle shows the harm under the protocol.
+//!
+//! ```no_run
+//! use clinit_analysis::hazards::{Hazards, Reach};
+//! use clinit_bytecode::{Paths, Program, installed_jdk};
+//!
+//! let program = Program::read(&Paths::new(["library.jar"]).with_jdk(installed_jdk()))?;
+//! for finding in Hazards::find(&program, Reach::Public).findings {
+//!     println!("{}", finding.id);
+//! }
+//! # Ok::<(), clinit_bytecode::Error>(())
+//! ```
 
 mod callers;
 mod cycles;
@@ -10,18 +21,22 @@ mod doors;
 mod early_reads;
 mod finding;
 mod graph;
+mod id;
 mod members;
 mod model;
 mod monitors;
 mod names;
+mod scenario;
 mod tasks;
 
 use clinit_bytecode::{ClassIndex, MethodIndex, Program, Role, Site, flow::Gap};
 use foldhash::{HashMap, HashSet};
 
 use callers::Callers;
-pub use finding::{End, Entry, Finding, Hazard, Hop, Member, Named, Proof, Reach, Strand};
+pub use finding::{ClassName, End, Entry, Finding, Hazard, Hop, Proof, Reach, Strand};
 use graph::Graph;
+#[doc(hidden)]
+pub use {finding::Member, scenario::ScenarioFinding};
 
 /// Cycles of uses that are sure to happen are looked for first, so that a doubtful use does not merge two of them.
 const LIKELIHOODS: [f32; 3] = [0.99, 0.45, 0.2];

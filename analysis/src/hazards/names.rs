@@ -2,12 +2,12 @@
 
 use clinit_bytecode::{ClassIndex, flow::Monitor};
 
-use super::{Entry, Member, Named, Search};
+use super::{ClassName, Entry, Member, Search};
 
 impl Search<'_> {
-    pub(super) fn named(&self, class: ClassIndex) -> Named {
+    pub(super) fn named(&self, class: ClassIndex) -> ClassName {
         let compiled = self.program.class(class).name().dotted();
-        Named { name: self.program.name(class), compiled, in_kotlin: self.in_kotlin(class) }
+        ClassName { name: self.program.name(class), compiled, in_kotlin: self.in_kotlin(class) }
     }
 
     /// Kotlin compiles an `object` to a class with an `INSTANCE`, and keeps a companion's properties in its outer

@@ -109,7 +109,7 @@ impl WhatIf {
     /// # Errors
     /// If steps that would leave the run affect other threads or the milestone, or the changed run never
     /// reaches its mark.
-    pub fn new(
+    pub fn of(
         scenario: &Scenario,
         before: &Run,
         changes: &[Change],

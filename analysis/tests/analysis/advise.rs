@@ -1,11 +1,11 @@
-use clinit_analysis::{Advice, Suggestion, advise};
+use clinit_analysis::{Advice, Suggestion};
 
 use crate::{RECORDED, play};
 
 /// The advice, with a way to show its lists as `action class saving`.
 fn advised(lines: &str) -> (Advice, impl Fn(&[Suggestion]) -> Vec<String> + use<>) {
     let (scenario, options, run) = play(lines);
-    let advice = advise(&scenario, &run, &options).unwrap();
+    let advice = Advice::of(&scenario, &run, &options, None).unwrap();
     let show = move |s: &Suggestion| {
         format!("{} {} {}", s.action.as_str(), scenario.class_name(run[s.claim].class), s.saving.possible_ns)
     };

@@ -1,6 +1,6 @@
 //! Advice on a recording, with and without the program's code.
 
-use clinit_analysis::{Action, Advice, Dependencies, advise, advise_with_code};
+use clinit_analysis::{Action, Advice, Dependencies};
 use clinit_bytecode::{Paths, Program};
 use clinit_testkit::jdks;
 
@@ -37,9 +37,10 @@ fn advised(lines: &str) -> Option<([Vec<Row>; 2], Vec<String>)> {
     let classes = jdks().first()?.compile(PROGRAM);
     let program = Program::read(&Paths::new([classes.path()])).unwrap();
     let (scenario, options, run) = play(&format!("{RECORDED}{lines}"));
-    let code = Dependencies::new(&scenario, &run, &program);
-    let both = [advise(&scenario, &run, &options), advise_with_code(&scenario, &run, &options, &code)]
-        .map(Result::unwrap);
+    let code = Dependencies::of(&scenario, &run, &program);
+    let both =
+        [Advice::of(&scenario, &run, &options, None), Advice::of(&scenario, &run, &options, Some(&code))]
+            .map(Result::unwrap);
     let name = |claim: clinit_runtime::ClaimId| scenario.class_name(run[claim].class).to_owned();
     let rows = |advice: &Advice| {
         advice

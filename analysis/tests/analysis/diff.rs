@@ -1,14 +1,14 @@
-use clinit_analysis::{Diff, Gate, Profile, Threshold, Verdict};
+use clinit_analysis::diff::{Diff, Gate, RunCosts, Threshold, Verdict};
 use fastrand::Rng;
 
 use crate::{RECORDED, play};
 
-fn profile(lines: &str) -> Profile {
+fn profile(lines: &str) -> RunCosts {
     let (scenario, _, run) = play(lines);
-    Profile::of(&scenario, &run).unwrap()
+    RunCosts::of(&scenario, &run).unwrap()
 }
 
-fn compare(base: &[Profile], head: &[Profile], fail_over: Option<Threshold>, fail_on_new: bool) -> Diff {
+fn compare(base: &[RunCosts], head: &[RunCosts], fail_over: Option<Threshold>, fail_on_new: bool) -> Diff {
     let mut gate = Gate::default();
     (gate.fail_over, gate.fail_on_new) = (fail_over, fail_on_new);
     Diff::between(base, head, gate).unwrap()
@@ -84,7 +84,7 @@ fn generated_classes_count_under_their_host_and_are_never_new() {
 }
 
 /// Ten runs of 150 classes that take 1 ms ± 50% each, the first of them `extra_us` more.
-fn noisy(random: &mut Rng, extra_us: u64) -> Vec<Profile> {
+fn noisy(random: &mut Rng, extra_us: u64) -> Vec<RunCosts> {
     let uses: String = (0..150).map(|n| format!("use C{n};")).collect();
     let mut class =
         |n| format!("class C{n}: work {}us\n", random.u64(500..1500) + if n == 0 { extra_us } else { 0 });

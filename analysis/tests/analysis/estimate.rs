@@ -210,7 +210,7 @@ fn a_program_without_doubtful_branches_is_estimated_exactly() {
         assert!(real.len() == 47 && !real.iter().any(|name| name.starts_with("t.No")), "{real:?}");
         for home in [Some(jdk.home.clone()), None] {
             let program = Program::read(&Paths::new([classes.path()]).with_jdk(home.clone())).unwrap();
-            let estimate = Estimate::new(&program, &["Main".into()], None).unwrap();
+            let estimate = Estimate::of(&program, &["Main".into()], None).unwrap();
             assert_eq!(in_order_of_initializer(&estimate), real, "with {home:?}");
             assert_eq!(estimate.scenario.info().origin, Origin::Estimated);
             assert_eq!(estimate.missing_classes.is_empty(), home.is_some());
@@ -274,7 +274,7 @@ fn a_profile_gives_the_classes_and_prunes_calls_and_preloaded_classes_are_free()
     let profiles = ["La/Cache;\nLa/Listed;\nLa/Screen;\nHSPLa/Screen;->ran()V\n", "a.Boot\n"];
     let usage =
         Usage::new(&program, &profiles.map(|text| Profile::parse("profile", text.as_bytes()).unwrap()));
-    let scenario = Estimate::new(&program, &[], Some(&usage)).unwrap().scenario;
+    let scenario = Estimate::of(&program, &[], Some(&usage)).unwrap().scenario;
     let run = simulate(&scenario, &Options::default()).unwrap();
     let claims = run.classes.iter().map(|claimed| {
         let parent = claimed.parent.map(|parent| scenario.class_name(run[parent].class));
@@ -311,7 +311,7 @@ fn a_hierarchy_that_a_jvm_would_refuse_still_gives_a_scenario() {
         std::fs::write(folder.path().join(format!("{number}.dex")), dex).unwrap();
     }
     let program = Program::read(&Paths::new([folder.path()])).unwrap();
-    let scenario = Estimate::new(&program, &["a.A".into(), "a.C".into()], None).unwrap().scenario;
+    let scenario = Estimate::of(&program, &["a.A".into(), "a.C".into()], None).unwrap().scenario;
     let names: Vec<_> = scenario.graph().declared().map(|class| scenario.class_name(class)).collect();
     assert_eq!(names, ["a.A", "a.C", "a.B"]);
 }

@@ -191,7 +191,9 @@ fn a_finding_has_the_calls_of_both_threads() {
         texts(&second.holds[0].calls),
         ["p.L$Factory.make(L.java:13)", "p.L$Factory.helper(L.java:13)"]
     );
-    assert!(matches!(&second.end, End::Class { class, is_supertype: true } if class.name == "p.L$Indirect"));
+    assert!(
+        matches!(&second.end, End::Class { class, is_supertype: true, .. } if class.name == "p.L$Indirect")
+    );
 }
 
 #[test]

@@ -5,6 +5,7 @@ mod code;
 mod diff;
 mod estimate;
 mod hazards;
+mod ids;
 mod path;
 mod what_if;
 

@@ -1,4 +1,4 @@
-use clinit_analysis::{Action, Change, CriticalPath, WhatIf, Why, select};
+use clinit_analysis::{Action, Change, CriticalPath, WhatIf, Why, select_classes};
 use clinit_runtime::{ClaimId, Engine};
 use clinit_testkit::generate;
 use fastrand::Rng;
@@ -56,7 +56,7 @@ fn a_class_off_the_path_saves_nothing() {
             run.claims().filter(|&(claim, class)| path.self_ns(claim) == 0 && class.timing.self_ns() > 0);
         for (_, claimed) in off_path.filter(|_| run.cores.is_none() && run.startup.is_some()) {
             let changes = [Change::new(Action::Scale(0.0), vec![claimed.class])];
-            let after = WhatIf::new(&scenario, &run, &changes, Engine::Virtual, &options).unwrap();
+            let after = WhatIf::of(&scenario, &run, &changes, Engine::Virtual, &options).unwrap();
             let owners = |run: &clinit_runtime::Run| {
                 run.classes.iter().map(|c| (c.class, c.thread, c.ending)).collect::<Vec<_>>()
             };
@@ -100,7 +100,7 @@ fn patterns_are_names_suffixes_or_globs() {
         "class a.Config:\nclass a.AppConfig:\nclass a.b.Util:\nclass c.Util$1:\nclass c.Util:\nthread main:",
     );
     let found = |pattern| {
-        let classes = select(&scenario, pattern).map_err(|mistake| mistake.to_string());
+        let classes = select_classes(&scenario, pattern).map_err(|mistake| mistake.to_string());
         classes.map(|classes| {
             classes.iter().map(|&class| scenario.class_name(class)).collect::<Vec<_>>().join(" ")
         })

@@ -1,6 +1,6 @@
 use clinit_analysis::{
     Action::{self, Background, Lazy, Preinit, Scale},
-    Change, WhatIf, select,
+    Change, WhatIf, select_classes,
 };
 use clinit_runtime::{Engine, Mistake};
 use clinit_testkit::generate;
@@ -10,9 +10,11 @@ use crate::{RECORDED, play};
 
 fn what_if(lines: &str, changes: &[(Action, &str)]) -> Result<WhatIf, Mistake> {
     let (scenario, options, before) = play(lines);
-    let changes: Vec<_> =
-        changes.iter().map(|&(action, name)| Change::new(action, select(&scenario, name).unwrap())).collect();
-    WhatIf::new(&scenario, &before, &changes, Engine::Virtual, &options)
+    let changes: Vec<_> = changes
+        .iter()
+        .map(|&(action, name)| Change::new(action, select_classes(&scenario, name).unwrap()))
+        .collect();
+    WhatIf::of(&scenario, &before, &changes, Engine::Virtual, &options)
 }
 
 fn saving(lines: &str, changes: &[(Action, &str)]) -> (i64, i64) {

@@ -75,7 +75,7 @@ impl Access {
         is_interface "INTERFACE" = 0x200,
         is_abstract "ABSTRACT" = 0x400,
         is_synthetic "SYNTHETIC" = 0x1000,
-        is_enum "ENUM" = 0x4000,
+
     }
 }
 

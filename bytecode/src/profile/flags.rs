@@ -54,9 +54,9 @@ impl fmt::Display for MethodFlags {
 
 /// A count for each combination of [`MethodFlags`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Bins([u64; 8]);
+pub struct ByFlags([u64; 8]);
 
-impl Bins {
+impl ByFlags {
     /// Every bin, from `HSP` to the one without flags.
     pub fn iter(&self) -> impl Iterator<Item = (MethodFlags, u64)> {
         [7, 3, 5, 1, 6, 2, 4, 0].into_iter().map(|bits| (MethodFlags(bits), self.0[usize::from(bits)]))

@@ -13,8 +13,8 @@ use std::path::Path;
 use bytes::Bytes;
 
 pub use self::{
-    flags::{Bins, MethodFlags},
-    usage::{Binding, Usage},
+    flags::{ByFlags, MethodFlags},
+    usage::{ProfileFit, Usage},
 };
 use crate::{
     Error, Program,
@@ -64,7 +64,7 @@ pub struct RuleCounts {
     /// Rules for classes, array classes included.
     pub classes: u64,
     /// Rules for methods, by their flags.
-    pub methods: Bins,
+    pub methods: ByFlags,
     /// How many of all these have wildcards.
     pub wildcards: u64,
 }
@@ -85,6 +85,7 @@ impl Profile {
     }
 
     /// Whether a file is meant as a profile and as nothing else, though it may be a damaged one.
+    #[doc(hidden)]
     pub fn is_one(path: &Path) -> bool {
         text_file::read(path, LARGEST_TEXT_MIB as u64).map(Bytes::from).is_ok_and(|data| {
             if is_zip(&data) {

@@ -18,7 +18,7 @@ pub struct Usage {
     startup_classes: Vec<ClassIndex>,
     /// Internal names, in modified UTF-8.
     preloaded: HashSet<Box<[u8]>>,
-    bindings: Vec<Binding>,
+    fits: Vec<ProfileFit>,
     warnings: Vec<Warning>,
 }
 
@@ -33,7 +33,7 @@ struct ClassUsage {
 /// How well one profile fits the program.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
-pub struct Binding {
+pub struct ProfileFit {
     /// The profile's file, then each nested entry after a `!/`.
     pub place: String,
     /// Its format.
@@ -126,11 +126,12 @@ impl Usage {
         }
         self.warnings.extend(matches.problems.iter().map(|problem| Warning::new(&profile.place, problem)));
         let (place, unmatched) = (profile.place.clone(), all.saturating_sub(matched));
-        self.bindings.push(Binding { place, kind: profile.kind, matched, unmatched });
+        self.fits.push(ProfileFit { place, kind: profile.kind, matched, unmatched });
     }
 
     /// When a method ran. It takes two loads from arrays.
     #[inline]
+    #[doc(hidden)]
     pub fn flags(&self, method: MethodIndex) -> MethodFlags {
         let first = self.classes.get(method.class.index()).and_then(|class| class.first_method);
         first.map_or_else(MethodFlags::default, |first| {
@@ -140,29 +141,33 @@ impl Usage {
 
     /// Whether any method of the program has flags. If none has, as with a list of classes, nothing is known of
     /// what ran.
+    #[doc(hidden)]
     pub fn has_methods(&self) -> bool {
         self.method_count > 0
     }
 
     /// The classes that startup used, of any [`Role`](crate::Role), each once. They are in the order of the
     /// profiles, and within one in the order of its lines; a wildcard's classes come last.
+    #[doc(hidden)]
     pub fn startup_classes(&self) -> &[ClassIndex] {
         &self.startup_classes
     }
 
     /// Whether a `preloaded-classes` list names this class.
+    #[doc(hidden)]
     pub fn is_preloaded(&self, class: ClassIndex) -> bool {
         self.classes.get(class.index()).is_some_and(|class| class.preloaded)
     }
 
     /// The same by an internal name, whether or not the program has that class.
+    #[doc(hidden)]
     pub fn preloads(&self, name: Text<'_>) -> bool {
         self.preloaded.contains(name.as_bytes())
     }
 
     /// How well each profile fits, in the order in which they were given.
-    pub fn bindings(&self) -> &[Binding] {
-        &self.bindings
+    pub fn fits(&self) -> &[ProfileFit] {
+        &self.fits
     }
 
     /// Checksums that differ, and profiles of which little matches.

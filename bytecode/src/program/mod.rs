@@ -1,66 +1,24 @@
 //! The classes of a class path, each defined once.
 
+mod paths;
 mod read;
 mod services;
 mod table;
 
 use std::{
     collections::BTreeSet,
-    path::PathBuf,
     sync::{Arc, OnceLock},
 };
 
 use parking_lot::Mutex;
 
+pub use self::paths::{Paths, Role};
 use self::table::NameTable;
 use crate::{
     Body, Class, CodeSize, Damage, Field, Mapping, Method, Text, Warning,
     input::{self, Archive, Attachment, LoadedDex},
     limits::{self, Budget},
 };
-
-/// What to read. A class is looked for in the inputs, then in the JDK, then in the libraries.
-#[derive(Clone, Debug, Default)]
-#[non_exhaustive]
-pub struct Paths {
-    /// The code to report on. It is read at once, in parallel.
-    pub inputs: Vec<PathBuf>,
-    /// Code that is followed but not reported on. Each class is read when first asked for.
-    pub libraries: Vec<PathBuf>,
-    /// A JDK's home, read as the libraries are.
-    pub jdk: Option<PathBuf>,
-    /// R8's `mapping.txt` for the inputs. Without it, an app bundle's own is used.
-    pub mapping: Option<PathBuf>,
-}
-
-impl Paths {
-    /// These inputs, with no libraries and no JDK.
-    pub fn new(inputs: impl IntoIterator<Item = impl Into<PathBuf>>) -> Self {
-        Self { inputs: inputs.into_iter().map(Into::into).collect(), ..Self::default() }
-    }
-
-    /// Adds libraries, such as those of [`crate::split_class_path`].
-    pub fn with_libraries(mut self, libraries: impl IntoIterator<Item = impl Into<PathBuf>>) -> Self {
-        self.libraries.extend(libraries.into_iter().map(Into::into));
-        self
-    }
-
-    /// Sets the JDK, such as [`crate::installed_jdk`].
-    pub fn with_jdk(self, home: impl Into<Option<PathBuf>>) -> Self {
-        Self { jdk: home.into(), ..self }
-    }
-}
-
-/// Why a class is in the program.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Role {
-    /// It is in [`Paths::inputs`].
-    Input,
-    /// It is in [`Paths::libraries`], or in a jar that a manifest's `Class-Path` names.
-    Library,
-    /// It is in [`Paths::jdk`].
-    Platform,
-}
 
 /// A folder, jar, module or dex file that holds classes.
 #[derive(Clone, Debug)]
@@ -137,6 +95,24 @@ struct Slot {
 }
 
 impl Program {
+    /// Everything that holds classes, in the order of the path.
+    pub fn sources(&self) -> &[Source] {
+        &self.sources
+    }
+
+    /// The mapping by which its names are shown.
+    pub fn mapping(&self) -> Option<&Mapping> {
+        self.mapping.as_ref()
+    }
+
+    /// What was left out so far, in a fixed order.
+    pub fn warnings(&self) -> Vec<Warning> {
+        self.warnings.lock().iter().cloned().collect()
+    }
+}
+
+#[doc(hidden)]
+impl Program {
     /// A bound on every [`ClassIndex::index`].
     pub fn class_count(&self) -> usize {
         self.slots.len()
@@ -196,11 +172,6 @@ impl Program {
         &self.sources[self.slots[class.index()].source as usize]
     }
 
-    /// Everything that holds classes, in the order of the path.
-    pub fn sources(&self) -> &[Source] {
-        &self.sources
-    }
-
     /// The methods that a class declares.
     pub fn methods(&self, class: ClassIndex) -> impl Iterator<Item = MethodIndex> + use<> {
         (0..self.class(class).method_count() as u32).map(move |number| MethodIndex { class, number })
@@ -236,16 +207,6 @@ impl Program {
     /// The `Main-Class` of the first input that has one; for Spring Boot, its `Start-Class`.
     pub fn main_class(&self) -> Option<ClassIndex> {
         self.find_as_compiled(self.main_class.as_ref()?)
-    }
-
-    /// The mapping by which its names are shown.
-    pub fn mapping(&self) -> Option<&Mapping> {
-        self.mapping.as_ref()
-    }
-
-    /// What was left out so far, in a fixed order.
-    pub fn warnings(&self) -> Vec<Warning> {
-        self.warnings.lock().iter().cloned().collect()
     }
 
     pub(crate) fn warn(&self, warning: Warning) {

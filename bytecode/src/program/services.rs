@@ -12,6 +12,7 @@ use crate::{
 /// The binary names of each service's providers.
 pub(super) type Providers = HashMap<String, Vec<String>>;
 
+#[doc(hidden)]
 impl Program {
     /// The classes that `ServiceLoader` would make for a service, from `META-INF/services` and `module-info`.
     pub fn providers(&self, service: ClassIndex) -> Vec<ClassIndex> {

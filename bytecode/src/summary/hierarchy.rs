@@ -26,7 +26,7 @@ pub struct Depth {
 /// dependencies are normal.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
-pub struct Missing {
+pub struct MissingClasses {
     /// How many there are.
     pub classes: u64,
     /// How many of them an input extends or implements.
@@ -78,7 +78,7 @@ impl Depth {
     }
 }
 
-impl Missing {
+impl MissingClasses {
     pub(super) fn of(program: &Program, classes: &[ClassIndex]) -> Self {
         let is_missing = |name: &Text<'_>| !program.defines(*name);
         let supertypes = classes.par_iter().flat_map_iter(|&class| {

@@ -8,7 +8,7 @@ use std::cmp::Reverse;
 use rayon::prelude::*;
 
 pub use self::{
-    hierarchy::{Depth, Missing},
+    hierarchy::{Depth, MissingClasses},
     profiled::{ProfileSummary, StartupStrings, StringUse},
 };
 use crate::{ClassIndex, MethodIndex, Program, Role, Usage, dex::DexFile};
@@ -28,7 +28,7 @@ pub struct Summary {
     /// How many superclasses the classes have.
     pub depth: Depth,
     /// What the inputs name and the program lacks.
-    pub missing: Missing,
+    pub missing: MissingClasses,
     /// Every static initializer, largest first.
     pub initializers: Vec<Initializer>,
     /// What the profiles add, if any were given.
@@ -101,7 +101,7 @@ impl Summary {
         let classes: Vec<_> = program.input_classes().collect();
         let count = || classes.par_iter().map(|&class| Counts::of(program, class)).collect::<Vec<_>>();
         let (counts, (depth, missing)) =
-            rayon::join(count, || (Depth::of(program, &classes), Missing::of(program, &classes)));
+            rayon::join(count, || (Depth::of(program, &classes), MissingClasses::of(program, &classes)));
 
         let mut in_startup = vec![false; program.class_count()];
         usage.iter().flat_map(|usage| usage.startup_classes()).for_each(|c| in_startup[c.index()] = true);

@@ -6,18 +6,18 @@ use foldhash::HashMap;
 use rayon::prelude::*;
 
 use super::initializer_of;
-use crate::{Binding, Bins, ClassIndex, Constant, MethodIndex, Op, Program, Text, Usage};
+use crate::{ByFlags, ClassIndex, Constant, MethodIndex, Op, ProfileFit, Program, Text, Usage};
 
 /// The inputs' classes and methods, as some profiles see them.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct ProfileSummary {
     /// How well each profile fits.
-    pub bindings: Vec<Binding>,
+    pub fits: Vec<ProfileFit>,
     /// Methods that have code.
-    pub methods: Bins,
+    pub methods: ByFlags,
     /// The length of their instructions.
-    pub code_bytes: Bins,
+    pub code_bytes: ByFlags,
     /// The methods that ART's `speed-profile` filter compiles: the hot ones, except initializers.
     pub compiled_methods: u64,
     /// The length of their instructions.
@@ -54,7 +54,7 @@ pub struct StringUse {
 
 impl ProfileSummary {
     pub(super) fn of(program: &Program, usage: &Usage, classes: &[ClassIndex], in_startup: &[bool]) -> Self {
-        let mut summary = Self { bindings: usage.bindings().into(), ..Self::default() };
+        let mut summary = Self { fits: usage.fits().into(), ..Self::default() };
         let mut startup_code = Vec::new();
         for &class in classes {
             summary.startup_classes += u64::from(in_startup[class.index()]);

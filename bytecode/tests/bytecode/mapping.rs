@@ -159,7 +159,7 @@ fn rules_with_original_names_match_through_the_mapping() {
     let expected = ["Cart.add H", "Cart.remove S", "Cart.reset P", "Main.start SP"];
     assert_eq!(flags_of(&program, &usage), expected);
     assert_eq!(usage.startup_classes(), [program.find_named("shop.Cart").unwrap()]);
-    assert_eq!((usage.bindings()[0].matched, usage.bindings()[0].unmatched), (5, 2));
+    assert_eq!((usage.fits()[0].matched, usage.fits()[0].unmatched), (5, 2));
 
     let from_device = Usage::new(&program, &[Profile::parse("rules", b"La/b;\nHLa/a;->a(I)V").unwrap()]);
     assert_eq!(flags_of(&program, &from_device), ["Cart.remove H"]);

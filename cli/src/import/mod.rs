@@ -71,7 +71,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     }
     let program = args.program.read(&args.inputs)?;
     let usage = args.profile.usage(&program)?;
-    let estimate = Estimate::new(&program, &args.entries, usage.as_ref());
+    let estimate = Estimate::of(&program, &args.entries, usage.as_ref());
     warn(&program.warnings());
     let estimate = estimate?;
     output.write(|out| estimate.scenario.write(format, out))?;
@@ -103,7 +103,7 @@ fn summarize(estimate: &Estimate, args: &Args) -> Result<()> {
     if !missing.is_empty() {
         // Every app lacks the platform's classes, so the others say more.
         let (platform, others): (Vec<_>, Vec<_>) =
-            missing.iter().map(String::as_str).partition(|name| clinit_analysis::sounds_like_platform(name));
+            missing.iter().map(String::as_str).partition(|name| clinit_analysis::has_platform_name(name));
         let examples: Vec<_> = others.iter().chain(&platform).take(MISSING_NAMED).copied().collect();
         console::note(format_args!(
             "not followed: {} that the program lacks, {} of them the platform's, such as {}",

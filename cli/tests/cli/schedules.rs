@@ -82,8 +82,8 @@ fn every_file_of_a_folder_is_searched() {
     scratch.file("runs/3.toml", sketch(SAFE));
     let folder = scratch.path("runs");
     let report = clinit(&["check", &folder, "--format", "json"]).json();
-    assert_eq!(report["recordings"], json!({"searched": 3, "shown": "2.toml"}));
-    assert_eq!(report["findings"][0]["id"], "event:ready");
+    assert_eq!(report["recordings"], json!({"count": 3, "replayed": "2.toml"}));
+    assert_eq!(report["findings"][0]["id"], "task:ready");
     clinit(&["check", &folder, "--write-schedule", &scratch.path("runs/4.json")])
         .assert_refused("folder's runs");
     clinit(&["run", &folder, "--schedule", &scratch.file("s.json", VERSION_1)])

@@ -92,7 +92,7 @@ fn what_no_test_can_be_made_of() {
     let empty = tempfile::tempdir().unwrap();
     assert!(Prover::new(empty.path(), Vec::new()).err().unwrap().to_string().contains("needs a full JDK"));
     assert_eq!(
-        Prover::new(&jdk.home, Vec::new()).unwrap().test(&finding).unwrap_err(),
+        Prover::new(&jdk.home, Vec::new()).unwrap().test(&finding).unwrap_err().to_string(),
         "a.Parent is not on the class path; give the folder that holds its top package"
     );
     if let Some(dex) = smali(".class public La/Parent;\n.super Ljava/lang/Object;") {
@@ -102,7 +102,7 @@ fn what_no_test_can_be_made_of() {
 
     let mut enter_by = |member| {
         finding.threads[0].entry.as_mut().unwrap().member = member;
-        prover(&jdk, library.path()).test(&finding).unwrap_err()
+        prover(&jdk, library.path()).test(&finding).unwrap_err().to_string()
     };
     assert_eq!(enter_by(Member::ForName), "only reflection can enter it");
     assert_eq!(

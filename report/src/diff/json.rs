@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use clinit_analysis::{ClassChange, Metric, Trigger};
+use clinit_analysis::diff::{ClassChange, Metric, Trigger};
 use clinit_stats::Difference;
 use serde::Serialize;
 

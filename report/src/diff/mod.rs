@@ -4,7 +4,7 @@ mod json;
 mod markdown;
 mod table;
 
-use clinit_analysis::{ChangeKind, ClassChange, Diff, Metric, Threshold, Trigger, Verdict};
+use clinit_analysis::diff::{ChangeKind, ClassChange, Diff, Metric, Threshold, Trigger, Verdict};
 
 pub(crate) use json::DiffJson;
 

@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use clinit_analysis::Verdict;
+use clinit_analysis::diff::Verdict;
 
 use super::{DiffReport, METRIC_HEADINGS, class_note};
 use crate::{

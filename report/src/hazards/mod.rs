@@ -7,8 +7,8 @@ mod table;
 use std::path::PathBuf;
 
 use clinit_analysis::{
-    hazards::{Coverage, End, Finding, Hazard, Hazards, Hop, Named, Strand},
-    sounds_like_platform,
+    has_platform_name,
+    hazards::{ClassName, Coverage, End, Finding, Hazard, Hazards, Hop, Strand},
 };
 
 use crate::text::count;
@@ -62,7 +62,7 @@ fn explanation(hazard: Hazard) -> &'static str {
     }
 }
 
-fn class(named: &Named) -> String {
+fn class(named: &ClassName) -> String {
     named.in_kotlin.as_ref().map_or(named.name.clone(), |kotlin| format!("{} ({kotlin})", named.name))
 }
 
@@ -76,7 +76,7 @@ fn hop(hop: &Hop) -> String {
 
 fn end(strand: &Strand) -> String {
     match &strand.end {
-        End::Class { class: named, is_supertype: true } => {
+        End::Class { class: named, is_supertype: true, .. } => {
             format!("waits for its supertype {}", class(named))
         }
         End::Class { class: named, .. } => format!("waits for {}", class(named)),
@@ -87,7 +87,7 @@ fn end(strand: &Strand) -> String {
 }
 
 fn remedy(finding: &Finding) -> String {
-    let call = |class: &Named| format!("Class.forName({:?})", class.name);
+    let call = |class: &ClassName| format!("Class.forName({:?})", class.name);
     match (&finding.initialize_first, finding.hazard) {
         (Some(first), Hazard::EarlyRead) => {
             format!("Call {} before anything else uses these classes.", call(first))
@@ -112,7 +112,7 @@ fn gaps(coverage: &Coverage) -> Vec<String> {
     };
     let sites = |sites: &[clinit_bytecode::Site]| sites.iter().take(1).map(ToString::to_string).collect();
     let (platform, missing): (Vec<_>, Vec<_>) =
-        coverage.missing_classes.iter().partition(|name| sounds_like_platform(name));
+        coverage.missing_classes.iter().partition(|name| has_platform_name(name));
     let names = |names: &[&String]| names.iter().take(EXAMPLES).map(|&name| name.clone()).collect();
     let Coverage { reflection, unknown_receivers, over_budget, undecided, doubtful_cycles, .. } = coverage;
     [

@@ -5,7 +5,7 @@ use clinit_runtime::{SpanKind, ThreadId};
 use foldhash::HashMap;
 use serde::Serialize;
 
-use super::Page;
+use super::HtmlReport;
 use crate::{
     RunReport,
     advice::AdviceJson,
@@ -100,7 +100,7 @@ impl<'a> Texts<'a> {
     }
 }
 
-impl<'a> Page<'a> {
+impl<'a> HtmlReport<'a> {
     pub(super) fn data(&self) -> PageData<'a> {
         let comparison = self.run.comparison;
         PageData {

@@ -13,7 +13,7 @@ use crate::{AdviceReport, DiffReport, RunReport};
 /// [timelines](clinit_runtime::Options::timeline).
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
-pub struct Page<'a> {
+pub struct HtmlReport<'a> {
     /// The run; of two, the later.
     pub run: RunReport<'a>,
     /// The run before a change.
@@ -44,9 +44,9 @@ const SCRIPTS: [&str; 11] = [
 /// More data than this is compressed. Less stays readable in the file.
 const LARGEST_PLAIN: usize = 256 << 10;
 
-impl<'a> Page<'a> {
+impl<'a> HtmlReport<'a> {
     /// A page about one run.
-    pub fn of_run(run: RunReport<'a>) -> Self {
+    pub fn new(run: RunReport<'a>) -> Self {
         Self { run, before: None, diff: None, advice: None }
     }
 

@@ -2,7 +2,10 @@
 
 use std::io::{self, Write};
 
-use clinit_bytecode::{Bins, Counts, ProfileSummary};
+use clinit_bytecode::{
+    ByFlags,
+    summary::{Counts, ProfileSummary},
+};
 use serde::{Serialize, Serializer};
 
 use super::{InspectReport, details::details_json, kind_words};
@@ -92,14 +95,14 @@ struct InitializerJson<'a> {
 
 #[derive(Serialize)]
 struct ProfiledJson<'a> {
-    profiles: Vec<BindingJson<'a>>,
+    profiles: Vec<FitJson<'a>>,
     profile: CoverageJson,
     startup_initializers: Vec<InitializerJson<'a>>,
     startup_strings: Vec<StringJson<'a>>,
 }
 
 #[derive(Serialize)]
-struct BindingJson<'a> {
+struct FitJson<'a> {
     file: &'a str,
     kind: &'static str,
     matched: u64,
@@ -110,8 +113,8 @@ struct BindingJson<'a> {
 struct CoverageJson {
     startup_classes: u64,
     preloaded_classes: u64,
-    methods: BinsJson,
-    code_bytes: BinsJson,
+    methods: ByFlagsJson,
+    code_bytes: ByFlagsJson,
     compiled_methods: u64,
     compiled_bytes: u64,
     compiled_share: Option<f64>,
@@ -126,12 +129,12 @@ struct StringJson<'a> {
 }
 
 /// An object with a key for each bin: `HSP`, `HS` and so on, and `none`.
-pub(super) struct BinsJson {
-    pub bins: Bins,
+pub(super) struct ByFlagsJson {
+    pub bins: ByFlags,
     pub with_unflagged: bool,
 }
 
-impl Serialize for BinsJson {
+impl Serialize for ByFlagsJson {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let bins = self.bins.iter().filter(|(flags, _)| flags.ran() || self.with_unflagged);
         serializer.collect_map(
@@ -201,11 +204,11 @@ impl<'a> InspectReport<'a> {
 
     fn profiled(&self, profile: &'a ProfileSummary) -> ProfiledJson<'a> {
         let all_bytes = self.summary.total.code_bytes;
-        let profiles = profile.bindings.iter().map(|binding| BindingJson {
-            file: &binding.place,
-            kind: kind_words(binding.kind).0,
-            matched: binding.matched,
-            unmatched: binding.unmatched,
+        let profiles = profile.fits.iter().map(|fit| FitJson {
+            file: &fit.place,
+            kind: kind_words(fit.kind).0,
+            matched: fit.matched,
+            unmatched: fit.unmatched,
         });
         let strings = profile.strings.all.iter().map(|string| StringJson {
             text: &string.text,
@@ -217,8 +220,8 @@ impl<'a> InspectReport<'a> {
             profile: CoverageJson {
                 startup_classes: profile.startup_classes,
                 preloaded_classes: profile.preloaded_classes,
-                methods: BinsJson { bins: profile.methods, with_unflagged: true },
-                code_bytes: BinsJson { bins: profile.code_bytes, with_unflagged: true },
+                methods: ByFlagsJson { bins: profile.methods, with_unflagged: true },
+                code_bytes: ByFlagsJson { bins: profile.code_bytes, with_unflagged: true },
                 compiled_methods: profile.compiled_methods,
                 compiled_bytes: profile.compiled_bytes,
                 compiled_share: (all_bytes > 0).then(|| profile.compiled_bytes as f64 / all_bytes as f64),

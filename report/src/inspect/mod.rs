@@ -8,31 +8,34 @@ mod table;
 
 use std::{path::PathBuf, time::Duration};
 
-use clinit_bytecode::{DexDetails, ProfileKind, Summary};
+use clinit_bytecode::{DexDetails, ProfileKind, summary::Summary};
 
-pub use self::rules::RulesReport;
+pub use self::rules::ProfileReport;
 
 const DEFAULT_TOP: usize = 10;
 
 /// The statistics of a program, ready to be written.
 #[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
 pub struct InspectReport<'a> {
+    /// How many rows each list of the table has. Without it, ten.
+    pub top: Option<usize>,
+    /// The statistics of `--detail`.
+    #[doc(hidden)]
+    pub details: Option<&'a DexDetails>,
     inputs: &'a [PathBuf],
     summary: &'a Summary,
-    details: Option<&'a DexDetails>,
     time: Duration,
-    top: usize,
 }
 
 impl<'a> InspectReport<'a> {
-    /// The report of `summary`, which took `time` to make from `inputs`. `top` limits the table's lists.
-    pub fn new(inputs: &'a [PathBuf], summary: &'a Summary, time: Duration, top: Option<usize>) -> Self {
-        Self { inputs, summary, details: None, time, top: top.unwrap_or(DEFAULT_TOP) }
+    /// The report of `summary`, which took `time` to make from `inputs`.
+    pub fn new(inputs: &'a [PathBuf], summary: &'a Summary, time: Duration) -> Self {
+        Self { top: None, details: None, inputs, summary, time }
     }
 
-    /// Adds the statistics of `--detail`.
-    pub fn with_details(self, details: Option<&'a DexDetails>) -> Self {
-        Self { details, ..self }
+    fn top(&self) -> usize {
+        self.top.unwrap_or(DEFAULT_TOP)
     }
 
     fn ns_per_instruction(&self) -> Option<f64> {

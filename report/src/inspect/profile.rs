@@ -2,7 +2,10 @@
 
 use std::io::{self, Write};
 
-use clinit_bytecode::{MethodFlags, ProfileSummary, StringUse};
+use clinit_bytecode::{
+    MethodFlags,
+    summary::{ProfileSummary, StringUse},
+};
 
 use super::{
     InspectReport, kind_words,
@@ -24,10 +27,9 @@ pub(super) fn meaning(flags: MethodFlags) -> String {
 impl InspectReport<'_> {
     pub(super) fn write_profile(&self, out: &mut dyn Write, profile: &ProfileSummary) -> io::Result<()> {
         writeln!(out)?;
-        for binding in &profile.bindings {
-            let (place, (_, kind)) = (printable(&binding.place), kind_words(binding.kind));
-            let (matched, rules) =
-                (number(binding.matched), counted(binding.matched + binding.unmatched, "rule"));
+        for fit in &profile.fits {
+            let (place, (_, kind)) = (printable(&fit.place), kind_words(fit.kind));
+            let (matched, rules) = (number(fit.matched), counted(fit.matched + fit.unmatched, "rule"));
             writeln!(out, "{BOLD}{place}{BOLD:#}: {kind}, {matched} of {rules} matched")?;
         }
         let initializers: Vec<_> = self.summary.initializers.iter().filter(|i| i.in_startup).collect();
@@ -79,7 +81,11 @@ impl InspectReport<'_> {
             let text = format!("\"{}\"", shortened(&string.text, LONGEST_NAME - 20));
             vec![number(string.in_methods), number(string.in_initializers), text]
         };
-        write_grid(out, &["in methods", "in initializers", "<string"], strings.iter().take(self.top).map(row))
+        write_grid(
+            out,
+            &["in methods", "in initializers", "<string"],
+            strings.iter().take(self.top()).map(row),
+        )
     }
 }
 

@@ -6,7 +6,7 @@ use clinit_bytecode::Profile;
 use serde::Serialize;
 
 use super::{
-    json::BinsJson,
+    json::ByFlagsJson,
     kind_words,
     profile::meaning,
     table::{counted, number},
@@ -19,7 +19,7 @@ use crate::{
 
 /// The rules of some profiles, counted by kind and ready to be written.
 #[derive(Clone, Copy, Debug)]
-pub struct RulesReport<'a> {
+pub struct ProfileReport<'a> {
     profiles: &'a [Profile],
 }
 
@@ -34,11 +34,11 @@ struct ProfileJson<'a> {
     file: &'a str,
     kind: &'static str,
     classes: u64,
-    methods: BinsJson,
+    methods: ByFlagsJson,
     wildcards: u64,
 }
 
-impl<'a> RulesReport<'a> {
+impl<'a> ProfileReport<'a> {
     /// The report of `profiles`.
     pub fn new(profiles: &'a [Profile]) -> Self {
         Self { profiles }
@@ -51,7 +51,7 @@ impl<'a> RulesReport<'a> {
     pub fn write_json(&self, out: &mut dyn Write) -> io::Result<()> {
         let profiles = self.profiles.iter().map(|profile| {
             let (counts, (kind, _)) = (profile.rule_counts(), kind_words(profile.kind()));
-            let methods = BinsJson { bins: counts.methods, with_unflagged: false };
+            let methods = ByFlagsJson { bins: counts.methods, with_unflagged: false };
             ProfileJson {
                 file: profile.place(),
                 kind,

@@ -5,7 +5,7 @@ use std::{
     io::{self, Write},
 };
 
-use clinit_bytecode::{FileSummary, Initializer};
+use clinit_bytecode::summary::{FileSummary, Initializer};
 
 use super::{InspectReport, details::write_details};
 use crate::{
@@ -124,7 +124,7 @@ impl InspectReport<'_> {
         noun: &str,
         order: &str,
     ) -> io::Result<bool> {
-        match rows.min(self.top) {
+        match rows.min(self.top()) {
             0 => return Ok(false),
             shown if shown == rows => writeln!(out, "\n{BOLD}{}{BOLD:#} by {order}", count(rows, noun))?,
             shown => {
@@ -145,7 +145,7 @@ impl InspectReport<'_> {
             figures.map(number).into_iter().chain([shortened(name, LONGEST_NAME)]).collect()
         };
         let headings = ["instructions", "classes", "initializers", "methods", "<file"];
-        write_grid(out, &headings, files.into_iter().take(self.top).map(row))
+        write_grid(out, &headings, files.into_iter().take(self.top()).map(row))
     }
 
     pub(super) fn write_initializers(
@@ -161,6 +161,6 @@ impl InspectReport<'_> {
         let row = |Initializer { class, instructions, .. }: &Initializer| {
             vec![number(*instructions), share(*instructions, sum), shortened(class, LONGEST_NAME)]
         };
-        write_grid(out, &["instructions", "share", "<class"], all.into_iter().take(self.top).map(row))
+        write_grid(out, &["instructions", "share", "<class"], all.into_iter().take(self.top()).map(row))
     }
 }

@@ -17,7 +17,7 @@ use crate::Recordings;
 pub(crate) use json::{ClassJson, StuckThread, Sums, reason_word, state_word};
 pub use rows::{Column, GroupBy};
 pub(crate) use table::ending_note;
-pub use warnings::Warning;
+pub use warnings::RunWarning;
 pub(crate) use what_if::WhatIfJson;
 
 /// Which rows to show, and what to warn of.

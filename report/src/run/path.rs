@@ -22,7 +22,7 @@ pub(super) struct LegJson<'a> {
     thread: &'a str,
     start_ns: u64,
     end_ns: u64,
-    waited_for: Option<&'a str>,
+    waits_for: Option<&'a str>,
     kind: Option<&'static str>,
 }
 
@@ -32,7 +32,7 @@ impl<'a> RunReport<'a> {
             thread: self.scenario.thread_name(leg.thread),
             start_ns: leg.start_ns,
             end_ns: leg.end_ns,
-            waited_for: leg.after.map(|blocker| self.scenario.blocker_name(blocker)),
+            waits_for: leg.after.map(|blocker| self.scenario.blocker_name(blocker)),
             kind: leg.after.map(|blocker| blocker.kind()),
         });
         legs.collect()

@@ -15,24 +15,30 @@ const MOST_SLOW_NAMED: usize = 50;
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "the variants say what the fields are")]
-pub enum Warning<'a> {
+pub enum RunWarning<'a> {
     /// An initializer's self time is over the limit.
+    #[non_exhaustive]
     Slow { class: &'a str, self_ns: u64, limit_ns: u64 },
     /// So are this many more.
+    #[non_exhaustive]
     MoreSlow { classes: usize, limit_ns: u64 },
     /// A stuck thread awaits an event that no step signals.
+    #[non_exhaustive]
     NeverSignalled { event: &'a str, hint: Option<String> },
     /// The critical path has `sleep` that may be a wait for a thread, which a saving there would not reach.
+    #[non_exhaustive]
     UnexplainedSleep { sleep_ns: u64, startup_ns: u64 },
     /// A what-if has moved or dropped a step that the run depends on.
+    #[non_exhaustive]
     SideEffect { class: &'a str, dropped: bool },
     /// A recording has no mark, and something other than its main thread ended it.
     StoppedFromOutside,
     /// A failure that nothing caught ended a thread.
+    #[non_exhaustive]
     ThreadFailed { thread: &'a str, at_ns: u64 },
 }
 
-impl fmt::Display for Warning<'_> {
+impl fmt::Display for RunWarning<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match *self {
             Self::Slow { class, self_ns, limit_ns } => {
@@ -77,21 +83,21 @@ impl fmt::Display for Warning<'_> {
 
 impl<'a> RunReport<'a> {
     /// The warnings about this run.
-    pub fn warnings(&self) -> Vec<Warning<'a>> {
+    pub fn warnings(&self) -> Vec<RunWarning<'a>> {
         let (scenario, limit_ns) = (self.scenario, self.view.slow_ns);
         let mut slow: Vec<_> =
             self.run.classes.iter().filter(|class| class.timing.self_ns() > limit_ns).collect();
         slow.sort_by_key(|class| Reverse(class.timing.self_ns()));
-        let named = slow.iter().take(MOST_SLOW_NAMED).map(|class| Warning::Slow {
+        let named = slow.iter().take(MOST_SLOW_NAMED).map(|class| RunWarning::Slow {
             class: scenario.class_name(class.class),
             self_ns: class.timing.self_ns(),
             limit_ns,
         });
         let more = (slow.len() > MOST_SLOW_NAMED)
-            .then(|| Warning::MoreSlow { classes: slow.len() - MOST_SLOW_NAMED, limit_ns });
+            .then(|| RunWarning::MoreSlow { classes: slow.len() - MOST_SLOW_NAMED, limit_ns });
         let failed =
             (self.run.threads.iter().filter(|thread| thread.ending == Ending::Failed)).map(|thread| {
-                Warning::ThreadFailed { thread: scenario.thread_name(thread.thread), at_ns: thread.end_ns }
+                RunWarning::ThreadFailed { thread: scenario.thread_name(thread.thread), at_ns: thread.end_ns }
             });
         // The author of a scenario knows what its sleeps are, and needs a reminder only beside a prediction.
         let sleep = self
@@ -108,28 +114,30 @@ impl<'a> RunReport<'a> {
     }
 
     /// A warning if a hundredth or more of the critical path is `sleep`.
-    pub fn unexplained_sleep(&self) -> Option<Warning<'a>> {
+    #[doc(hidden)]
+    pub fn unexplained_sleep(&self) -> Option<RunWarning<'a>> {
         let (sleep_ns, startup_ns) = (self.critical_path?.sleep_ns(), self.run.startup_ns()?);
         (sleep_ns > 0 && sleep_ns >= startup_ns / 100)
-            .then_some(Warning::UnexplainedSleep { sleep_ns, startup_ns })
+            .then_some(RunWarning::UnexplainedSleep { sleep_ns, startup_ns })
     }
 
-    fn stopped_from_outside(&self) -> Option<Warning<'a>> {
+    fn stopped_from_outside(&self) -> Option<RunWarning<'a>> {
         let run = self.comparison.map_or(self.run, |comparison| comparison.before);
         let by_another = run.until.is_none() && run.startup.as_ref()?.thread != self.scenario.threads()[0];
-        (by_another && self.scenario.info().origin == Origin::Recorded).then_some(Warning::StoppedFromOutside)
+        (by_another && self.scenario.info().origin == Origin::Recorded)
+            .then_some(RunWarning::StoppedFromOutside)
     }
 
-    fn side_effect(&self) -> Option<Warning<'a>> {
+    fn side_effect(&self) -> Option<RunWarning<'a>> {
         let (class, dropped) = match self.comparison?.side_effect? {
             SideEffect::Moved(class) => (class, false),
             SideEffect::Dropped(class) => (class, true),
             _ => return None,
         };
-        Some(Warning::SideEffect { class: self.scenario.class_name(class), dropped })
+        Some(RunWarning::SideEffect { class: self.scenario.class_name(class), dropped })
     }
 
-    fn never_signalled(&self) -> Option<Warning<'a>> {
+    fn never_signalled(&self) -> Option<RunWarning<'a>> {
         let scenario = self.scenario;
         let signalled = || {
             scenario
@@ -143,7 +151,7 @@ impl<'a> RunReport<'a> {
             }
             _ => None,
         })?;
-        Some(Warning::NeverSignalled {
+        Some(RunWarning::NeverSignalled {
             event,
             hint: did_you_mean(event, signalled().map(|other| scenario.event_name(other))),
         })

@@ -93,7 +93,7 @@ fn both_versions_give_the_same_flags_and_classes() {
         let usage = Usage::new(&program, &[profile]);
         assert_eq!(flags_of(&program, &usage), FLAGS);
         assert_eq!(startup_classes(&program, &usage), ["a.ui.Home", "a.ui.Screen"]);
-        assert_eq!((usage.bindings()[0].matched, usage.warnings()), (6, &[][..]));
+        assert_eq!((usage.fits()[0].matched, usage.warnings()), (6, &[][..]));
     }
 }
 
@@ -190,8 +190,7 @@ fn a_cut_profile_is_refused_and_a_changed_one_binds_no_more_than_its_rules() {
     for profile in files.iter().filter_map(|bytes| Profile::parse("changed", bytes).ok()) {
         let rules = profile.rule_counts();
         assert!(
-            Usage::new(&program, &[profile]).bindings()[0].matched
-                <= rules.classes + rules.methods.sum(|_| true)
+            Usage::new(&program, &[profile]).fits()[0].matched <= rules.classes + rules.methods.sum(|_| true)
         );
     }
 }

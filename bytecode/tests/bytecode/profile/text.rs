@@ -95,7 +95,7 @@ fn exact_rules_bind_in_the_order_of_the_file() {
     let usage = Usage::new(&program, &[parse(RULES), parse("a/ui/Screen\na/Cart")]);
     assert_eq!(flags_of(&program, &usage), ["Cart.<clinit> HSP", "Cart.add HP", "Home.draw S"]);
     assert_eq!(startup_classes(&program, &usage), ["a.ui.Home", "a.Cart", "a.ui.Screen"]);
-    let fits: Vec<_> = usage.bindings().iter().map(|binding| (binding.matched, binding.unmatched)).collect();
+    let fits: Vec<_> = usage.fits().iter().map(|fit| (fit.matched, fit.unmatched)).collect();
     assert_eq!(fits, [(5, 2), (2, 0)]);
     assert!(usage.has_methods() && usage.warnings().is_empty());
 }
@@ -108,7 +108,7 @@ fn wildcards_take_classes_and_the_methods_with_code() {
         Usage::new(&program, &[parse("La/*;\nHLa/ui/**->**(**)**\nSLa/**;->?l*()V\nPLb/**->**(**)**")]);
     assert_eq!(flags_of(&program, &usage), ["Cart.clear S", "Home.draw H"]);
     assert_eq!(startup_classes(&program, &usage), ["a.Cart"]);
-    assert_eq!((usage.bindings()[0].matched, usage.bindings()[0].unmatched), (3, 1));
+    assert_eq!((usage.fits()[0].matched, usage.fits()[0].unmatched), (3, 1));
 
     let whole_class = Usage::new(&program, &[parse("SLa/ui/Home;->*")]);
     assert_eq!(flags_of(&program, &whole_class), ["Home.draw S"]);
@@ -146,7 +146,7 @@ fn a_real_jvms_class_list_names_what_it_loaded() {
         let own = usage.startup_classes().iter().filter(|&&class| program.source(class).role == Role::Input);
         assert_eq!(own.map(|&class| program.name(class)).collect::<Vec<_>>(), ["Main"]);
         assert_eq!(program.name(usage.startup_classes()[0]), "java.lang.Object");
-        assert!(!usage.has_methods() && usage.bindings()[0].unmatched == 0, "{:?}", usage.bindings());
+        assert!(!usage.has_methods() && usage.fits()[0].unmatched == 0, "{:?}", usage.fits());
 
         let bundled = Profile::load(&jdk.home.join("lib/classlist")).unwrap();
         assert!(bundled.kind() == ProfileKind::ClassList && bundled.rule_counts().classes > 1000);

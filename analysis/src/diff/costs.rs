@@ -19,7 +19,7 @@ pub struct Trigger {
 
 /// One run up to its milestone, by class name. It needs neither the scenario nor the run.
 #[derive(Clone, Debug)]
-pub struct Profile {
+pub struct RunCosts {
     pub(super) is_exact: bool,
     pub(super) is_estimated: bool,
     pub(super) backend: Option<String>,
@@ -39,8 +39,8 @@ pub(super) struct Cost {
     pub trigger: Option<Trigger>,
 }
 
-impl Profile {
-    /// The profile of a run that kept its [timeline](clinit_runtime::Options::timeline).
+impl RunCosts {
+    /// The costs of a run that kept its [timeline](clinit_runtime::Options::timeline).
     ///
     /// # Errors
     /// If the run deadlocks.
