@@ -1,5 +1,5 @@
 //! The virtual engine beside a bare depth-first walk, and beside itself on a tenth of the classes.
-//! Filling a list as long as the results with one value shows what their memory alone costs.
+//! Its floor only reads each step once, and fills a list as long as the results with one value.
 
 use clinit_benches::{
     figures::{Table, time},
@@ -21,8 +21,10 @@ fn compare(criterion: &mut Criterion, shape: &str, make: fn(usize) -> Scenario) 
     let results = run(&large).classes;
     assert!(walk() > results.len(), "the walk covers every class that is initialized");
     let ratio = side_by_side(criterion, &format!("{shape} against a walk"), || run(&large), walk);
-    let fill = || vec![results[0]; results.len()];
-    let floor = side_by_side(criterion, &format!("{shape}, filling its results"), fill, walk);
+    let fill = || {
+        (large.all_steps().iter().map(|step| step.time_ns()).sum::<u64>(), vec![results[0]; results.len()])
+    };
+    let floor = side_by_side(criterion, &format!("{shape}, its floor"), fill, walk);
     let growth = side_by_side(criterion, &format!("{shape} against a tenth"), || run(&large), || run(&small));
     format!(
         "{shape} | {} | {} | {:.1} | {}",
@@ -35,8 +37,7 @@ fn compare(criterion: &mut Criterion, shape: &str, make: fn(usize) -> Scenario) 
 
 fn main() {
     let mut criterion = Criterion::default().configure_from_args();
-    let mut table =
-        Table::new("engine", "Shape | Time | Against the walk | Only filling the results | Against a tenth");
+    let mut table = Table::new("engine", "Shape | Time | Against the walk | The floor | Against a tenth");
     table.row("Target | | 3 | | 12");
     for (shape, make) in workloads::SHAPES.into_iter().chain([("A wide tree", workloads::wide_tree as _)]) {
         table.row(compare(&mut criterion, shape, make));

@@ -10,7 +10,7 @@ pub const OBJECT: &str = "java.lang.Object";
 /// Turns `a/b/C` and `La/b/C;` into `a.b.C`.
 pub fn binary_name(name: &str) -> Cow<'_, str> {
     let name = name.strip_suffix(';').and_then(|name| name.strip_prefix('L')).unwrap_or(name);
-    if name.contains('/') { name.replace('/', ".").into() } else { name.into() }
+    if memchr::memchr(b'/', name.as_bytes()).is_some() { name.replace('/', ".").into() } else { name.into() }
 }
 
 /// A class or interface of one graph. Ids are dense, so tables about classes can be plain vectors.

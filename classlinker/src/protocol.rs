@@ -3,6 +3,8 @@
 //! Each thread has an [`InitStack`]. Its driver keeps the state of the classes behind a [`Host`], and does
 //! whatever [`Next`] says. Where runtimes differ, this follows HotSpot.
 
+use std::ops::ControlFlow::{self, Break, Continue};
+
 use crate::{ClassGraph, ClassId, Kind, interface_walk::InterfaceWalk};
 
 /// Why a class is asked for.
@@ -80,16 +82,14 @@ struct Request {
     reason: Reason,
 }
 
-enum Event {
-    Asked(Request),
-    Answered(Reason, Result<(), Failure>),
-}
+/// How a request ended, and why it was made.
+type Answer = (Reason, Result<(), Failure>);
 
 impl InitStack {
     /// Begins a use of `class`.
     #[inline(always)]
     pub fn request(&mut self, graph: &ClassGraph, host: &mut impl Host, class: ClassId) -> Next {
-        self.advance(graph, host, Event::Asked(Request { class, reason: Reason::Use }))
+        self.ask(graph, host, Request { class, reason: Reason::Use })
     }
 
     /// Goes on after [`Next::Wait`]. Calling it too early gives another `Wait`.
@@ -98,7 +98,7 @@ impl InitStack {
     /// If the thread is not waiting.
     pub fn retry(&mut self, graph: &ClassGraph, host: &mut impl Host) -> Next {
         let request = self.waiting.take().expect("retry follows Next::Wait");
-        self.advance(graph, host, Event::Asked(request))
+        self.ask(graph, host, request)
     }
 
     /// Goes on after the initializer of [`Next::RunInitializer`] returned or threw.
@@ -111,57 +111,100 @@ impl InitStack {
         let Request { class, reason } = self.open.pop().expect("finish follows Next::RunInitializer");
         host.release(class, succeeded);
         let result = if succeeded { Ok(()) } else { Err(Failure::Threw(class)) };
-        self.advance(graph, host, Event::Answered(reason, result))
+        self.answer(graph, host, (reason, result))
     }
 
     #[inline(always)]
-    fn advance(&mut self, graph: &ClassGraph, host: &mut impl Host, mut event: Event) -> Next {
-        loop {
-            event = match event {
-                Event::Asked(request @ Request { class, reason }) => match host.claim(class, reason) {
-                    // Step 2.
-                    Claim::HeldByAnother => {
-                        self.waiting = Some(request);
-                        return Next::Wait(class);
-                    }
-                    // Steps 3 and 4.
-                    Claim::HeldByThisThread | Claim::Initialized => Event::Answered(reason, Ok(())),
-                    // Step 5.
-                    Claim::Erroneous => Event::Answered(reason, Err(Failure::Erroneous(class))),
-                    // Step 6: the claim comes before the superclass.
-                    Claim::Won => {
-                        self.open.push(request);
-                        match graph.superclass(class) {
-                            Some(class) => Event::Asked(Request { class, reason: Reason::Superclass }),
-                            None => Event::Answered(Reason::Superclass, Ok(())),
-                        }
-                    }
-                },
-                Event::Answered(Reason::Use, result) => return Next::Return(result),
-                // Step 7, when a supertype fails: so does the class, and its initializer never runs.
-                Event::Answered(_, Err(failure)) => {
-                    while self.next_interface().is_some() {}
-                    let Request { class, reason } = self.open.pop().expect("a supertype has its subtype");
-                    host.release(class, false);
-                    Event::Answered(reason, Err(failure))
-                }
-                // Step 7, then step 9.
-                Event::Answered(reason, Ok(())) => {
-                    let class = self.open.last().expect("a supertype has its subtype").class;
-                    let node = graph.nodes[class.index()];
-                    if !node.reaches_defaults || node.kind != Kind::Class {
-                        return Next::RunInitializer(class);
-                    }
-                    if reason == Reason::Superclass {
-                        self.queue_interfaces(graph, host, class);
-                    }
-                    match self.next_interface() {
-                        Some(class) => Event::Asked(Request { class, reason: Reason::Interface }),
-                        None => return Next::RunInitializer(class),
-                    }
-                }
-            };
+    fn ask(&mut self, graph: &ClassGraph, host: &mut impl Host, request: Request) -> Next {
+        match self.claim_with_superclasses(graph, host, request) {
+            Break(wait) => wait,
+            Continue(answer) => self.answer(graph, host, answer),
         }
+    }
+
+    /// Claims a class and then each superclass, up to the first that needs no claim.
+    #[inline(always)]
+    fn claim_with_superclasses(
+        &mut self,
+        graph: &ClassGraph,
+        host: &mut impl Host,
+        mut request: Request,
+    ) -> ControlFlow<Next, Answer> {
+        loop {
+            let Request { class, reason } = request;
+            match host.claim(class, reason) {
+                // Step 2.
+                Claim::HeldByAnother => {
+                    self.waiting = Some(request);
+                    return Break(Next::Wait(class));
+                }
+                // Steps 3 and 4.
+                Claim::HeldByThisThread | Claim::Initialized => return Continue((reason, Ok(()))),
+                // Step 5.
+                Claim::Erroneous => return Continue((reason, Err(Failure::Erroneous(class)))),
+                // Step 6: the claim comes before the superclass.
+                Claim::Won => self.open.push(request),
+            }
+            let Some(class) = graph.superclass(class) else { return Continue((Reason::Superclass, Ok(()))) };
+            request = Request { class, reason: Reason::Superclass };
+        }
+    }
+
+    /// Goes on with whoever made a request that has ended.
+    #[inline(always)]
+    fn answer(&mut self, graph: &ClassGraph, host: &mut impl Host, answer: Answer) -> Next {
+        self.without_supertypes(graph, answer)
+            .unwrap_or_else(|| self.go_through_supertypes(graph, host, answer))
+    }
+
+    /// What comes next, unless a supertype failed or there may be interfaces to initialize.
+    #[inline(always)]
+    fn without_supertypes(&self, graph: &ClassGraph, (reason, result): Answer) -> Option<Next> {
+        if reason == Reason::Use {
+            return Some(Next::Return(result));
+        }
+        // Step 9.
+        let class = self.innermost();
+        let node = graph.nodes[class.index()];
+        (result.is_ok() && !(node.reaches_defaults && node.kind == Kind::Class))
+            .then_some(Next::RunInitializer(class))
+    }
+
+    /// Step 7.
+    #[inline(never)]
+    fn go_through_supertypes(
+        &mut self,
+        graph: &ClassGraph,
+        host: &mut impl Host,
+        mut answer: Answer,
+    ) -> Next {
+        loop {
+            let (class, (reason, result)) = (self.innermost(), answer);
+            if result.is_err() {
+                // The class fails with its supertype, and its initializer never runs.
+                while self.next_interface().is_some() {}
+                answer.0 = self.open.pop().expect("a supertype has its subtype").reason;
+                host.release(class, false);
+            } else {
+                if reason == Reason::Superclass {
+                    self.queue_interfaces(graph, host, class);
+                }
+                let Some(interface) = self.next_interface() else { return Next::RunInitializer(class) };
+                let request = Request { class: interface, reason: Reason::Interface };
+                match self.claim_with_superclasses(graph, host, request) {
+                    Break(wait) => return wait,
+                    Continue(next) => answer = next,
+                }
+            }
+            if let Some(next) = self.without_supertypes(graph, answer) {
+                return next;
+            }
+        }
+    }
+
+    #[inline]
+    fn innermost(&self) -> ClassId {
+        self.open.last().expect("a supertype has its subtype").class
     }
 
     fn queue_interfaces(&mut self, graph: &ClassGraph, host: &impl Host, class: ClassId) {

@@ -109,6 +109,7 @@ pub(crate) fn quoted(word: &str) -> String {
 
 /// "did you mean `x`?", for the known word that `word` most likely stands for: the same name with its package,
 /// or one that is a few slips away.
+#[doc(hidden)]
 pub fn did_you_mean<'a>(word: &str, known: impl IntoIterator<Item = &'a str>) -> Option<String> {
     const LONGEST_COMPARED: usize = 500;
     let word = word.to_lowercase();

@@ -35,6 +35,7 @@ pub struct Run {
 
 impl Run {
     /// The time of the `load` steps that name a class, wherever they were paid.
+    #[inline]
     pub fn load_cost_ns(&self, class: ClassId) -> u64 {
         self.load_costs.get(class.index()).copied().unwrap_or(0)
     }
@@ -70,6 +71,7 @@ impl Run {
 impl std::ops::Index<ClaimId> for Run {
     type Output = ClassRun;
 
+    #[inline]
     fn index(&self, claim: ClaimId) -> &ClassRun {
         &self.classes[claim.index()]
     }

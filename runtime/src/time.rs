@@ -7,8 +7,16 @@ use crate::{Mistake, mistake::quoted};
 /// The limit on a time, and on all of a scenario's times together. Twice as much still fits 63 bits.
 pub(crate) const HUNDRED_YEARS_NS: u64 = 100 * 365 * 86_400 * 1_000_000_000;
 
-/// Each unit with its power of ten. The micro sign and the Greek mu look the same, and both get typed.
-const UNITS: [(&str, i64); 6] = [("s", 9), ("ms", 6), ("us", 3), ("ns", 0), ("\u{b5}s", 3), ("\u{3bc}s", 3)];
+/// The power of ten of a unit. The micro sign and the Greek mu look the same, and both get typed.
+fn power_of(unit: &str) -> Option<i64> {
+    match unit {
+        "s" => Some(9),
+        "ms" => Some(6),
+        "us" | "\u{b5}s" | "\u{3bc}s" => Some(3),
+        "ns" => Some(0),
+        _ => None,
+    }
+}
 
 /// Reads a time such as `2ms`, `1.5 s` or `2e3us`, rounded to the nearest nanosecond.
 ///
@@ -31,7 +39,7 @@ pub(crate) fn split_time(text: &str) -> Result<(u64, &str), Mistake> {
     let rest = rest.trim_start();
     let (unit, rest) = rest.split_once(char::is_whitespace).unwrap_or((rest, ""));
     let has_digits = whole.len() + fraction.len() > 0;
-    let Some((_, power)) = UNITS.iter().find(|(name, _)| *name == unit).filter(|_| has_digits) else {
+    let Some(power) = power_of(unit).filter(|_| has_digits) else {
         return Err(explain(text, number, unit));
     };
     let ns =
@@ -91,9 +99,9 @@ pub(crate) struct ExactTime(pub u64);
 
 impl fmt::Display for ExactTime {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (unit, power) =
-            *UNITS.iter().find(|(_, power)| self.0 >= 10u64.pow(*power as u32)).unwrap_or(&("ns", 0));
-        let per_unit = 10u64.pow(power as u32);
+        let thousands = (self.0.max(1).ilog10() / 3).min(3);
+        let (unit, power) = (["ns", "us", "ms", "s"][thousands as usize], 3 * thousands);
+        let per_unit = 10u64.pow(power);
         let (whole, mut fraction, mut width) = (self.0 / per_unit, self.0 % per_unit, power as usize);
         if fraction == 0 {
             return write!(f, "{whole}{unit}");

@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 
 use clinit_runtime::{ClaimId, ClassRun, Totals};
 use foldhash::HashMap;
+use itertools::Itertools;
 
 use super::RunReport;
 
@@ -96,6 +97,7 @@ pub(super) struct Row<'a> {
 }
 
 impl Row<'_> {
+    #[inline(always)]
     pub fn time_ns(&self, column: Column) -> u128 {
         match column {
             Column::SelfTime => self.totals.self_ns,
@@ -112,37 +114,41 @@ impl Row<'_> {
 }
 
 /// The positions of the first `top` of `count` rows by `column`. Ties stay in order of claim.
-fn ranking<'a>(count: usize, column: Column, top: usize, row: impl Fn(usize) -> Row<'a>) -> Vec<usize> {
+fn ranking<'a>(
+    count: usize,
+    (column, top): (Column, usize),
+    name: impl Fn(usize) -> &'a str,
+    time_ns: impl Fn(usize) -> u128,
+) -> Vec<usize> {
     fn first_by<K: Ord>(count: usize, top: usize, key: impl Fn(usize) -> K) -> Vec<usize> {
-        let mut keyed: Vec<_> = (0..count).map(|position| (key(position), position)).collect();
-        if top < count {
-            keyed.select_nth_unstable(top);
-            keyed.truncate(top);
-        }
-        keyed.sort_unstable();
-        keyed.into_iter().map(|(_, position)| position).collect()
+        let keyed = (0..count).map(|position| (key(position), position));
+        keyed.k_smallest_relaxed(top.min(count)).map(|(_, position)| position).collect()
     }
     match column {
         Column::Start => (0..count.min(top)).collect(),
-        Column::Name => first_by(count, top, |position| row(position).name),
-        _ => first_by(count, top, |position| Reverse(row(position).time_ns(column))),
+        Column::Name => first_by(count, top, name),
+        _ => first_by(count, top, |position| Reverse(time_ns(position))),
     }
 }
 
 impl<'a> RunReport<'a> {
     pub(super) fn class_row(&self, claim: ClaimId) -> Row<'a> {
+        Row {
+            name: self.scenario.class_name(self.run[claim].class),
+            startup_self_ns: self.run.startup_timing(claim).map_or(0, |timing| timing.self_ns().into()),
+            ..self.sortable_times(claim)
+        }
+    }
+
+    /// Inlined, so that ranking a million classes works out only the column that it needs.
+    #[inline(always)]
+    fn sortable_times(&self, claim: ClaimId) -> Row<'a> {
         let ClassRun { class, ref timing, ending, .. } = self.run[claim];
         let mut totals = Totals::default();
         totals.add(timing, ending);
         totals.add_blocked(timing.blocked_ns());
-        Row {
-            name: self.scenario.class_name(class),
-            claim,
-            start_ns: timing.start_ns(),
-            totals,
-            load_cost_ns: self.run.load_cost_ns(class).into(),
-            startup_self_ns: self.run.startup_timing(claim).map_or(0, |timing| timing.self_ns().into()),
-        }
+        let load_cost_ns = self.run.load_cost_ns(class).into();
+        Row { name: "", claim, start_ns: timing.start_ns(), totals, load_cost_ns, startup_self_ns: 0 }
     }
 
     /// The sort column and the number of rows for a format that shows everything unless told otherwise.
@@ -166,10 +172,9 @@ impl<'a> RunReport<'a> {
     }
 
     fn ranked(&self, claims: &[ClaimId], column: Column, top: usize) -> Vec<ClaimId> {
-        ranking(claims.len(), column, top, |at| self.class_row(claims[at]))
-            .into_iter()
-            .map(|at| claims[at])
-            .collect()
+        let name = |at: usize| self.scenario.class_name(self.run[claims[at]].class);
+        let time_ns = |at: usize| self.sortable_times(claims[at]).time_ns(column);
+        ranking(claims.len(), (column, top), name, time_ns).into_iter().map(|at| claims[at]).collect()
     }
 
     /// The top groups, and how many groups there are.
@@ -194,9 +199,8 @@ impl<'a> RunReport<'a> {
                 }
             }
         }
-        (
-            ranking(groups.len(), column, top, |at| groups[at]).into_iter().map(|at| groups[at]).collect(),
-            groups.len(),
-        )
+        let order =
+            ranking(groups.len(), (column, top), |at| groups[at].name, |at| groups[at].time_ns(column));
+        (order.into_iter().map(|at| groups[at]).collect(), groups.len())
     }
 }

@@ -64,7 +64,8 @@ fn whole_name<'a>(after: &str, text: &'a str) -> Result<Cow<'a, str>, Mistake> {
 fn split_site<'a>(verb: &str, text: &'a str) -> Result<(Cow<'a, str>, Option<&'a str>), Mistake> {
     let name_end = match split_quoted(text)? {
         Some((_, rest)) => text.len() - rest.len(),
-        None => text.find(" at ").unwrap_or(text.len()),
+        None => (memchr::memchr_iter(b' ', text.as_bytes()).find(|&space| text[space..].starts_with(" at ")))
+            .unwrap_or(text.len()),
     };
     let (name, rest) = text.split_at(name_end);
     let name = whole_name(verb, name.trim_end())?;
