@@ -119,8 +119,8 @@ impl Schedule {
     ///
     /// # Errors
     /// If `out` fails.
-    pub fn write(&self, out: &mut dyn Write) -> io::Result<()> {
-        serde_json::to_writer_pretty(&mut *out, self)?;
+    pub fn write(&self, mut out: impl Write) -> io::Result<()> {
+        serde_json::to_writer_pretty(&mut out, self)?;
         writeln!(out)
     }
 }
