@@ -3,6 +3,8 @@
 mod advise;
 mod args;
 mod check;
+#[cfg(test)]
+mod command_lines;
 mod completions;
 mod console;
 mod diff;

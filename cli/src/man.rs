@@ -32,9 +32,9 @@ pub fn run(command: Command) -> Result<ExitCode> {
     Output::Stdout.write(|out| {
         let mut page = Vec::new();
         write_page(&command, &mut page)?;
-        // Each section comes with the same preamble, which a page needs once.
+        // Each section comes with the same preamble, which a page needs once, and with breaks that mandoc warns of.
         let (page, preamble) = (String::from_utf8_lossy(&page), Roff::new().render());
-        write!(out, "{preamble}{}", page.replace(&preamble, ""))
+        write!(out, "{preamble}{}", page.replace(&preamble, "").replace(".br\n\n.br\n", ".sp\n"))
     })?;
     Ok(ExitCode::SUCCESS)
 }

@@ -2,6 +2,8 @@
 //! skips, except when `CI=true`.
 
 mod android;
+#[cfg(doctest)]
+mod doctests;
 pub mod generate;
 pub mod hotspot;
 mod sketch;

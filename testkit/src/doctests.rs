@@ -1,0 +1,4 @@
+//! The manual's pages that have Rust in them.
+
+#[doc = include_str!("../../docs/proofs.md")]
+struct Proofs;
