@@ -11,8 +11,11 @@ use crate::Cli;
 fn commands(script: &str) -> Vec<Vec<String>> {
     let mut commands = Vec::new();
     for line in script.replace("\\\n", " ").lines().filter(|line| line.contains("clinit ")) {
-        let words = shlex::split(&line.replace("; ", " ; ")).unwrap_or_else(|| panic!("a quote is open: {line}"));
-        for command in words.split(|word| ["$", "|", "&&", "||", ";", "do", "then", "run:"].contains(&word.as_str())) {
+        let words =
+            shlex::split(&line.replace("; ", " ; ")).unwrap_or_else(|| panic!("a quote is open: {line}"));
+        for command in
+            words.split(|word| ["$", "|", "&&", "||", ";", "do", "then", "run:"].contains(&word.as_str()))
+        {
             let is_argument = |word: &&String| !["<", ">", "2>"].iter().any(|sign| word.starts_with(sign));
             if command.len() > 1 && command[0] == "clinit" {
                 commands.push(command.iter().take_while(is_argument).cloned().collect());
@@ -25,7 +28,8 @@ fn commands(script: &str) -> Vec<Vec<String>> {
 /// A mention, as in "`clinit check --write-schedule` saves it", may leave out what is required.
 fn refusal(words: &[String], is_mention: bool) -> Option<String> {
     let error = Cli::try_parse_from(words).err().filter(clap::Error::use_stderr)?;
-    let lacks = error.kind() == ErrorKind::MissingRequiredArgument || error.to_string().contains("a value is required");
+    let lacks = error.kind() == ErrorKind::MissingRequiredArgument
+        || error.to_string().contains("a value is required");
     (!(is_mention && lacks)).then(|| format!("{}\n{error}", words.join(" ")))
 }
 
@@ -51,10 +55,12 @@ fn each_help_has_an_example_that_parses() {
 fn each_command_line_of_the_manual_parses() {
     let workspace = Path::new(env!("CARGO_MANIFEST_DIR")).with_file_name("");
     let docs = fs::read_dir(workspace.join("docs")).unwrap().map(|entry| entry.unwrap().path());
-    let pages = docs.chain([workspace.join("README.md")]).filter(|path| path.extension() == Some("md".as_ref()));
+    let pages =
+        docs.chain([workspace.join("README.md")]).filter(|path| path.extension() == Some("md".as_ref()));
     let (mut parsed, mut refusals) = (0, Vec::new());
     for page in pages {
-        let (text, mut in_table, mut in_block, mut is_console) = (fs::read_to_string(&page).unwrap(), false, false, false);
+        let (text, mut in_table, mut in_block, mut is_console) =
+            (fs::read_to_string(&page).unwrap(), false, false, false);
         for event in pulldown_cmark::Parser::new_ext(&text, Options::ENABLE_TABLES) {
             let found = match &event {
                 Event::Code(code) => commands(code),
@@ -83,9 +89,13 @@ fn each_command_line_of_the_manual_parses() {
 
 #[test]
 fn commands_are_found_in_pipes_and_wrong_ones_are_refused() {
-    let found = commands("- run: clinit example a | clinit run - \\\n --top 3 > b # clinit no\ncargo install clinit --locked");
+    let found = commands(
+        "- run: clinit example a | clinit run - \\\n --top 3 > b # clinit no\ncargo install clinit --locked",
+    );
     assert_eq!(found, [&["clinit", "example", "a"][..], &["clinit", "run", "-", "--top", "3"]]);
-    for (line, is_fit_mention) in [("clinit run", true), ("clinit run --top", true), ("clinit run a --tpo 3", false)] {
+    for (line, is_fit_mention) in
+        [("clinit run", true), ("clinit run --top", true), ("clinit run a --tpo 3", false)]
+    {
         let words = &commands(line)[0];
         assert_eq!((refusal(words, false).is_some(), refusal(words, true).is_none()), (true, is_fit_mention));
     }

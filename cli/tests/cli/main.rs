@@ -4,6 +4,7 @@ mod analysis;
 mod check;
 mod dex_details;
 mod diff;
+mod example;
 mod import;
 mod import_traces;
 mod inspect;
@@ -11,12 +12,15 @@ mod output;
 mod run;
 mod scenarios;
 mod schedules;
+mod schema;
+mod shell;
 mod traces;
+mod version_1;
 
 use std::{
     env, fs,
     path::{Path, PathBuf},
-    process::Command,
+    process::{Command, Output},
 };
 
 use serde_json::Value;
@@ -38,6 +42,13 @@ struct Finished {
     stderr: String,
 }
 
+impl From<Output> for Finished {
+    fn from(output: Output) -> Self {
+        let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+        Self { status: output.status.code().unwrap(), stdout, stderr }
+    }
+}
+
 impl Finished {
     fn json(&self) -> Value {
         serde_json::from_str(&self.stdout).unwrap_or_else(|error| panic!("{error}: {}", self.stderr))
@@ -51,9 +62,7 @@ impl Finished {
 }
 
 fn clinit(args: &[&str]) -> Finished {
-    let output = command(args).output().unwrap();
-    let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
-    Finished { status: output.status.code().unwrap(), stdout, stderr }
+    command(args).output().unwrap().into()
 }
 
 /// One key of each entry of a list.

@@ -87,7 +87,9 @@ fn every_other_block_is_checked_too() {
 fn check(page: &Page, block: &Block) -> Result<(), String> {
     let read = |file| fs::read_to_string(workspace().join(file)).map_err(|error| format!("{file}: {error}"));
     if let Some(file) = block.value("from") {
-        return matching::is_excerpt(&block.body, &read(file)?).then_some(()).ok_or(format!("this is not in {file}"));
+        return matching::is_excerpt(&block.body, &read(file)?)
+            .then_some(())
+            .ok_or(format!("this is not in {file}"));
     }
     let loaded = match block.kind() {
         "console" => Ok(()),
@@ -98,7 +100,9 @@ fn check(page: &Page, block: &Block) -> Result<(), String> {
         "rust" => {
             let name = format!("/{}\")", page.path.file_name().unwrap().display());
             let is_compiled = !block.has("ignore") && read("testkit/src/doctests.rs")?.contains(&name);
-            return is_compiled.then_some(()).ok_or("list the page in testkit/src/doctests.rs, and ignore nothing".into());
+            return is_compiled
+                .then_some(())
+                .ok_or("list the page in testkit/src/doctests.rs, and ignore nothing".into());
         }
         _ => return Err("nothing checks this block; make it `console`, or say `from=FILE`".into()),
     };
@@ -111,8 +115,11 @@ fn links_lead_somewhere() {
     for page in pages() {
         for (line, link) in page.links.iter().filter(|(_, link)| !link.contains("://")) {
             let (file, anchor) = link.split_once('#').unwrap_or((link, ""));
-            let target = if file.is_empty() { page.path.clone() } else { page.path.with_file_name("").join(file) };
-            if !(target.exists() && (anchor.is_empty() || Page::read(&target).anchors.contains(&anchor.into()))) {
+            let target =
+                if file.is_empty() { page.path.clone() } else { page.path.with_file_name("").join(file) };
+            if !(target.exists()
+                && (anchor.is_empty() || Page::read(&target).anchors.contains(&anchor.into())))
+            {
                 faults.push(at(&page, *line, &format!("{link} leads nowhere")));
             }
         }

@@ -7,7 +7,8 @@ const ANY_TEXT: &str = "[..]";
 
 /// Line by line, apart from the markers.
 pub fn is_shown(shown: &str, actual: &str) -> bool {
-    let [shown, actual] = [shown, actual].map(|text| text.trim_end().lines().map(str::trim_end).collect::<Vec<_>>());
+    let [shown, actual] =
+        [shown, actual].map(|text| text.trim_end().lines().map(str::trim_end).collect::<Vec<_>>());
     lines_match(&shown, &actual)
 }
 
@@ -20,7 +21,8 @@ pub fn is_like(shown: &str, actual: &str) -> bool {
 
 /// Whether the lines of `excerpt` stand together in `whole`, at any indentation.
 pub fn is_excerpt(excerpt: &str, whole: &str) -> bool {
-    let excerpt: Vec<_> = [ANY_LINES].into_iter().chain(excerpt.lines().map(str::trim)).chain([ANY_LINES]).collect();
+    let excerpt: Vec<_> =
+        [ANY_LINES].into_iter().chain(excerpt.lines().map(str::trim)).chain([ANY_LINES]).collect();
     lines_match(&excerpt, &whole.lines().map(str::trim).collect::<Vec<_>>())
 }
 
@@ -55,7 +57,9 @@ fn shape(line: &str) -> String {
 fn the_markers_excuse_only_what_they_stand_for() {
     assert!(is_shown("a\n...\nd [..] ms\n", "a\nb\nc\nd 1.5 ms\n"));
     assert!(is_shown("a\n...\nb", "a\nb"));
-    for (shown, actual) in [("a", "a\nb"), ("a\nb", "a"), ("", "a"), ("...\nb\na", "a\nb"), ("[..] ms", "1 s")] {
+    for (shown, actual) in
+        [("a", "a\nb"), ("a\nb", "a"), ("", "a"), ("...\nb\na", "a\nb"), ("[..] ms", "1 s")]
+    {
         assert!(!is_shown(shown, actual), "{shown}");
     }
     assert!(is_like("  2.5 ms  a.B\nslow: 1", "slow: 70\nmore\n12.25 s c.d.E"));

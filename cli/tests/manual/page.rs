@@ -53,7 +53,8 @@ impl Page {
             let Event::Start(tag) = event else { continue };
             let line = text[..range.start].matches('\n').count() + 1;
             let mut text_until = |end: TagEnd| -> String {
-                let inside = events.by_ref().map(|(event, _)| event).take_while(|event| *event != Event::End(end));
+                let inside =
+                    events.by_ref().map(|(event, _)| event).take_while(|event| *event != Event::End(end));
                 inside
                     .filter_map(|event| match event {
                         Event::Text(text) | Event::Code(text) | Event::Html(text) => Some(text.into_string()),
@@ -70,12 +71,16 @@ impl Page {
                 Tag::CodeBlock(CodeBlockKind::Indented) => add(false, "", &text_until(tag.to_end())),
                 Tag::HtmlBlock => {
                     let html = text_until(tag.to_end());
-                    if let Some(comment) = html.trim().strip_prefix("<!--").and_then(|rest| rest.strip_suffix("-->")) {
+                    if let Some(comment) =
+                        html.trim().strip_prefix("<!--").and_then(|rest| rest.strip_suffix("-->"))
+                    {
                         let (info, body) = comment.split_once('\n').unwrap_or((comment, ""));
                         add(true, info, body);
                     }
                 }
-                Tag::Link { dest_url, .. } | Tag::Image { dest_url, .. } => links.push((line, dest_url.to_string())),
+                Tag::Link { dest_url, .. } | Tag::Image { dest_url, .. } => {
+                    links.push((line, dest_url.to_string()))
+                }
                 Tag::Heading { .. } => anchors.push(anchor(&text_until(tag.to_end()))),
                 _ => {}
             }
@@ -90,7 +95,8 @@ impl Page {
             let old: Vec<_> = self.text[block.range.clone()].lines().collect();
             let (opening, closing) = (old[0], old[old.len() - 1]);
             let indent = &closing[..closing.len() - closing.trim_start().len()];
-            let body: String = body.lines().map(|line| format!("{indent}{line}").trim_end().to_owned() + "\n").collect();
+            let body: String =
+                body.lines().map(|line| format!("{indent}{line}").trim_end().to_owned() + "\n").collect();
             text.replace_range(block.range.clone(), &format!("{opening}\n{body}{closing}"));
         }
         fs::write(&self.path, text).unwrap();

@@ -59,7 +59,10 @@ impl Session {
     pub fn shell(&self, script: &str) -> (Option<i32>, String) {
         let own = Path::new(env!("CARGO_BIN_EXE_clinit")).with_file_name("");
         let inherited = env::var_os("PATH").unwrap_or_default();
-        let path = [own].into_iter().chain(self.jdk.iter().map(|home| home.join("bin"))).chain(env::split_paths(&inherited));
+        let path = [own]
+            .into_iter()
+            .chain(self.jdk.iter().map(|home| home.join("bin")))
+            .chain(env::split_paths(&inherited));
         let output = Command::new("sh")
             .args(["-ec", &format!("exec 2>&1\n{script}")])
             .current_dir(&self.folder)
