@@ -47,7 +47,7 @@ fn complete() -> Value {
         "$schema": "a.json", "version": 1, "name": "a", "cores": 2, "until": "X", "origin": "recorded",
         "recording": {"command": ["java"], "jvm": "a", "backend": "a", "unseen": ["a"], "host_cores": 1, "launch_ns": 0},
         "class": [
-            {"name": "A", "extends": "X", "implements": ["I"], "init": [], "source": "a.jar", "generated": true},
+            {"name": "A", "extends": "X", "implements": [], "init": [], "source": "a.jar", "generated": true},
             {"name": "X"},
         ],
         "interface": [{"name": "J", "extends": ["I"], "default_methods": true, "init": [], "source": "a.jar"}, {"name": "I"}],
