@@ -28,9 +28,11 @@ fn main() {
             all
         };
         let recorded = initializers(times(&observed.recordings));
-        for (basis, estimate) in
-            [("`--entry`", observed.from_entry()), ("Its class list", observed.from_class_list())]
-        {
+        for (basis, estimate) in [
+            ("`--entry`", observed.from_entry()),
+            ("Its class list", observed.from_class_list()),
+            ("Its load log", observed.from_load_log()),
+        ] {
             let estimated = initializers(times(&[estimate.scenario]));
             let both =
                 recorded.iter().filter_map(|(name, real)| Some((real.self_ns, estimated.get(name)?.self_ns)));

@@ -110,10 +110,11 @@ pub struct Observed {
     pub recordings: Vec<Scenario>,
     entry: &'static str,
     class_list: Usage,
+    load_log: Usage,
 }
 
 impl Startup {
-    /// Records it, and has the JVM write its class list. It needs a JDK with jmods.
+    /// Records it, and has the JVM write its class list and log. It needs a JDK with jmods.
     pub fn observe(&self, jdk: &Jdk, runs: usize) -> Observed {
         let folder = hotspot::project();
         let file = |name: &str| folder.path().join(name);
@@ -125,9 +126,11 @@ impl Startup {
             jdk.select(&mut command).current_dir(folder.path());
             command
         };
-        let list = format!("-XX:DumpLoadedClassList={}", file("classes.lst").display());
+        let [list, log] = ["classes.lst", "classes.log"].map(&file);
+        let flags =
+            format!("-XX:DumpLoadedClassList={} -Xlog:class+load:file={}", list.display(), log.display());
         stdout_of(
-            command(Path::new(self.command[0])).args(&self.command[1..]).env("JAVA_TOOL_OPTIONS", list),
+            command(Path::new(self.command[0])).args(&self.command[1..]).env("JAVA_TOOL_OPTIONS", flags),
         );
         let record = |run: usize| {
             let output = file(&format!("{run}.json"));
@@ -143,8 +146,15 @@ impl Startup {
             PathBuf::from(self.code)
         };
         let program = Program::read(&Paths::new([code]).with_jdk(jdk.home.clone())).expect("a program");
-        let class_list = Usage::new(&program, &[Profile::load(&file("classes.lst")).expect("a class list")]);
-        Observed { recordings: (0..runs).map(record).collect(), program, entry: self.entry, class_list }
+        let [class_list, load_log] =
+            [list, log].map(|file| Usage::new(&program, &[Profile::load(&file).expect("a profile")]));
+        Observed {
+            recordings: (0..runs).map(record).collect(),
+            program,
+            entry: self.entry,
+            class_list,
+            load_log,
+        }
     }
 }
 
@@ -157,6 +167,11 @@ impl Observed {
     /// The estimate from the JVM's list of loaded classes.
     pub fn from_class_list(&self) -> Estimate {
         Estimate::of(&self.program, &[], Some(&self.class_list)).expect("an estimate")
+    }
+
+    /// The estimate from the JVM's log of loaded classes.
+    pub fn from_load_log(&self) -> Estimate {
+        Estimate::of(&self.program, &[], Some(&self.load_log)).expect("an estimate")
     }
 
     /// Whether this is a class of the program's own code, rather than the JDK's.

@@ -29,14 +29,18 @@ impl<'p> Supertypes<'p> {
         let is_plain =
             |&above: &ClassIndex| !is_interface(above) && program.class(above).superclass().is_some();
         let superclass = program.superclass(class).filter(is_plain).filter(|_| !is_interface(class));
-        let superclass = superclass.filter(|&above| !self.leads_to(above, class));
+        let superclass = superclass.filter(|&above| !self.closes_a_circle(class, above));
         let mut seen = HashSet::default();
         let interfaces = program.interfaces(class).filter(|&above| is_interface(above) && seen.insert(above));
         let supertypes =
-            (superclass, interfaces.filter(|&above| !self.leads_to(above, class)).collect::<Vec<_>>());
+            (superclass, interfaces.filter(|&above| !self.closes_a_circle(class, above)).collect::<Vec<_>>());
         self.extended.extend(supertypes.0.iter().chain(&supertypes.1));
         self.known.insert(class, supertypes.clone());
         supertypes
+    }
+
+    fn closes_a_circle(&self, class: ClassIndex, above: ClassIndex) -> bool {
+        self.leads_to(above, class).then(|| self.program.warn_of_circle(class)).is_some()
     }
 
     /// Through the links that have been kept so far.

@@ -7,7 +7,7 @@ use std::{
 };
 
 use anyhow::{Context, Result, ensure};
-use clinit_analysis::CriticalPath;
+use clinit_analysis::{CriticalPath, Saving};
 use clinit_report::{Recordings, RunReport};
 use clinit_runtime::{Engine, Format, Mistake, Options, Run, Scenario};
 
@@ -78,12 +78,23 @@ impl Input {
     }
 
     pub fn load(path: &Path, options: &Options) -> Result<Self> {
+        Self::load_with_savings(path, options, |_, _| None)
+    }
+
+    /// Also asks what a change saves in each run of a folder, while that run is at hand.
+    pub fn load_with_savings(
+        path: &Path,
+        options: &Options,
+        saving: impl Fn(&Scenario, &Run) -> Option<Saving>,
+    ) -> Result<Self> {
         if !path.is_dir() {
             return Self::from_file(path);
         }
         let (mut recordings, mut ranked) = (Recordings::default(), Vec::new());
         for file in files(path)? {
-            let run = Self::from_file(&file)?.run(Engine::Virtual, options)?;
+            let input = Self::from_file(&file)?;
+            let run = input.run(Engine::Virtual, options)?;
+            recordings.savings.extend(saving(&input.scenario, &run));
             recordings.startup_ns.push(run.startup_ns());
             recordings.deadlocked.extend((!run.deadlock.is_empty()).then(|| name_of(&file)));
             ranked.push((run.startup.is_none(), run.startup_ns(), file));

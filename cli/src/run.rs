@@ -6,7 +6,7 @@ use anyhow::{Context, Result, bail, ensure};
 use clap::ValueEnum;
 use clinit_analysis::{Advice, CriticalPath, WhatIf, prediction_options};
 use clinit_report::{AdviceReport, Column, GroupBy, HtmlReport, RunReport};
-use clinit_runtime::{Engine, Jitter, Schedule, repeat, replay, simulate};
+use clinit_runtime::{Engine, Jitter, Options, Run, Scenario, Schedule, repeat, replay, simulate};
 
 use crate::{
     args, console,
@@ -130,11 +130,9 @@ pub fn run(args: &Args) -> Result<ExitCode> {
         );
     }
     let mut options = args.how.options();
-    let mut input = Input::load(&args.scenario, &options)?;
+    let saving = |scenario: &_, run: &_| args.what_if.saving(scenario, run, &options);
+    let input = Input::load_with_savings(&args.scenario, &options, saving)?;
     if !args.what_if.is_empty() {
-        if let Some(recordings) = &mut input.recordings {
-            recordings.savings = args.what_if.savings(&args.scenario, &options)?;
-        }
         options = prediction_options(&input.scenario, &options);
     }
     let run = match &args.schedule {
@@ -170,23 +168,27 @@ pub fn run(args: &Args) -> Result<ExitCode> {
         Format::Perfetto => output.write(|out| report.write_perfetto(out))?,
         Format::Folded => output.write(|out| report.write_folded(out))?,
         Format::Html => {
-            let options = prediction_options(&input.scenario, &options);
-            // The page shows a deadlock in place of advice, and a what-if is advice being tried.
-            let is_as_written = what_if.is_none() && args.schedule.is_none();
-            let basis = is_as_written.then(|| simulate(&input.scenario, &options).ok()).flatten();
-            let advice =
-                basis.as_ref().and_then(|basis| Advice::of(&input.scenario, basis, &options, None).ok());
             let mut page = HtmlReport::new(report);
-            page.advice = basis
-                .as_ref()
-                .zip(advice.as_ref())
-                .map(|(basis, advice)| AdviceReport::new(RunReport::new(&input.scenario, basis), advice));
             page.before = what_if.is_some().then(|| RunReport::new(&input.scenario, &run));
+            // A what-if is advice being tried, and a schedule is there for its deadlock.
+            let is_as_written = what_if.is_none() && args.schedule.is_none();
+            let advised = is_as_written.then(|| advised(&input.scenario, &options)).flatten();
+            page.advice = advised
+                .as_ref()
+                .map(|(run, advice)| AdviceReport::new(RunReport::new(&input.scenario, run), advice));
             output.write(|out| page.write_html(out))?;
         }
     }
+
     report.warnings().iter().for_each(console::warning);
 
     let repeats_deadlock = report.repeats.is_some_and(|repeats| repeats.deadlocks > 0);
     Ok(status::finding_if(!report.run.deadlock.is_empty() || repeats_deadlock || input.folder_deadlocks()))
+}
+
+/// The advice for a page, with the run that it is about. A deadlock has none.
+fn advised(scenario: &Scenario, options: &Options) -> Option<(Run, Advice)> {
+    let options = prediction_options(scenario, options);
+    let run = simulate(scenario, &options).ok()?;
+    Advice::of(scenario, &run, &options, None).ok().map(|advice| (run, advice))
 }

@@ -1,11 +1,9 @@
 //! The what-if flags of `clinit run`.
 
-use std::path::Path;
-
 use clinit_analysis::{Action, Change, Saving, WhatIf, prediction_options, select_classes};
 use clinit_runtime::{Engine, Mistake, Options, Run, Scenario, simulate};
 
-use crate::{console, input};
+use crate::console;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "What if (each repeats, and takes a name, a unique suffix or a glob)")]
@@ -51,19 +49,13 @@ impl WhatIfFlags {
         self.patterns().next().is_none()
     }
 
-    /// What the changes save in each of a folder's runs. One that lacks a class, or refuses a change, is left out.
-    pub fn savings(&self, folder: &Path, options: &Options) -> anyhow::Result<Vec<Saving>> {
-        let saving = |scenario: &Scenario| {
-            let (options, changes) = (prediction_options(scenario, options), self.resolve(scenario).ok()?);
-            WhatIf::of(scenario, &simulate(scenario, &options).ok()?, &changes, Engine::Virtual, &options)
-                .ok()?
-                .saving
-        };
-        let files = input::files(folder)?;
-        files
-            .iter()
-            .filter_map(|file| Scenario::load(file).map(|run| saving(&run)).map_err(Into::into).transpose())
-            .collect()
+    /// What the changes save in a scenario whose `run` had these options. None if it lacks a class, or refuses a change.
+    pub fn saving(&self, scenario: &Scenario, run: &Run, options: &Options) -> Option<Saving> {
+        let changes = self.resolve(scenario).ok().filter(|changes| !changes.is_empty())?;
+        let options = prediction_options(scenario, options);
+        // A prediction shares the cores of a recording's host, which its plain run does not.
+        let before = if options.cores == run.cores { run } else { &simulate(scenario, &options).ok()? };
+        WhatIf::of(scenario, before, &changes, Engine::Virtual, &options).ok()?.saving
     }
 
     fn resolve(&self, scenario: &Scenario) -> Result<Vec<Change>, Mistake> {

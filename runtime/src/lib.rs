@@ -33,6 +33,8 @@ pub use engine::{
     simulate,
 };
 pub use format::Format;
+#[doc(hidden)]
+pub use format::load_json;
 pub use mistake::{Location, Mistake, did_you_mean};
 pub use repeat::{Jitter, Repeats, repeat};
 pub use run::{Blocker, ClaimId, ClassRun, MarkTime, Run, Span, SpanKind, Startup, Stuck, ThreadRun};

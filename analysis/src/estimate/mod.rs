@@ -28,6 +28,10 @@ const LEAST_LIKELIHOOD_IN_BOOT: f32 = 0.25;
 pub struct Estimate {
     /// The scenario, whose origin is [`Estimated`](clinit_runtime::Origin::Estimated).
     pub scenario: Scenario,
+    /// How many classes its run initializes.
+    pub classes: usize,
+    /// How many of them run an initializer.
+    pub initializers: usize,
     /// The classes or methods that it starts from, if not from a profile alone.
     pub entries: Vec<String>,
     /// Those that were given and have no `main` or lifecycle method, so that they are only initialized.
@@ -90,10 +94,14 @@ impl Estimate {
             Some(std::path::Path::new(file).file_name()?.to_string_lossy().into())
         });
         // The times are too rough for a race between threads to mean anything.
-        let (scenario, terms) = match script.build(name.clone(), Tasks::OnThreads)? {
-            Some(built) => built,
-            None => script.build(name, Tasks::AfterMain)?.expect("one thread cannot deadlock"),
+        let (scenario, run) = match script.build(name.clone(), Tasks::OnThreads)? {
+            (_, run) if !run.deadlock.is_empty() => script.build(name, Tasks::AfterMain)?,
+            built => built,
         };
+        let terms = script.into_terms();
+        let initializers =
+            run.classes.iter().filter(|claimed| terms[claimed.class.index()].work_ns() > 0).count();
+
         let missing = tracer.gaps().filter_map(|gap| match gap {
             Gap::MissingClass(name) if !usage.preloads(name) => Some(program.original_name(name)),
             _ => None,
@@ -101,6 +109,8 @@ impl Estimate {
         let reflective_calls = tracer.gaps().filter(|gap| matches!(gap, Gap::Reflection(_))).count();
         Ok(Self {
             scenario,
+            classes: run.classes.len(),
+            initializers,
             entries,
             idle_entries,
             missing_classes: missing.collect(),

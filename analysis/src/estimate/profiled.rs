@@ -58,7 +58,7 @@ impl<'p> Profiled<'p> {
         let (program, has_methods) = (self.program, self.usage.has_methods());
         let mut users = HashMap::default();
         for method in self.classes.iter().flat_map(|&class| program.methods(class)) {
-            let is_initializer = program.class(method.class).initializer() == Some(method.number as usize);
+            let is_initializer = program.initializer(method.class) == Some(method);
             if is_initializer || (has_methods && !self.usage.flags(method).is_startup()) {
                 continue;
             }
@@ -70,9 +70,7 @@ impl<'p> Profiled<'p> {
         }
         // An interface is listed when a class that implements it is loaded, which does not initialize it.
         let is_initialized = |&&class: &&ClassIndex| {
-            let initializer = program.class(class).initializer();
-            let ran = initializer
-                .is_some_and(|number| self.usage.flags(MethodIndex { class, number: number as u32 }).ran());
+            let ran = program.initializer(class).is_some_and(|method| self.usage.flags(method).ran());
             !program.class(class).access().is_interface() || ran || users.contains_key(&class)
         };
         let site = |class| users.get(&class).copied().filter(|_| has_methods);

@@ -125,22 +125,21 @@ impl<'p> Script<'p> {
         }
     }
 
-    /// The scenario and each of its classes' terms, or none if it deadlocks.
+    /// The scenario and its run.
     ///
     /// A load is paid by a class's first user, so a run without loads finds those first.
-    pub fn build(
-        &mut self,
-        name: Option<String>,
-        tasks: Tasks,
-    ) -> Result<Option<(Scenario, Vec<CostTerms>)>, Mistake> {
+    pub fn build(&mut self, name: Option<String>, tasks: Tasks) -> Result<(Scenario, Run), Mistake> {
         let mut info = Info::default();
         (info.name, info.origin) = (name, Origin::Estimated);
         let draft = self.write(info.clone(), tasks, &Loads::default())?;
         let loads = first_uses(&draft, &simulate(&draft, &Options::default())?);
         let scenario = self.write(info, tasks, &loads)?;
-        let deadlocks = !simulate(&scenario, &Options::default())?.deadlock.is_empty();
-        Ok((!deadlocks)
-            .then(|| (scenario, self.classes.iter().map(|declared| declared.terms.clone()).collect())))
+        simulate(&scenario, &Options::default()).map(|run| (scenario, run))
+    }
+
+    /// By the id of a class in the scenario.
+    pub fn into_terms(self) -> Vec<CostTerms> {
+        self.classes.into_iter().map(|declared| declared.terms).collect()
     }
 
     fn write(&mut self, info: Info, tasks: Tasks, loads: &Loads) -> Result<Scenario, Mistake> {

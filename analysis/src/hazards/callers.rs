@@ -3,6 +3,7 @@
 use std::hash::BuildHasher;
 
 use clinit_bytecode::{ClassIndex, Constant, Dispatch, MethodIndex, Op, Program, Role, Text, flow::Monitor};
+use rayon::prelude::*;
 
 const MOST_SUPERTYPES: usize = 16;
 
@@ -25,47 +26,17 @@ impl Key<'_> {
 
 impl Callers {
     pub fn new(program: &Program) -> Self {
-        let mut pairs = Vec::new();
-        for class in program.input_classes() {
-            let definition = program.class(class);
-            for number in
-                (0..definition.method_count()).filter(|&number| definition.initializer() != Some(number))
+        let of_class = |class| {
+            let mut pairs = Vec::new();
+            for method in program.methods(class).filter(|&method| program.initializer(class) != Some(method))
             {
-                let method = MethodIndex { class, number: number as u32 };
-                let (access, body) = (program.method(method).access, program.body(method));
-                let locks = body.ops.iter().any(|op| matches!(op, Op::Lock { .. }));
-                let mut add = |key: Key<'_>| pairs.push((key.number(), method));
-                if access.is_static() && access.is_synchronized() {
-                    add(Key::Locks(definition.name(), None));
-                }
-                for op in &body.ops {
-                    match *op {
-                        Op::New { class, .. } => add(Key::Initializes(class)),
-                        Op::GetStatic { field, .. } | Op::PutStatic { field, .. } => {
-                            add(Key::Initializes(field.class));
-                            locks.then(|| add(Key::Locks(field.class, Some(field.name))));
-                        }
-                        Op::Constant { value: Constant::Class(class), .. } if locks => {
-                            add(Key::Locks(class, None))
-                        }
-                        Op::Invoke { dispatch, method, .. } => {
-                            (dispatch == Dispatch::Static).then(|| add(Key::Initializes(method.class)));
-                            add(Key::Calls(method.class, method.name, method.descriptor));
-                        }
-                        Op::Lambda { ref lambda, .. } => {
-                            add(Key::Initializes(lambda.target.class));
-                            add(Key::Calls(
-                                lambda.target.class,
-                                lambda.target.name,
-                                lambda.target.descriptor,
-                            ));
-                        }
-                        _ => {}
-                    }
-                }
+                each_key(program, method, |key| pairs.push((key.number(), method)));
             }
-        }
-        pairs.sort_unstable();
+            pairs
+        };
+        let classes: Vec<_> = program.input_classes().collect();
+        let mut pairs: Vec<_> = classes.into_par_iter().flat_map_iter(of_class).collect();
+        pairs.par_sort_unstable();
         pairs.dedup();
         Self(pairs)
     }
@@ -106,6 +77,33 @@ impl Callers {
                 self.find(Key::Locks(program.class(field.class).name(), Some(program.field(field).name)))
             }
             _ => Vec::new(),
+        }
+    }
+}
+
+fn each_key<'p>(program: &'p Program, method: MethodIndex, mut add: impl FnMut(Key<'p>)) {
+    let (access, body) = (program.method(method).access, program.body(method));
+    let locks = body.ops.iter().any(|op| matches!(op, Op::Lock { .. }));
+    if access.is_static() && access.is_synchronized() {
+        add(Key::Locks(program.class(method.class).name(), None));
+    }
+    for op in &body.ops {
+        match *op {
+            Op::New { class, .. } => add(Key::Initializes(class)),
+            Op::GetStatic { field, .. } | Op::PutStatic { field, .. } => {
+                add(Key::Initializes(field.class));
+                locks.then(|| add(Key::Locks(field.class, Some(field.name))));
+            }
+            Op::Constant { value: Constant::Class(class), .. } if locks => add(Key::Locks(class, None)),
+            Op::Invoke { dispatch, method, .. } => {
+                (dispatch == Dispatch::Static).then(|| add(Key::Initializes(method.class)));
+                add(Key::Calls(method.class, method.name, method.descriptor));
+            }
+            Op::Lambda { ref lambda, .. } => {
+                add(Key::Initializes(lambda.target.class));
+                add(Key::Calls(lambda.target.class, lambda.target.name, lambda.target.descriptor));
+            }
+            _ => {}
         }
     }
 }

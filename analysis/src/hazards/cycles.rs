@@ -21,7 +21,7 @@ impl Search<'_> {
             let model = Model::new(
                 [&cycle[..], &a.path, &b.path].concat(),
                 least,
-                vec![a.door.acts.clone(), b.door.acts.clone()],
+                vec![a.door.events.clone(), b.door.events.clone()],
             );
             let Some(deadlock) = self.deadlock(&model) else { continue };
             let can_be_forced = deadlock.hold_at.is_some();
@@ -54,7 +54,7 @@ impl Search<'_> {
                     .class(class)
                     .nesting()
                     .is_some_and(|nesting| nesting.outer.is_none()),
-                is_passive: !uses(&node.acts, least).any(|used| is_inside(&used)),
+                is_passive: !uses(&node.events, least).any(|used| is_inside(&used)),
                 is_subtype: node.supertypes().any(|above| is_inside(&above)),
                 is_nested: name.contains('$'),
                 name,

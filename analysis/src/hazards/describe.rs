@@ -2,14 +2,13 @@
 
 use clinit_bytecode::{
     ClassIndex, Site,
-    flow::{Effect, Frame},
+    flow::{Effect, Event, Frame},
 };
 use clinit_runtime::{Blocker, ClassRun, Ending, Reason, Run, Stuck};
 
 use super::{
     End, Finding, Hazard, Hop, Member, Proof, Reach, Search, Strand,
     doors::Door,
-    graph::Act,
     id::id,
     model::{Deadlock, Model},
 };
@@ -27,7 +26,7 @@ impl Search<'_> {
         let Deadlock { scenario, run, hold_at } = deadlock;
         let strand = |stuck: &Stuck| {
             let number = scenario.threads().iter().position(|&thread| thread == stuck.thread).unwrap_or(0);
-            let acts = &model.threads[number];
+            let events = &model.threads[number];
             let open = run
                 .classes
                 .iter()
@@ -49,10 +48,16 @@ impl Search<'_> {
                 ),
                 _ => (End::Task, model.task.map(Effect::Await)),
             };
-            let calls = effect
-                .map(|effect| self.calls_to(within.as_ref().map_or(acts, |node| &node.acts), effect, model));
+            let calls = effect.map(|effect| {
+                self.calls_to(within.as_ref().map_or(events, |node| &node.events), effect, model)
+            });
             let entry = doors.get(number).map(|door| door.entry.clone());
-            Strand { entry, holds: self.hops(model, run, acts, open), end, calls: calls.unwrap_or_default() }
+            Strand {
+                entry,
+                holds: self.hops(model, run, events, open),
+                end,
+                calls: calls.unwrap_or_default(),
+            }
         };
         let mut finding = self.finding(hazard, classes, run.deadlock.iter().map(strand).collect());
         finding.hold_at = hold_at.map(|class| self.named(class));
@@ -84,24 +89,24 @@ impl Search<'_> {
         &self,
         model: &Model,
         run: &Run,
-        thread: &[Act],
+        thread: &[Event],
         open: impl Iterator<Item = &'r ClassRun>,
     ) -> Vec<Hop> {
         let hop = |claimed: &ClassRun| {
             let (class, is_supertype) = (model.classes[claimed.class.index()], claimed.reason != Reason::Use);
             let parent =
                 claimed.parent.map(|parent| self.graph.node(model.classes[run[parent].class.index()]));
-            let acts = parent.as_ref().map_or(thread, |parent| &parent.acts);
+            let events = parent.as_ref().map_or(thread, |parent| &parent.events);
             let calls =
-                if is_supertype { Vec::new() } else { self.calls_to(acts, Effect::Use(class), model) };
+                if is_supertype { Vec::new() } else { self.calls_to(events, Effect::Use(class), model) };
             Hop { class: self.named(class), is_supertype, calls }
         };
         open.map(hop).collect()
     }
 
-    fn calls_to(&self, acts: &[Act], effect: Effect, model: &Model) -> Vec<Site> {
-        let act = acts.iter().find(|act| act.effect == effect && act.likelihood >= model.least);
-        act.map(|act| self.sites(&act.chain)).unwrap_or_default()
+    fn calls_to(&self, events: &[Event], effect: Effect, model: &Model) -> Vec<Site> {
+        let event = events.iter().find(|event| event.effect == effect && event.likelihood >= model.least);
+        event.map(|event| self.sites(&event.chain)).unwrap_or_default()
     }
 
     pub(super) fn sites(&self, chain: &[Frame]) -> Vec<Site> {

@@ -2,14 +2,10 @@
 
 use std::{collections::VecDeque, rc::Rc};
 
-use clinit_bytecode::{ClassIndex, MethodIndex};
+use clinit_bytecode::{ClassIndex, MethodIndex, flow::Event};
 use foldhash::HashSet;
 
-use super::{
-    Entry, Member, Reach, Search,
-    callers::Callers,
-    graph::{Act, uses},
-};
+use super::{Entry, Member, Reach, Search, callers::Callers, graph::uses};
 
 /// A search backwards looks at this many classes and methods, and traces this many of them.
 const MOST_VISITED: usize = 3_000;
@@ -19,7 +15,7 @@ const MOST_TRACED: usize = 40;
 #[derive(Clone)]
 pub(super) struct Door {
     pub entry: Entry,
-    pub acts: Rc<[Act]>,
+    pub events: Rc<[Event]>,
 }
 
 /// A door into a cycle.
@@ -89,7 +85,7 @@ impl Search<'_> {
         doors.sort_by_key(|door| objects_needed(&door.entry.member));
         let leading = self.graph.leading_to(classes);
         for door in doors {
-            let path = self.path_to_first(&door.acts, &inside, &leading, least);
+            let path = self.path_to_first(&door.events, &inside, &leading, least);
             let way = path.map(|path| Way { door, path });
             let is_new =
                 |way: &Way| ways.len() < wanted && ways.iter().all(|other| other.first() != way.first());
@@ -133,15 +129,15 @@ impl Search<'_> {
     /// Any use that may come first is taken to, so that a way in is not promised where the cycle may be done already.
     fn path_to_first(
         &self,
-        acts: &[Act],
+        events: &[Event],
         inside: &HashSet<ClassIndex>,
         leading: &HashSet<ClassIndex>,
         least: f32,
     ) -> Option<Vec<ClassIndex>> {
         let leads =
             |class: &ClassIndex, path: &[ClassIndex]| leading.contains(class) && !path.contains(class);
-        let mut path = vec![uses(acts, 0.0).find(|class| leads(class, &[]))?];
-        uses(acts, least).find(|&class| class == path[0])?;
+        let mut path = vec![uses(events, 0.0).find(|class| leads(class, &[]))?];
+        uses(events, least).find(|&class| class == path[0])?;
         while let Some(&last) = path.last().filter(|last| !inside.contains(last)) {
             let node = self.graph.node(last);
             let next = node.requests(0.0).find(|class| leads(class, &path))?;

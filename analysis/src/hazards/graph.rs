@@ -4,25 +4,17 @@ use std::rc::Rc;
 
 use clinit_bytecode::{
     ClassIndex, Program, Role, Supertypes,
-    flow::{Effect, Frame, Scope, TraceId, Tracer},
+    flow::{Effect, Event, Scope, TraceId, Tracer},
 };
 use foldhash::{HashMap, HashSet};
 use petgraph::{algo::kosaraju_scc, graph::DiGraph};
-
-/// An event of a trace, or a use by outside code.
-#[derive(Clone)]
-pub(super) struct Act {
-    pub effect: Effect,
-    pub chain: Rc<[Frame]>,
-    pub likelihood: f32,
-}
 
 #[derive(Default)]
 pub(super) struct Node {
     pub superclass: Option<ClassIndex>,
     /// The interfaces that are initialized with it, at any height, in order.
     pub interfaces: Vec<ClassIndex>,
-    pub acts: Rc<[Act]>,
+    pub events: Rc<[Event]>,
 }
 
 impl Node {
@@ -32,32 +24,37 @@ impl Node {
 
     /// In order.
     pub fn requests(&self, least: f32) -> impl Iterator<Item = ClassIndex> {
-        self.supertypes().chain(uses(&self.acts, least))
+        self.supertypes().chain(uses(&self.events, least))
     }
 }
 
-pub(super) fn uses(acts: &[Act], least: f32) -> impl Iterator<Item = ClassIndex> {
-    acts.iter().filter_map(move |act| match act.effect {
-        Effect::Use(class) if act.likelihood >= least => Some(class),
+/// A use by outside code.
+pub(super) fn use_of(class: ClassIndex) -> Event {
+    Event { effect: Effect::Use(class), chain: [].into(), likelihood: 1.0 }
+}
+
+pub(super) fn uses(events: &[Event], least: f32) -> impl Iterator<Item = ClassIndex> {
+    events.iter().filter_map(move |event| match event.effect {
+        Effect::Use(class) if event.likelihood >= least => Some(class),
         _ => None,
     })
 }
 
 /// An initializer that reads its own field too early does so on every run, so its author has seen the result. That
 /// is worth a word only if it is sure, and not the field being made: a sentinel's constructor expects that null.
-fn without_intended_reads(class: ClassIndex, acts: &[Act]) -> Rc<[Act]> {
+fn without_intended_reads(class: ClassIndex, events: &[Event]) -> Rc<[Event]> {
     let mut next_write = None;
-    let is_kept = |act: &&Act| match act.effect {
+    let is_kept = |event: &&Event| match event.effect {
         Effect::Write(field) => {
             next_write = Some(field);
             true
         }
         Effect::Read(field) if field.class == class => {
-            act.likelihood >= super::LIKELIHOODS[0] && next_write != Some(field)
+            event.likelihood >= super::LIKELIHOODS[0] && next_write != Some(field)
         }
         _ => true,
     };
-    let kept: Vec<_> = acts.iter().rev().filter(is_kept).collect();
+    let kept: Vec<_> = events.iter().rev().filter(is_kept).collect();
     kept.into_iter().rev().cloned().collect()
 }
 
@@ -78,25 +75,22 @@ impl<'p> Graph<'p> {
         let (classes, nodes, requesters) = Default::default();
         let mut graph = Self { program, tracer, supertypes, classes, nodes, requesters };
         graph.add(program.input_classes().collect());
+        let roots = super::boot::roots(program).filter(|root| graph.nodes.contains_key(root)).collect();
+        for booted in graph.reached_from(roots, super::LIKELIHOODS[0], |_| true) {
+            graph.nodes.insert(booted, Rc::default());
+        }
         graph
     }
 
-    /// The acts of a trace. The classes that it uses join the graph.
-    pub fn acts(&mut self, trace: TraceId) -> Rc<[Act]> {
-        let acts = self.copy(trace);
-        self.add(uses(&acts, 0.0).collect());
-        acts
+    /// The events of a trace. The classes that it uses join the graph.
+    pub fn events(&mut self, trace: TraceId) -> Rc<[Event]> {
+        let events = self.copy(trace);
+        self.add(uses(&events, 0.0).collect());
+        events
     }
 
-    fn copy(&self, trace: TraceId) -> Rc<[Act]> {
-        let events = self.tracer.trace(trace).events.iter();
-        events
-            .map(|event| Act {
-                effect: event.effect,
-                chain: event.chain.clone(),
-                likelihood: event.likelihood,
-            })
-            .collect()
+    fn copy(&self, trace: TraceId) -> Rc<[Event]> {
+        self.tracer.trace(trace).events[..].into()
     }
 
     fn add(&mut self, mut waiting: Vec<ClassIndex>) {
@@ -105,10 +99,10 @@ impl<'p> Graph<'p> {
             if self.nodes.contains_key(&class) {
                 continue;
             }
-            let acts = self.tracer.initializer(class).map(|trace| self.copy(trace)).unwrap_or_default();
-            let acts = without_intended_reads(class, &acts);
+            let events = self.tracer.initializer(class).map(|trace| self.copy(trace)).unwrap_or_default();
+            let events = without_intended_reads(class, &events);
             let superclass = self.supertypes.of(class).0.filter(|&above| self.is_followed(above));
-            let node = Node { superclass, interfaces: self.default_interfaces(class), acts };
+            let node = Node { superclass, interfaces: self.default_interfaces(class), events };
             for requested in node.requests(0.0) {
                 self.requesters.entry(requested).or_default().push(class);
                 waiting.push(requested);
@@ -168,7 +162,7 @@ impl<'p> Graph<'p> {
             .map(|part| part.into_iter().map(|node| graph[node]).collect::<Vec<_>>());
         let is_ours = |class: &ClassIndex| self.program.source(*class).role == Role::Input;
         let mut parts: Vec<_> = parts.filter(|part| part.iter().any(is_ours)).collect();
-        parts.retain(|part| part.iter().any(|class| !self.nodes[class].acts.is_empty()));
+        parts.retain(|part| part.iter().any(|class| !self.nodes[class].events.is_empty()));
         parts.iter_mut().for_each(|part| part.sort_unstable());
         parts.sort_unstable();
         parts

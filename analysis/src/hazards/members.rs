@@ -1,8 +1,8 @@
 //! What code in another package may do with a class or method.
 
-use clinit_bytecode::{Access, ClassIndex, MethodIndex, flow::Effect};
+use clinit_bytecode::{Access, ClassIndex, MethodIndex};
 
-use super::{Member, Reach, Search, doors::Door, graph::Act};
+use super::{Member, Reach, Search, doors::Door, graph::use_of};
 use crate::classes::is_jdk_module;
 
 fn is_callable(access: Access) -> bool {
@@ -11,10 +11,6 @@ fn is_callable(access: Access) -> bool {
 
 fn is_inheritable(access: Access) -> bool {
     (access.is_public() || access.is_protected()) && !access.is_synthetic()
-}
-
-fn use_of(class: ClassIndex) -> Act {
-    Act { effect: Effect::Use(class), chain: [].into(), likelihood: 1.0 }
 }
 
 impl Search<'_> {
@@ -29,9 +25,9 @@ impl Search<'_> {
         };
         let public = public.or_else(|| self.needs_its_outer_class(class).then_some((class, Member::Other)));
         let (named, member) = public.or((reach == Reach::Reflection).then_some((class, Member::ForName)))?;
-        let mut acts = Vec::from_iter(self.outer(class).filter(|_| member == Member::Other).map(use_of));
-        acts.push(use_of(class));
-        Some(Door { entry: self.entry(named, class, member), acts: acts.into() })
+        let mut events = Vec::from_iter(self.outer(class).filter(|_| member == Member::Other).map(use_of));
+        events.push(use_of(class));
+        Some(Door { entry: self.entry(named, class, member), events: events.into() })
     }
 
     /// The class itself, or else a public subclass through which its members are inherited.
@@ -117,7 +113,7 @@ impl Search<'_> {
                 if declared.name == "<init>" { "constructor".into() } else { program.method_name(method) }
             );
         }
-        Some(Door { entry, acts: self.graph.acts(trace) })
+        Some(Door { entry, events: self.graph.events(trace) })
     }
 
     /// A call on a singleton, or on what a factory gives: a static member of the class, or of the one around it.
@@ -162,7 +158,7 @@ impl Search<'_> {
         );
         let (name, descriptor) = (declared.name.to_string(), declared.descriptor.to_string());
         entry.member = Member::OnStatic { source: source.into(), name, descriptor };
-        Some(Door { entry, acts: self.graph.acts(trace) })
+        Some(Door { entry, events: self.graph.events(trace) })
     }
 
     fn static_member(&self, class: ClassIndex) -> Option<Member> {

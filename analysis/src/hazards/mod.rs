@@ -14,6 +14,7 @@
 //! # Ok::<(), clinit_bytecode::Error>(())
 //! ```
 
+mod boot;
 mod callers;
 mod cycles;
 mod describe;

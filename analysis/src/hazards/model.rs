@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use clinit_bytecode::{
     ClassIndex, FieldIndex,
-    flow::{Effect, Monitor, TraceId},
+    flow::{Effect, Event, Monitor, TraceId},
 };
 use clinit_runtime::{
     Blocker, Budget, ClassId, Declaration, Info, MarkId, Options, Run, Scenario, ScenarioBuilder, Step,
@@ -12,7 +12,7 @@ use clinit_runtime::{
 };
 use foldhash::HashMap;
 
-use super::{Search, graph::Act};
+use super::Search;
 
 const MOST_STATES: u64 = 20_000;
 const MOST_HOLDS_TRIED: usize = 24;
@@ -24,7 +24,7 @@ pub(super) struct Model {
     pub classes: Vec<ClassIndex>,
     pub least: f32,
     /// What each thread does, a task's too.
-    pub threads: Vec<Rc<[Act]>>,
+    pub threads: Vec<Rc<[Event]>>,
     /// The last thread is this task.
     pub task: Option<TraceId>,
     pub monitor: Option<Monitor>,
@@ -41,7 +41,7 @@ pub(super) enum Order {
     First(ClassIndex),
 }
 
-/// A read or write, and the act of that class's initializer that it is.
+/// A read or write, and the event of that class's initializer that it is.
 pub(super) type Accesses = HashMap<MarkId, (ClassIndex, usize, FieldIndex)>;
 
 /// A run in which every thread is stuck.
@@ -52,7 +52,7 @@ pub(super) struct Deadlock {
 }
 
 impl Model {
-    pub fn new(mut classes: Vec<ClassIndex>, least: f32, threads: Vec<Rc<[Act]>>) -> Self {
+    pub fn new(mut classes: Vec<ClassIndex>, least: f32, threads: Vec<Rc<[Event]>>) -> Self {
         let mut seen = foldhash::HashSet::default();
         classes.retain(|&class| seen.insert(class));
         Self { classes, least, threads, task: None, monitor: None, has_fields: false }
@@ -70,11 +70,11 @@ impl Search<'_> {
         let threads: Vec<ThreadId> =
             (0..model.threads.len()).map(|number| builder.thread(&number.to_string())).collect();
         let (go, lock, task) = (builder.event("go"), builder.lock("monitor"), threads[threads.len() - 1]);
-        let mut steps = |builder: &mut ScenarioBuilder, owner: Option<ClassIndex>, acts: &[Act]| {
+        let mut steps = |builder: &mut ScenarioBuilder, owner: Option<ClassIndex>, events: &[Event]| {
             let (mut steps, mut is_held) = (Vec::new(), Vec::new());
-            for (at, act) in acts.iter().enumerate() {
-                let is_likely = act.likelihood >= model.least;
-                match act.effect {
+            for (at, event) in events.iter().enumerate() {
+                let is_likely = event.likelihood >= model.least;
+                match event.effect {
                     Effect::Lock(monitor) if model.monitor == Some(monitor) => {
                         is_held.push(is_likely);
                         steps.extend(is_likely.then_some(Step::Lock(lock)));
@@ -93,7 +93,7 @@ impl Search<'_> {
                         if model.has_fields && ids.contains_key(&field.class) =>
                     {
                         if let Some(owner) =
-                            owner.filter(|_| is_likely || matches!(act.effect, Effect::Write(_)))
+                            owner.filter(|_| is_likely || matches!(event.effect, Effect::Write(_)))
                         {
                             let mark = builder.mark(&accesses.len().to_string());
                             accesses.insert(mark, (owner, at, field));
@@ -107,19 +107,19 @@ impl Search<'_> {
         };
 
         let valid = "a model's hierarchy and steps are valid";
-        for (number, (&thread, acts)) in threads.iter().zip(&model.threads).enumerate() {
+        for (number, (&thread, events)) in threads.iter().zip(&model.threads).enumerate() {
             let before = match (order, number) {
                 (Order::First(class), 0) => vec![Step::Use(ids[&class], None), Step::Signal(go)],
                 (Order::First(_) | Order::Holding(_), 1) => vec![Step::Await(go)],
                 _ => Vec::new(),
             };
             let is_task = model.task.is_some() && thread == task;
-            let run = [if is_task { Vec::new() } else { before }, steps(&mut builder, None, acts)].concat();
+            let run = [if is_task { Vec::new() } else { before }, steps(&mut builder, None, events)].concat();
             builder.declare_thread(thread, false, &run).expect(valid);
         }
         for &class in &model.classes {
             let node = self.graph.node(class);
-            let mut init = steps(&mut builder, Some(class), &node.acts);
+            let mut init = steps(&mut builder, Some(class), &node.events);
             if matches!(order, Order::Holding(held) if held == class) {
                 init.splice(0..0, [Step::Signal(go), Step::Sleep(1)]);
             }

@@ -4,14 +4,14 @@ use std::collections::BTreeMap;
 
 use clinit_bytecode::{
     ClassIndex, MethodIndex, Op,
-    flow::{Effect, Monitor},
+    flow::{Effect, Event, Monitor},
 };
 use foldhash::HashSet;
 
 use super::{
     Finding, Hazard, LIKELIHOODS, Reach, Search,
     doors::{Door, Place},
-    graph::{Act, uses},
+    graph::uses,
     model::Model,
 };
 
@@ -21,8 +21,8 @@ impl Search<'_> {
     pub(super) fn monitors_on_both_sides(&mut self, reach: Reach) -> Vec<Finding> {
         let mut takers = BTreeMap::<Monitor, HashSet<ClassIndex>>::new();
         for &class in &self.graph.classes {
-            for act in self.graph.node(class).acts.iter().filter(|act| act.likelihood >= LEAST) {
-                if let Effect::Lock(monitor) = act.effect {
+            for event in self.graph.node(class).events.iter().filter(|event| event.likelihood >= LEAST) {
+                if let Effect::Lock(monitor) = event.effect {
                     takers.entry(monitor).or_default().insert(class);
                 }
             }
@@ -65,13 +65,13 @@ impl Search<'_> {
             );
         }
         traces.retain(|&(_, trace)| {
-            let acts = self.graph.acts(trace);
-            !self.taken_under(monitor, &acts, takers).is_empty()
+            let events = self.graph.events(trace);
+            !self.taken_under(monitor, &events, takers).is_empty()
         });
         let holders = traces.into_iter().map(|(method, _)| Place::Method(method)).collect();
         let (mut findings, mut reported) = (Vec::new(), HashSet::default());
         for door in self.doors_leading_to(holders, &HashSet::default()) {
-            for taker in self.taken_under(monitor, &door.acts, takers) {
+            for taker in self.taken_under(monitor, &door.events, takers) {
                 if let Some(finding) =
                     (!reported.contains(&taker)).then(|| self.race(monitor, taker, &door, reach)).flatten()
                 {
@@ -83,14 +83,19 @@ impl Search<'_> {
         findings
     }
 
-    /// The takers that some acts are the first to initialize, and do so while they hold the monitor.
-    fn taken_under(&self, monitor: Monitor, acts: &[Act], takers: &HashSet<ClassIndex>) -> Vec<ClassIndex> {
+    /// The takers that some events are the first to initialize, and do so while they hold the monitor.
+    fn taken_under(
+        &self,
+        monitor: Monitor,
+        events: &[Event],
+        takers: &HashSet<ClassIndex>,
+    ) -> Vec<ClassIndex> {
         let (mut depth, mut done, mut found) = (0_usize, HashSet::default(), Vec::new());
-        for act in acts {
-            match act.effect {
+        for event in events {
+            match event.effect {
                 Effect::Lock(entered) if entered == monitor => depth += 1,
                 Effect::Unlock(left) if left == monitor => depth = depth.saturating_sub(1),
-                Effect::Use(class) if act.likelihood >= LEAST => {
+                Effect::Use(class) if event.likelihood >= LEAST => {
                     let claimed = self.graph.reached_from(vec![class], LEAST, |other| !done.contains(&other));
                     found.extend(claimed.iter().filter(|class| depth > 0 && takers.contains(class)));
                     done.extend(claimed);
@@ -106,9 +111,9 @@ impl Search<'_> {
         let leading = self.graph.leading_to(&[taker]);
         let between = self
             .graph
-            .reached_from(uses(&holder.acts, LEAST).collect(), LEAST, |other| leading.contains(&other));
+            .reached_from(uses(&holder.events, LEAST).collect(), LEAST, |other| leading.contains(&other));
         let classes = [&[taker], &between[..], &way.path].concat();
-        let mut model = Model::new(classes, LEAST, vec![way.door.acts.clone(), holder.acts.clone()]);
+        let mut model = Model::new(classes, LEAST, vec![way.door.events.clone(), holder.events.clone()]);
         model.monitor = Some(monitor);
         let deadlock = self.deadlock(&model)?;
         // If no thread waits for the monitor, this is a plain cycle.

@@ -14,8 +14,8 @@ impl Search<'_> {
     pub(super) fn waits_for_own_tasks(&mut self, reach: Reach) -> Vec<Finding> {
         let mut waits = Vec::new();
         for &class in self.graph.classes.iter().filter(|&&class| self.is_input(class)) {
-            waits.extend(self.graph.node(class).acts.iter().filter_map(|act| match act.effect {
-                Effect::Await(task) if act.likelihood >= LEAST => Some((class, task)),
+            waits.extend(self.graph.node(class).events.iter().filter_map(|event| match event.effect {
+                Effect::Await(task) if event.likelihood >= LEAST => Some((class, task)),
                 _ => None,
             }));
         }
@@ -24,17 +24,17 @@ impl Search<'_> {
 
     fn waits_for_itself(&mut self, class: ClassIndex, task: TraceId, reach: Reach) -> Option<Finding> {
         // A thread that another initializer started is not this one's to model.
-        self.graph.node(class).acts.iter().find(|act| act.effect == Effect::Start(task))?;
-        let acts = self.graph.acts(task);
+        self.graph.node(class).events.iter().find(|event| event.effect == Effect::Start(task))?;
+        let events = self.graph.events(task);
         let leading = self.graph.leading_to(&[class]);
         let mut needed =
-            self.graph.reached_from(uses(&acts, LEAST).collect(), LEAST, |other| leading.contains(&other));
+            self.graph.reached_from(uses(&events, LEAST).collect(), LEAST, |other| leading.contains(&other));
         needed.iter().position(|&other| other == class).map(|at| needed.swap(0, at))?;
         for way in self.ways_into(&needed, LEAST, reach, MOST_WAYS) {
             let mut model = Model::new(
                 [&needed[..], &way.path].concat(),
                 LEAST,
-                vec![way.door.acts.clone(), acts.clone()],
+                vec![way.door.events.clone(), events.clone()],
             );
             model.task = Some(task);
             if let Some(deadlock) = self.deadlock(&model) {

@@ -73,6 +73,12 @@ public class L {
 
     public static class Joins { public static int value;
         static { try { Thread t = new Thread(() -> value++); t.start(); t.join(); } catch (Exception e) { throw new Error(e); } } }
+    public static class JoinsZero { public static int value;
+        static { try { Thread t = new Thread(() -> value++); t.start(); t.join(0); } catch (Exception e) { throw new Error(e); } } }
+    public static class SafeNanos { public static int value;
+        static { try { Thread t = new Thread(() -> value++); t.start(); t.join(0, 1); } catch (Exception e) { throw new Error(e); } } }
+    public static class SafePolls { public static int value;
+        static { try { CompletableFuture.runAsync(() -> value++).get(0, TimeUnit.SECONDS); } catch (Exception e) { } } }
     public static class Parallel { public static final int SUM = IntStream.range(0, 1000).parallel().map(n -> n * n).sum(); }
     public static class Pooled { public static int value;
         static { try { Executors.newSingleThreadExecutor().submit(() -> value).get(); } catch (Exception e) { throw new Error(e); } } }
@@ -152,6 +158,7 @@ fn each_hazard_is_found_once_and_no_safe_case_is() {
             "cycle:W8 | W8.ONE, code that makes or extends Around.H | W8",
             "task:Async | Async.ONE | -",
             "task:Joins | Joins.value | -",
+            "task:JoinsZero | JoinsZero.value | -",
             "task:Latched | Latched.value | -",
             "task:Parallel | Parallel.SUM | -",
             "task:Pooled | Pooled.value | -",
@@ -177,7 +184,7 @@ fn any_reach_adds_the_cycles_that_only_reflection_can_enter_twice() {
         ids,
         ["cycle:SafeAfter", "cycle:SafeAnonymous", "cycle:SafeEnum", "cycle:SafeHidden", "cycle:SafeSealed"]
     );
-    assert_eq!(hazards.findings.len(), 29 + 5);
+    assert_eq!(hazards.findings.len(), 30 + 5);
 }
 
 #[test]
@@ -257,6 +264,55 @@ fn kotlin_objects_and_companions_get_their_own_names() {
     );
     let names: Vec<_> = findings[0].classes.iter().flat_map(|class| class.in_kotlin.as_deref()).collect();
     assert_eq!(names, ["Shape with its companion object", "object Shape.Dot"]);
+}
+
+fn ids_in_smali(text: &str) -> Option<Vec<String>> {
+    let file = tempfile::NamedTempFile::with_suffix(".dex").unwrap();
+    std::fs::write(&file, smali(text)?).unwrap();
+    Some(check(file.path(), Reach::Reflection).findings.into_iter().map(|finding| finding.id).collect())
+}
+
+#[test]
+fn a_cycle_that_the_jvm_goes_through_at_boot_is_no_finding() {
+    let cycle = r".class public Ljava/lang/ref/Reference;
+        .super Ljava/lang/Object;
+        .method static constructor <clinit>()V
+            .registers 1
+            new-instance v0, Ljava/lang/ref/Heir;
+            return-void
+        .end method
+        .class public Ljava/lang/ref/Heir;
+        .super Ljava/lang/ref/Reference;
+        .class Ljava/lang/ref/Finalizer;
+        .super Ljava/lang/ref/Reference;";
+    let Some(ids) = ids_in_smali(cycle) else { return };
+    assert_eq!(ids, [""; 0]);
+    assert_eq!(ids_in_smali(&cycle.replace("java/lang/ref/", "a/")).unwrap(), ["cycle:a.Reference"]);
+}
+
+#[test]
+fn in_dex_too_a_join_of_zero_has_no_time_limit() {
+    let joins = r".class public La/Joins;
+        .super Ljava/lang/Object;
+        .implements Ljava/lang/Runnable;
+        .method static constructor <clinit>()V
+            .registers 3
+            new-instance v0, Ljava/lang/Thread;
+            new-instance v1, La/Joins;
+            invoke-direct {v0, v1}, Ljava/lang/Thread;-><init>(Ljava/lang/Runnable;)V
+            invoke-virtual {v0}, Ljava/lang/Thread;->start()V
+            const-wide/16 v1, 0
+            invoke-virtual {v0, v1, v2}, Ljava/lang/Thread;->join(J)V
+            return-void
+        .end method
+        .method public run()V
+            .registers 1
+            new-instance v0, La/Joins;
+            return-void
+        .end method";
+    let Some(ids) = ids_in_smali(joins) else { return };
+    assert_eq!(ids, ["task:a.Joins"]);
+    assert_eq!(ids_in_smali(&joins.replace("v1, 0", "v1, 9")).unwrap(), [""; 0]);
 }
 
 #[test]

@@ -90,8 +90,13 @@ impl<'a> Code<'a> {
 
     pub fn size(&self) -> Result<CodeSize, Damage> {
         let (mut at, mut instructions) = (0, 0);
-        while at < self.length {
-            (_, at) = self.instruction(at)?;
+        let code = &self.data[self.start..];
+        while let Some(&opcode) = code.get(at) {
+            // Most of `inspect`'s own time is here, so the common case makes no `Result`.
+            at = match usize::from(LENGTHS[usize::from(opcode)]) {
+                length @ 1.. if at + length <= code.len() => at + length,
+                _ => self.instruction(at)?.1,
+            };
             instructions += 1;
         }
         Ok(CodeSize { instructions, bytes: self.length as u32 })

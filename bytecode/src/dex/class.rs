@@ -46,13 +46,16 @@ pub(super) struct DeclaredMethod {
     code_bytes: u32,
 }
 
+/// Is told of each piece of code, and says whether there is room for it.
+type Meter<'a> = &'a mut dyn FnMut(usize) -> bool;
+
 impl DexClass {
-    pub(super) fn read(dex: &Arc<DexFile>, definition: u32) -> Result<Self, Damage> {
+    pub(super) fn read(dex: &Arc<DexFile>, definition: u32, meter: Meter<'_>) -> Result<Self, Damage> {
         let mut item = dex.header.classes.item(&dex.data, definition, 0)?;
         let (from, type_id) = (item.offset(), item.u32_le()?);
         let name = dex.class_name(type_id, from)?;
         let class = if dex.definitions[type_id as usize] == definition {
-            Self::read_rest(dex, type_id, item)
+            Self::read_rest(dex, type_id, item, meter)
         } else {
             Err(Damage::new(from, "the file defines it twice"))
         };
@@ -62,7 +65,12 @@ impl DexClass {
         })
     }
 
-    fn read_rest(dex: &Arc<DexFile>, type_id: u32, mut item: Cursor<'_>) -> Result<Self, Damage> {
+    fn read_rest(
+        dex: &Arc<DexFile>,
+        type_id: u32,
+        mut item: Cursor<'_>,
+        meter: Meter<'_>,
+    ) -> Result<Self, Damage> {
         let access = Access(item.u32_le()?);
         let (from, superclass) = (item.offset(), item.u32_le()?);
         if superclass != NO_INDEX {
@@ -100,8 +108,8 @@ impl DexClass {
             class.static_fields = statics;
             class.read_fields(&mut data, statics)?;
             class.read_fields(&mut data, instance_fields)?;
-            class.read_methods(&mut data, direct)?;
-            class.read_methods(&mut data, virtuals)?;
+            class.read_methods(&mut data, direct, meter)?;
+            class.read_methods(&mut data, virtuals, meter)?;
             if let Some(mut values) = dex.follow(&mut item)? {
                 let count = values.uleb128()? as usize;
                 for field in class.fields.iter_mut().take(count.min(statics)) {
@@ -122,7 +130,7 @@ impl DexClass {
         Ok(())
     }
 
-    fn read_methods(&mut self, data: &mut Cursor<'_>, count: usize) -> Result<(), Damage> {
+    fn read_methods(&mut self, data: &mut Cursor<'_>, count: usize, meter: Meter<'_>) -> Result<(), Damage> {
         let mut previous = None;
         for _ in 0..count {
             let (from, id) = (data.offset(), next_id(data, &mut previous)?);
@@ -132,7 +140,14 @@ impl DexClass {
                 self.initializer = Some(self.methods.len() as u32);
             }
             let (from, code_offset) = (data.offset(), data.uleb128()?);
-            let code_bytes = Code::read(&self.dex, code_offset, from)?.map_or(0, |code| code.bytes());
+            let code = Code::read(&self.dex, code_offset, from)?;
+            let code_bytes = code.as_ref().map_or(0, Code::bytes);
+            let mut measure = |amount| {
+                meter(amount).then_some(()).ok_or_else(|| Damage::new(from, "there is too much code"))
+            };
+            // A damaged handler costs only its method, when that is decoded.
+            _ = code.map(|code| code.each_catch(|_| measure(1)));
+            measure(code_bytes as usize)?;
             self.methods.push(DeclaredMethod { id, access, code_offset, code_bytes });
         }
         Ok(())

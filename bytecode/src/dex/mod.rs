@@ -20,7 +20,7 @@ mod value;
 
 use std::sync::{
     Arc, OnceLock,
-    atomic::{AtomicU32, Ordering},
+    atomic::{AtomicU32, AtomicUsize, Ordering},
 };
 
 use bytes::Bytes;
@@ -28,11 +28,14 @@ pub(crate) use class::DexClass;
 use descriptors::Descriptors;
 pub use details::*;
 use header::Header;
+use rayon::prelude::*;
 
 use crate::{Damage, cursor::Cursor};
 
 /// Stands where an optional id is absent.
 const NO_INDEX: u32 = u32::MAX;
+/// Bytes of instructions and handlers, counted for each method that has them. R8 shares only short items.
+const MAX_CODE_PER_FILE_BYTE: usize = 8;
 
 /// One dex file, alone or in a container of version 041.
 pub(crate) struct DexFile {
@@ -86,9 +89,27 @@ impl DexFile {
         self.header.classes.count as usize
     }
 
-    /// Reads one class definition, and the list of its members.
-    pub fn class(self: &Arc<Self>, definition: usize) -> Result<DexClass, Damage> {
-        DexClass::read(self, u32::try_from(definition).unwrap_or(NO_INDEX))
+    /// Reads each class definition and the list of its members, in parallel.
+    ///
+    /// Methods can be made to share one long code item, so that a small file has terabytes of code to decode.
+    pub fn classes(self: &Arc<Self>) -> Result<Vec<Result<DexClass, Damage>>, Damage> {
+        let (limit, total) = (self.data.len().saturating_mul(MAX_CODE_PER_FILE_BYTE), AtomicUsize::new(0));
+        let read = |definition| {
+            let (room, mut code) = (limit.checked_sub(total.load(Ordering::Relaxed))?, 0);
+            let class = DexClass::read(self, definition, &mut |amount| {
+                code += amount;
+                code <= room
+            });
+            (total.fetch_add(code, Ordering::Relaxed) + code <= limit).then_some(class)
+        };
+        let classes: Option<_> =
+            (0..self.header.classes.count).into_par_iter().with_min_len(256).map(read).collect();
+        classes.ok_or_else(|| {
+            Damage::new(
+                0,
+                format!("its methods share code of over {MAX_CODE_PER_FILE_BYTE} times the file's size"),
+            )
+        })
     }
 
     /// A cursor at an offset that was read at `from`.

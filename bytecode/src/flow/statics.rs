@@ -1,7 +1,7 @@
 //! Initializing classes, and their static fields.
 
 use super::{Effect, TraceId, Tracer, heap::Value, walk::Walk};
-use crate::{ClassIndex, FieldIndex, MethodIndex};
+use crate::{ClassIndex, FieldIndex};
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Initialization {
@@ -51,11 +51,10 @@ impl Tracer<'_> {
         if !self.scope.follows_platform && self.is_platform(class) {
             return;
         }
-        let definition = self.program.class(class);
-        let trace = definition.initializer().map(|number| {
-            let method = MethodIndex { class, number: number as u32 };
-            self.record(Walk::of_initializer(class), |tracer| _ = tracer.run(method, &[]))
-        });
+        let trace = self
+            .program
+            .initializer(class)
+            .map(|method| self.record(Walk::of_initializer(class), |tracer| _ = tracer.run(method, &[])));
         self.initializations[class.index()] = Initialization::Done(trace);
     }
 

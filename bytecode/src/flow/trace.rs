@@ -20,7 +20,6 @@ pub struct Trace {
 
 /// An effect, and how the code gets there.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Event {
     /// What happens.
     pub effect: Effect,

@@ -97,18 +97,17 @@ impl Loaded {
     fn dex(&mut self, part: &Part, entry: usize, budget: &Budget) -> Result<(), Warning> {
         let data = part.archive.read(entry, limits::ENTRY_BYTES)?;
         self.checksum = part.archive.checksum(entry, &data);
-        self.dex_files = DexFile::parse(data).map_err(|damage| Warning::new(&part.place, damage))?;
-        for file in &self.dex_files {
+        let damaged = |damage| Warning::new(&part.place, damage);
+        for file in DexFile::parse(data).map_err(damaged)? {
             budget.take_entries(file.class_count() as u64, &part.place)?;
-            let read = |number| file.class(number).map(|class| Box::new(class) as Box<dyn Class>);
-            let classes: Vec<_> =
-                (0..file.class_count()).into_par_iter().with_min_len(256).map(read).collect();
+            let classes = file.classes().map_err(damaged)?;
+            self.dex_files.push(file);
             // Names may overlap in the file, and each is copied for the index.
             let names = classes.iter().flatten().map(|class| class.name().0.len() as u64);
             budget.take_bytes(names.sum(), &part.place)?;
             for (number, class) in classes.into_iter().enumerate() {
                 match class {
-                    Ok(class) => self.classes.push((entry as u32, class)),
+                    Ok(class) => self.classes.push((entry as u32, Box::new(class))),
                     Err(damage) => {
                         self.warnings
                             .push(Warning::new(&part.place, format!("class definition {number} {damage}")));

@@ -107,7 +107,7 @@ pub enum Op<'a> {
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Constant<'a> {
-    /// An `int` or smaller. Null is zero, as in dex.
+    /// An `int` or smaller. Null is zero, as in dex, and so is the `long` that says "no time limit".
     Int(i32),
     /// A string.
     String(Text<'a>),

@@ -4,6 +4,7 @@ mod binary;
 mod by_id;
 mod by_name;
 mod flags;
+mod load_log;
 mod pattern;
 mod text;
 mod usage;
@@ -41,6 +42,8 @@ pub enum ProfileKind {
     Preloaded,
     /// The classes that a JVM loaded, from `-XX:DumpLoadedClassList` or a JDK's `lib/classlist`.
     ClassList,
+    /// The same from `-verbose:class` or `-Xlog:class+load`, which leave out no class loader.
+    LoadLog,
 }
 
 /// One profile, not yet bound to a program.

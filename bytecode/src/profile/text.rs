@@ -1,9 +1,10 @@
-//! Profiles that name their classes: ART's text rules, `preloaded-classes`, and the JVM's class list.
+//! Profiles that name their classes: ART's text rules, `preloaded-classes`, and the JVM's class list and log.
 
 use indexmap::{IndexMap, IndexSet};
 
 use super::{
     MethodFlags, ProfileKind,
+    load_log::loaded_class,
     pattern::{Pattern, has_wildcard},
 };
 use crate::{
@@ -76,7 +77,9 @@ fn without_comment(line: &str) -> &str {
 /// None for a line that several kinds could have: an array, or a class in no package.
 fn kind_shown_by(line: &str) -> Option<ProfileKind> {
     let name = line.split_whitespace().next()?;
-    if line.starts_with('[') {
+    if loaded_class(line).is_some_and(|class| is_class_name(class, '.')) {
+        Some(ProfileKind::LoadLog)
+    } else if line.starts_with('[') {
         None
     } else if line.starts_with('@') || line.contains(" id:") {
         Some(ProfileKind::ClassList)
@@ -121,6 +124,12 @@ impl Rules {
         match kind {
             ProfileKind::Preloaded => self.add_preloaded(line),
             ProfileKind::ClassList => self.add_listed(line),
+            ProfileKind::LoadLog => {
+                // The name of a lambda or another hidden class has a slash, and is in no file.
+                let class = loaded_class(line).filter(|class| is_class_name(class, '.'));
+                self.classes.extend(class.map(|class| class.replace('.', "/").into()));
+                Ok(())
+            }
             _ => self.add_rule(line),
         }
     }

@@ -1,5 +1,6 @@
 //! The classes of a class path, each defined once.
 
+mod index;
 mod paths;
 mod read;
 mod services;
@@ -12,10 +13,14 @@ use std::{
 
 use parking_lot::Mutex;
 
-pub use self::paths::{Paths, Role};
 use self::table::NameTable;
+pub use self::{
+    index::{ClassIndex, FieldIndex, MethodIndex},
+    paths::{Paths, Role},
+};
 use crate::{
     Body, Class, CodeSize, Damage, Field, Mapping, Method, Text, Warning,
+    dex::DexFile,
     input::{self, Archive, Attachment, LoadedDex},
     limits::{self, Budget},
 };
@@ -36,35 +41,6 @@ pub struct Source {
     pub duplicates: usize,
     /// The size of its class or dex files, once inflated.
     pub bytes: u64,
-}
-
-/// A class of a [`Program`]. Indices are dense, and in the order of the path.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct ClassIndex(pub(crate) u32);
-
-impl ClassIndex {
-    /// Its number, below [`Program::class_count`].
-    pub fn index(self) -> usize {
-        self.0 as usize
-    }
-}
-
-/// A method of a [`Program`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct MethodIndex {
-    /// The class that declares it.
-    pub class: ClassIndex,
-    /// Its number there.
-    pub number: u32,
-}
-
-/// A field of a [`Program`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct FieldIndex {
-    /// The class that declares it.
-    pub class: ClassIndex,
-    /// Its number there.
-    pub number: u32,
 }
 
 /// Compiled code from any mix of formats. It can be shared between threads.
@@ -135,6 +111,11 @@ impl Program {
         self.names.find(name.0).is_some()
     }
 
+    /// Why the class of this internal name is on the path, if it is. It is not read.
+    pub(crate) fn role_of(&self, name: Text<'_>) -> Option<Role> {
+        Some(self.source(ClassIndex(self.names.find(name.0)?)).role)
+    }
+
     /// Finds a class by the name that it has in its file, in any spelling.
     pub fn find_as_compiled(&self, name: &str) -> Option<ClassIndex> {
         let name = name.strip_prefix('L').and_then(|name| name.strip_suffix(';')).unwrap_or(name);
@@ -182,6 +163,11 @@ impl Program {
         (0..self.class(class).field_count() as u32).map(move |number| FieldIndex { class, number })
     }
 
+    /// A class's static initializer.
+    pub fn initializer(&self, class: ClassIndex) -> Option<MethodIndex> {
+        self.class(class).initializer().map(|number| MethodIndex { class, number: number as u32 })
+    }
+
     /// A declared method.
     pub fn method(&self, method: MethodIndex) -> Method<'_> {
         self.class(method.class).method(method.number as usize)
@@ -215,14 +201,18 @@ impl Program {
 
     #[cold]
     fn warn_of_code(&self, method: MethodIndex, damage: &Damage) {
-        let (archive, entry) = self.entry(method.class);
         let (class, name) = (self.name(method.class), self.method(method).name);
-        self.warn(
-            archive.warning(
-                entry,
-                input::printable(&format!("{damage}, in the code of {class:.300}.{name:.300}")),
-            ),
-        );
+        self.warn_of_class(method.class, &format!("{damage}, in the code of {class:.300}.{name:.300}"));
+    }
+
+    pub(crate) fn warn_of_class(&self, class: ClassIndex, problem: &str) {
+        let (archive, entry) = self.entry(class);
+        self.warn(archive.warning(entry, input::printable(problem)));
+    }
+
+    /// Those of [`Self::dex_files`] that are inputs.
+    pub(crate) fn input_dex_files(&self) -> impl Iterator<Item = &Arc<DexFile>> {
+        self.dex_files.iter().filter(|dex| self.sources[dex.source].role == Role::Input).map(|dex| &dex.file)
     }
 
     /// The dex files, each at the index of its number. Those of the inputs come first.

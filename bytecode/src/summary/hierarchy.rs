@@ -5,7 +5,6 @@ use std::cmp::Reverse;
 use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 
-use super::input_dex_files;
 use crate::{ClassIndex, Program, Text};
 
 /// How many names a package is counted under: `android.view`, not `android.view.animation`.
@@ -88,7 +87,7 @@ impl MissingClasses {
         let in_class_files = classes.par_iter().flat_map_iter(|&class| {
             program.class(class).pooled_classes().into_iter().filter_map(element_class).filter(is_missing)
         });
-        let dex_files: Vec<_> = input_dex_files(program).collect();
+        let dex_files: Vec<_> = program.input_dex_files().collect();
         let in_dex_files = dex_files.par_iter().flat_map_iter(|dex| {
             let types = (0..dex.type_count()).filter_map(|id| dex.type_descriptor(id));
             types.filter_map(class_in_descriptor).filter(is_missing)

@@ -11,7 +11,7 @@ pub use self::{
     hierarchy::{Depth, MissingClasses},
     profiled::{ProfileSummary, StartupStrings, StringUse},
 };
-use crate::{ClassIndex, MethodIndex, Program, Role, Usage, dex::DexFile};
+use crate::{ClassIndex, MethodIndex, Program, Role, Usage};
 
 /// What a program's inputs hold. Names are the original ones.
 #[derive(Clone, Debug)]
@@ -96,12 +96,17 @@ pub struct Initializer {
 }
 
 impl Summary {
-    /// Counts a program's inputs, in parallel. Code that turns out to be damaged adds to [`Program::warnings`].
+    /// Counts a program's inputs, in parallel. Damaged code, a circular hierarchy and a damaged Android manifest
+    /// add to [`Program::warnings`].
     pub fn of(program: &Program, usage: Option<&Usage>) -> Self {
         let classes: Vec<_> = program.input_classes().collect();
         let count = || classes.par_iter().map(|&class| Counts::of(program, class)).collect::<Vec<_>>();
-        let (counts, (depth, missing)) =
-            rayon::join(count, || (Depth::of(program, &classes), MissingClasses::of(program, &classes)));
+        let survey = || {
+            program.warn_of_circular_hierarchies();
+            _ = program.android_manifest();
+            (Depth::of(program, &classes), MissingClasses::of(program, &classes))
+        };
+        let (counts, (depth, missing)) = rayon::join(count, survey);
 
         let mut in_startup = vec![false; program.class_count()];
         usage.iter().flat_map(|usage| usage.startup_classes()).for_each(|c| in_startup[c.index()] = true);
@@ -117,7 +122,7 @@ impl Summary {
         let (mut initializers, mut dex_bytes) = (Vec::new(), 0);
         for (&class, counts) in classes.iter().zip(&counts) {
             dex_bytes += program.class(class).dex_place().map_or(0, |_| counts.code_bytes);
-            initializers.extend(initializer_of(program, class).map(|method| Initializer {
+            initializers.extend(program.initializer(class).map(|method| Initializer {
                 class: program.name(class),
                 instructions: counts.initializer_instructions,
                 in_startup: in_startup[class.index()] || usage.is_some_and(|u| u.flags(method).is_startup()),
@@ -136,15 +141,6 @@ impl Summary {
             profile: usage.map(|usage| ProfileSummary::of(program, usage, &classes, &in_startup)),
         }
     }
-}
-
-fn input_dex_files(program: &Program) -> impl Iterator<Item = &DexFile> {
-    let inputs = program.dex_files().iter().filter(|dex| program.sources()[dex.source].role == Role::Input);
-    inputs.map(|dex| &*dex.file)
-}
-
-fn initializer_of(program: &Program, class: ClassIndex) -> Option<MethodIndex> {
-    program.class(class).initializer().map(|number| MethodIndex { class, number: number as u32 })
 }
 
 impl Counts {
@@ -189,7 +185,7 @@ impl Counts {
 impl DexCounts {
     fn of(program: &Program, code_units: u64) -> Option<Self> {
         let mut counts = None;
-        for dex in input_dex_files(program) {
+        for dex in program.input_dex_files() {
             let counts = counts.get_or_insert(Self { code_units, ..Self::default() });
             counts.strings += u64::from(dex.string_count());
             counts.types += u64::from(dex.type_count());

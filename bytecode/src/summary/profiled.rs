@@ -5,7 +5,6 @@ use std::cmp::Reverse;
 use foldhash::HashMap;
 use rayon::prelude::*;
 
-use super::initializer_of;
 use crate::{ByFlags, ClassIndex, Constant, MethodIndex, Op, ProfileFit, Program, Text, Usage};
 
 /// The inputs' classes and methods, as some profiles see them.
@@ -59,7 +58,7 @@ impl ProfileSummary {
         for &class in classes {
             summary.startup_classes += u64::from(in_startup[class.index()]);
             summary.preloaded_classes += u64::from(usage.is_preloaded(class));
-            let initializer = initializer_of(program, class);
+            let initializer = program.initializer(class);
             for number in 0..program.class(class).method_count() as u32 {
                 let method = MethodIndex { class, number };
                 let (flags, bytes) = (usage.flags(method), u64::from(program.method(method).code_bytes));

@@ -1,5 +1,6 @@
 //! The readers, through their public API.
 
+mod android_manifest;
 mod dex;
 mod jvm;
 mod mapping;

@@ -1,14 +1,16 @@
 //! The findings that a project has accepted.
 
-use std::{fs, io::Write, path::Path};
+use std::{io::Write, path::Path};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use clinit_analysis::hazards::Finding;
+use clinit_runtime::{Mistake, load_json};
 use serde::{Deserialize, Serialize};
 
 use crate::output::Output;
 
 const VERSION: u32 = 1;
+const LARGEST_MIB: u64 = 64;
 
 #[derive(Deserialize, Serialize)]
 struct Baseline {
@@ -18,9 +20,8 @@ struct Baseline {
 }
 
 pub fn read(path: &Path) -> Result<Vec<String>> {
-    let bytes = fs::read(path).with_context(|| format!("cannot read the baseline {}", path.display()))?;
-    let baseline: Baseline = serde_json::from_str(&encoding_rs::UTF_8.decode(&bytes).0)
-        .with_context(|| format!("{} is not a baseline, such as --write-baseline makes", path.display()))?;
+    let with_help = |mistake: Mistake| mistake.with_help("give a baseline, such as --write-baseline makes");
+    let baseline: Baseline = load_json(path, LARGEST_MIB).map_err(with_help)?;
     ensure!(
         baseline.version == VERSION,
         "{} is a baseline of version {}, and this clinit reads version {VERSION}",

@@ -8,7 +8,7 @@ use anyhow::{Result, ensure};
 use clinit_analysis::Estimate;
 use clinit_capture::Trace;
 use clinit_report::text::count;
-use clinit_runtime::{Format, Options, Step, simulate};
+use clinit_runtime::Format;
 
 use crate::{
     console,
@@ -75,15 +75,12 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     warn(&program.warnings());
     let estimate = estimate?;
     output.write(|out| estimate.scenario.write(format, out))?;
-    summarize(&estimate, args)?;
+    summarize(&estimate, args);
     Ok(ExitCode::SUCCESS)
 }
 
-fn summarize(estimate: &Estimate, args: &Args) -> Result<()> {
-    let (scenario, missing) = (&estimate.scenario, &estimate.missing_classes);
-    let run = simulate(scenario, &Options::default())?;
-    let has_work = |class| scenario.initializer(class).iter().any(|step| matches!(step, Step::Work(_)));
-    let initializers = run.classes.iter().filter(|claimed| has_work(claimed.class)).count();
+fn summarize(estimate: &Estimate, args: &Args) {
+    let missing = &estimate.missing_classes;
     let start = match &estimate.entries[..] {
         [] => "the profile".into(),
         [first, _, _, ..] => format!("{first} and {} more", estimate.entries.len() - 1),
@@ -91,8 +88,8 @@ fn summarize(estimate: &Estimate, args: &Args) -> Result<()> {
     };
     console::note(format_args!(
         "estimated {} with {}, starting from {start}; see `clinit run {}`",
-        count(run.classes.len(), "class"),
-        count(initializers, "initializer"),
+        count(estimate.classes, "class"),
+        count(estimate.initializers, "initializer"),
         args.output.display()
     ));
     for entry in &estimate.idle_entries {
@@ -115,5 +112,4 @@ fn summarize(estimate: &Estimate, args: &Args) -> Result<()> {
     if estimate.reflective_calls > 0 {
         console::note(format_args!("not followed: {}", count(estimate.reflective_calls, "reflective call")));
     }
-    Ok(())
 }

@@ -96,9 +96,9 @@ fn a_baseline_fails_only_on_new_findings_and_outlasts_unrelated_edits() {
 fn a_bad_baseline_is_refused_before_any_work() {
     let scratch = Scratch::new();
     let refused = |baseline: &str| clinit(&["check", "absent.jar", "--baseline", baseline]);
-    refused(&scratch.path("none.json")).assert_refused("cannot read the baseline");
+    refused(&scratch.path("none.json")).assert_refused("none.json: cannot read it");
     refused(&scratch.file("report.json", json!({ "version": 1, "findings": [] })))
-        .assert_refused("is not a baseline");
+        .assert_refused("such as --write-baseline makes");
     refused(&scratch.file("later.json", json!({ "version": 2, "accepted": [] })))
         .assert_refused("of version 2");
 }

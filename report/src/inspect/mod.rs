@@ -52,6 +52,7 @@ fn kind_words(kind: ProfileKind) -> (&'static str, &'static str) {
         ProfileKind::Binary015 => ("binary-015", "binary profile 015"),
         ProfileKind::Preloaded => ("preloaded-classes", "list of preloaded classes"),
         ProfileKind::ClassList => ("class-list", "JVM class list"),
+        ProfileKind::LoadLog => ("load-log", "JVM log of loaded classes"),
         _ => ("other", "profile"),
     }
 }

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use serde::Serialize;
 
-use super::{RunReport, json::GroupOf};
+use super::{RunReport, sums::Group};
 use crate::text::spreadsheet_text;
 
 impl RunReport<'_> {
@@ -17,7 +17,7 @@ impl RunReport<'_> {
         match self.view.group_by {
             Some(by) => {
                 let (groups, _) = self.top_groups(by, self.order());
-                write_rows(out, origin, groups.iter().map(|row| GroupOf::new(row, spreadsheet_text)))
+                write_rows(out, origin, groups.iter().map(|row| Group::new(row, spreadsheet_text)))
             }
             None => {
                 let claims = self.top_classes(self.order());

@@ -2,11 +2,16 @@
 
 use std::io::{self, Write};
 
-use clinit_runtime::{ClaimId, Ending, Engine, Reason, Recording, Repeats, Run, Stuck, ThreadRun, Totals};
+use clinit_runtime::{ClaimId, Ending, Engine, Reason, Recording, Repeats, Run, Stuck, ThreadRun};
 use clinit_stats::{Histograms, Spread};
 use serde::Serialize;
 
-use super::{Column, RunReport, path::LegJson, rows::Row, what_if::WhatIfJson};
+use super::{
+    Column, RunReport,
+    path::LegJson,
+    sums::{Group, Sums},
+    what_if::WhatIfJson,
+};
 use crate::{
     json::{Lazy, Percentiles, VERSION, write_json},
     recordings::RecordingsJson,
@@ -44,50 +49,9 @@ struct Report<'a, Classes> {
     #[serde(skip_serializing_if = "Option::is_none")]
     group_by: Option<&'static str>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    groups: Option<Vec<Group<'a>>>,
+    groups: Option<Vec<Group<&'a str>>>,
     classes: Classes,
     marks: Vec<Mark<'a>>,
-}
-
-#[derive(Serialize)]
-pub(crate) struct Sums {
-    initialized: u64,
-    failed: u64,
-    unfinished: u64,
-    inclusive_ns: u128,
-    supers_ns: u128,
-    exclusive_ns: u128,
-    triggered_ns: u128,
-    blocked_ns: u128,
-    self_ns: u128,
-    loading_ns: u128,
-    all_loading_ns: u128,
-    art: Art,
-}
-
-#[derive(Serialize)]
-struct Art {
-    class_init_count: u64,
-    class_init_time_ns: u128,
-}
-
-impl From<&Totals> for Sums {
-    fn from(totals: &Totals) -> Self {
-        Self {
-            initialized: totals.initialized,
-            failed: totals.failed,
-            unfinished: totals.unfinished,
-            inclusive_ns: totals.inclusive_ns,
-            supers_ns: totals.supers_ns(),
-            exclusive_ns: totals.exclusive_ns,
-            triggered_ns: totals.triggered_ns,
-            blocked_ns: totals.blocked_ns,
-            self_ns: totals.self_ns,
-            loading_ns: totals.loading_ns,
-            all_loading_ns: totals.all_loading_ns,
-            art: Art { class_init_count: totals.initialized, class_init_time_ns: totals.art_init_time_ns },
-        }
-    }
 }
 
 #[derive(Serialize)]
@@ -133,43 +97,6 @@ pub(crate) struct ClassJson<Text> {
     site: Option<Text>,
     source: Option<Text>,
     generated: bool,
-}
-
-/// Also a row of the CSV report.
-#[derive(Default, Serialize)]
-pub(super) struct GroupOf<Text> {
-    name: Text,
-    classes: u64,
-    start_ns: u64,
-    inclusive_ns: u128,
-    supers_ns: u128,
-    exclusive_ns: u128,
-    triggered_ns: u128,
-    blocked_ns: u128,
-    self_ns: u128,
-    loading_ns: u128,
-    load_cost_ns: u128,
-}
-
-type Group<'a> = GroupOf<&'a str>;
-
-impl<Text> GroupOf<Text> {
-    pub fn new<'a>(row: &Row<'a>, text: impl Fn(&'a str) -> Text) -> Self {
-        let totals = &row.totals;
-        Self {
-            name: text(row.name),
-            classes: totals.claimed(),
-            start_ns: row.start_ns,
-            inclusive_ns: totals.inclusive_ns,
-            supers_ns: totals.supers_ns(),
-            exclusive_ns: totals.exclusive_ns,
-            triggered_ns: totals.triggered_ns,
-            blocked_ns: totals.blocked_ns,
-            self_ns: totals.self_ns,
-            loading_ns: totals.loading_ns,
-            load_cost_ns: row.load_cost_ns,
-        }
-    }
 }
 
 #[derive(Serialize)]

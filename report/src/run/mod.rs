@@ -2,10 +2,12 @@
 
 mod csv;
 mod folded;
+mod headline;
 mod json;
 mod path;
 mod perfetto;
 mod rows;
+mod sums;
 mod table;
 mod warnings;
 mod what_if;
@@ -14,8 +16,9 @@ use clinit_analysis::CriticalPath;
 use clinit_runtime::{Engine, Repeats, Run, Scenario};
 
 use crate::Recordings;
-pub(crate) use json::{ClassJson, StuckThread, Sums, reason_word, state_word};
+pub(crate) use json::{ClassJson, StuckThread, reason_word, state_word};
 pub use rows::{Column, GroupBy};
+pub(crate) use sums::Sums;
 pub(crate) use table::ending_note;
 pub use warnings::RunWarning;
 pub(crate) use what_if::WhatIfJson;

@@ -5,7 +5,7 @@ use std::{
     io::{self, Write},
 };
 
-use clinit_runtime::{Blocker, Ending, Engine, Repeats, Stuck, ThreadRun, Totals};
+use clinit_runtime::{Ending, Repeats, Totals};
 use clinit_stats::Spread;
 
 use super::{Column, RunReport, rows::Row};
@@ -35,78 +35,6 @@ impl RunReport<'_> {
         self.write_sums(out)?;
         self.write_threads(out)?;
         self.write_top(out)
-    }
-
-    pub(crate) fn write_headline(&self, out: &mut dyn Write) -> io::Result<()> {
-        let (run, milestone) = (self.run, self.milestone());
-        writeln!(out, "{DIM}{}{DIM:#}", self.facts().join(", "))?;
-        match &run.startup {
-            Some(startup) => {
-                write!(out, "{BOLD}Startup: {}{BOLD:#} to {milestone}", time(startup.at_ns))?;
-                if time(run.wall_ns) != time(startup.at_ns) {
-                    write!(out, "; the run ends at {}", time(run.wall_ns))?;
-                }
-                writeln!(out)?;
-            }
-            None => writeln!(out, "{BOLD}Startup never reaches {milestone}{BOLD:#}")?,
-        }
-        self.recordings.iter().try_for_each(|recordings| recordings.write_line(out))?;
-        match run.deadlock.iter().map(|stuck| stuck.since_ns).max() {
-            Some(since_ns) => writeln!(out, "\n{ALARM}Deadlock{ALARM:#} at {}", time(since_ns)),
-            None => Ok(()),
-        }
-    }
-
-    /// What was run, and how.
-    pub(crate) fn facts(&self) -> Vec<String> {
-        let Self { scenario, run, .. } = *self;
-        let info = scenario.info();
-        let facts = [
-            info.name.as_deref().map(|name| shortened(name, 60)),
-            Some(match info.origin {
-                clinit_runtime::Origin::Estimated => "estimated from bytecode, not measured".into(),
-                origin => origin.as_str().into(),
-            }),
-            info.recording
-                .as_ref()
-                .and_then(|recording| recording.jvm.as_deref())
-                .map(|jvm| shortened(jvm, 60)),
-            (self.engine == Engine::Threads).then(|| "on real threads".into()),
-            self.scheduled.then(|| "by a schedule, one thread at a time".into()),
-            run.cores.map(|cores| count(cores.get() as usize, "core")),
-        ];
-        facts.into_iter().flatten().collect()
-    }
-
-    pub(crate) fn milestone(&self) -> String {
-        let Self { scenario, run, .. } = *self;
-        let main_ended =
-            |main: &ThreadRun| main.thread == scenario.threads()[0] && main.ending != Ending::Unfinished;
-        match run.until {
-            Some(mark) => format!("the mark {}", printable(scenario.mark_name(mark))),
-            None if run.startup.is_some() && !run.threads.iter().any(main_ended) => {
-                "the end of the run".into()
-            }
-            None => "the end of the main thread".into(),
-        }
-    }
-
-    pub(crate) fn write_stuck(&self, out: &mut dyn Write, deadlock: &[Stuck]) -> io::Result<()> {
-        let scenario = self.scenario;
-        for stuck in deadlock {
-            write!(out, "  {}", printable(scenario.thread_name(stuck.thread)))?;
-            if let Some(class) = stuck.within {
-                write!(out, ", initializing {},", printable(scenario.class_name(class)))?;
-            }
-            let name = printable(scenario.blocker_name(stuck.waits_for));
-            write!(out, " waits for the {} {name}", stuck.waits_for.kind())?;
-            match (stuck.waits_for, stuck.held_by) {
-                (Blocker::Thread(_), _) => writeln!(out, " to end")?,
-                (_, Some(holder)) => writeln!(out, ", held by {}", printable(scenario.thread_name(holder)))?,
-                (_, None) => writeln!(out, ", which nobody can signal")?,
-            }
-        }
-        Ok(())
     }
 
     fn write_repeats(&self, out: &mut dyn Write, repeats: &Repeats) -> io::Result<()> {

@@ -6,10 +6,7 @@ use clinit_analysis::{Action, Change, Saving, SideEffect, WhatIf};
 use clinit_runtime::Run;
 use serde::Serialize;
 
-use super::{
-    RunReport,
-    json::{Sums, outcome_word},
-};
+use super::{RunReport, json::outcome_word, sums::Sums};
 use crate::{
     grid::{BOLD, DIM, write_grid},
     text::{Unit, count, printable, saving, thousands},

@@ -7,9 +7,9 @@ mod shapes;
 mod step_text;
 mod write;
 
-use std::{fs::File, io::Read, path::Path};
+use std::{fs::File, io::Read, marker::PhantomData, path::Path};
 
-use serde::de::DeserializeSeed;
+use serde::de::{DeserializeOwned, DeserializeSeed};
 
 use crate::{Mistake, Scenario};
 
@@ -120,6 +120,14 @@ fn parse_stream<T>(
         return Err(mistake.at(&text, offset));
     }
     parse(&text)
+}
+
+/// Reads another of clinit's JSON files as a scenario's is read, with the place of a mistake.
+pub fn load_json<T: DeserializeOwned>(path: &Path, largest_mib: u64) -> Result<T, Mistake> {
+    let parse = |text: &str| Format::Json.feed(text, PhantomData);
+    (File::open(path).map_err(|error| unreadable(&error)))
+        .and_then(|file| parse_file(file, largest_mib, &format!("{largest_mib} MiB"), parse))
+        .map_err(|mistake| mistake.in_file(path))
 }
 
 impl Scenario {

@@ -26,16 +26,17 @@ impl Lowering<'_> {
     pub(super) fn instruction(&mut self, opcode: u8, next: usize) -> Result<bool, Damage> {
         let operands = &mut self.code.cursor(self.at + 1);
         let op = match opcode {
-            0x00 => return Ok(true),                          // nop
-            0x01 => self.int(0)?,                             // aconst_null
-            0x02..=0x08 => self.int(i32::from(opcode) - 3)?,  // iconst_<i>
-            0x09 | 0x0a | 0x0e | 0x0f => self.opaque(0, 2)?,  // lconst_<l>, dconst_<d>
-            0x0b..=0x0d => self.opaque(0, 1)?,                // fconst_<f>
-            0x10 => self.int((operands.u8()? as i8).into())?, // bipush
-            0x11 => self.int(short(operands)?)?,              // sipush
-            0x12 => self.constant(operands.u8()?.into(), 1)?, // ldc
-            0x13 => self.constant(operands.u16_be()?, 1)?,    // ldc_w
-            0x14 => self.constant(operands.u16_be()?, 2)?,    // ldc2_w
+            0x00 => return Ok(true),                                             // nop
+            0x01 => self.int(0)?,                                                // aconst_null
+            0x02..=0x08 => self.int(i32::from(opcode) - 3)?,                     // iconst_<i>
+            0x09 => Op::Constant { to: self.push(2)?, value: Constant::Int(0) }, // lconst_0
+            0x0a | 0x0e | 0x0f => self.opaque(0, 2)?,                            // lconst_1, dconst_<d>
+            0x0b..=0x0d => self.opaque(0, 1)?,                                   // fconst_<f>
+            0x10 => self.int((operands.u8()? as i8).into())?,                    // bipush
+            0x11 => self.int(short(operands)?)?,                                 // sipush
+            0x12 => self.constant(operands.u8()?.into(), 1)?,                    // ldc
+            0x13 => self.constant(operands.u16_be()?, 1)?,                       // ldc_w
+            0x14 => self.constant(operands.u16_be()?, 2)?,                       // ldc2_w
             0x15..=0x19 => self.load(opcode - 0x15, operands.u8()?.into())?,
             0x1a..=0x2d => self.load((opcode - 0x1a) / 4, u32::from(opcode - 0x1a) % 4)?,
             0x32 => Op::ArrayLoad { array: self.pop(2)?, to: self.push(1)? },

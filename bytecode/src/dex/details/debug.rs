@@ -52,7 +52,7 @@ impl DebugDetails {
         "special",
     ];
 
-    pub(super) fn of(classes: &[DexClass]) -> Self {
+    pub(super) fn of<'a>(classes: &'a [DexClass]) -> Self {
         let mut starts: Vec<_> = (classes.par_iter())
             .flat_map_iter(|class| {
                 class
@@ -62,7 +62,13 @@ impl DebugDetails {
             .collect();
         starts.par_sort_unstable_by_key(|(file, start)| (*file, start.offset()));
         starts.dedup_by_key(|(file, start)| (*file, start.offset()));
-        let items: Vec<_> = starts.par_iter().filter_map(|&(_, start)| Item::read(start).ok()).collect();
+        // An item ends before the next begins. Otherwise each could run through all the others.
+        let read = |(at, &(file, start)): (usize, &(u32, Cursor<'a>))| {
+            let next = starts.get(at + 1).filter(|next| next.0 == file);
+            let room = next.map_or(start.rest().len(), |next| next.1.offset() - start.offset());
+            Item::read(Cursor::new(start.rest().get(..room)?, 0)).ok()
+        };
+        let items: Vec<_> = starts.par_iter().enumerate().filter_map(read).collect();
 
         let Counts { mut details, bytes, opcodes } = sum::over(&items, Counts::add_item);
         details.entropy_bytes = bytes.entropy_bytes();

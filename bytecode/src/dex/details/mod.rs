@@ -19,7 +19,7 @@ use rayon::prelude::*;
 use sum::summable;
 
 use super::{DexClass, DexFile, code::Code, instruction::Instruction};
-use crate::{Program, Role};
+use crate::Program;
 
 /// A group of statistics.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -78,16 +78,13 @@ pub struct DexDetails {
 impl DexDetails {
     /// Counts the dex files among a program's inputs, in parallel. None if there are none.
     pub fn of(program: &Program, details: &[Detail]) -> Option<Self> {
-        let inputs =
-            program.dex_files().iter().filter(|dex| program.sources()[dex.source].role == Role::Input);
-        let files: Vec<_> = inputs.map(|dex| &dex.file).collect();
+        let files: Vec<_> = program.input_dex_files().collect();
         (!files.is_empty()).then(|| Self::of_files(&files, details))
     }
 
     fn of_files(files: &[&Arc<DexFile>], details: &[Detail]) -> Self {
-        let classes: Vec<_> = (files.par_iter())
-            .flat_map(|dex| (0..dex.class_count()).into_par_iter().filter_map(|at| dex.class(at).ok()))
-            .collect();
+        let classes: Vec<_> =
+            files.par_iter().flat_map_iter(|dex| dex.classes().into_iter().flatten().flatten()).collect();
         let wanted = |detail| details.contains(&detail);
         Self {
             files: Amount {

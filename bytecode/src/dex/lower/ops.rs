@@ -42,6 +42,8 @@ impl<'a> Lowering<'a, '_> {
             0x13 => constant(Constant::Int(instruction.short(1)))?,
             0x14 => constant(Constant::Int(instruction.int(1)))?,
             0x15 => constant(Constant::Int(instruction.short(1) << 16))?,
+            // const-wide/16
+            0x16 if instruction.short(1) == 0 => constant(Constant::Int(0))?,
             0x1a => constant(Constant::String(dex.string(instruction.unit(1), from)?))?,
             0x1b => constant(Constant::String(dex.string(instruction.int(1) as u32, from)?))?,
             0x1c => constant(Constant::Class(class()?))?,

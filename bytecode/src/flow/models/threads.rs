@@ -98,8 +98,10 @@ impl<'p> Tracer<'p> {
                 }
                 return Some(self.future(call, task.as_slice()));
             }
-            // With an argument the wait has a time limit, and so ends.
-            Kind::Await if declared.is_empty() => {
+            // Any other argument is a time limit, so that the wait ends. Only `Thread.join` takes zero for none.
+            Kind::Await
+                if declared.iter().all(|&(of, value)| (of == "J" || of == "I") && value == Value::Int(0)) =>
+            {
                 self.tasks_of(receiver).into_iter().for_each(|task| self.walk.note(Effect::Await(task)));
             }
             Kind::Await => {}

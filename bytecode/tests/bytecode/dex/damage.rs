@@ -1,6 +1,6 @@
 use std::sync::LazyLock;
 
-use clinit_bytecode::{Detail, DexDetails, Program};
+use clinit_bytecode::{Detail, DexDetails, Program, summary::Summary};
 
 use super::{class, read};
 
@@ -132,6 +132,67 @@ fn strings_that_overlap_are_refused() {
     let (long_string, ids) = (dex.len() - 0x2003, get(&dex, STRINGS));
     (0..get(&dex, STRING_COUNT)).for_each(|id| set(&mut dex, ids + 4 * id, long_string));
     assert_refused(&dex, "strings take over 8 times the file's size");
+}
+
+/// A class of a long method and of `others` that are made to share its code.
+fn sharing(body: &str, others: usize) -> Option<Vec<u8>> {
+    let method = |name: String, body| {
+        format!(".method static {name}()V\n.registers 0\n{body}\nreturn-void\n.end method\n")
+    };
+    let rest: String = (0..others).map(|number| method(format!("b{number}"), "")).collect();
+    let mut dex = clinit_testkit::smali(&format!(
+        ".class LA;\n.super Ljava/lang/Object;\n{}{rest}",
+        method("a".into(), body)
+    ))?;
+    let (old, new) = (get(&dex, get(&dex, CLASSES) + 24), dex.len());
+    // With under 128 methods, each count takes a byte. So do a method's id and its flags, which its code follows.
+    let code = &dex[old + 6..];
+    let code = &code[..=code.iter().position(|&byte| byte < 0x80).unwrap()];
+    let members = [&dex[old..old + 6], code, &[&[1, 8], code].concat().repeat(others)].concat();
+    dex.extend(members);
+    let definition = get(&dex, CLASSES);
+    set(&mut dex, definition + 24, new);
+    Some(dex)
+}
+
+#[test]
+fn methods_share_only_so_much_code() {
+    let handlers: String =
+        (0..60).map(|number| format!(".catch LE{number}; {{:start .. :end}} :end\n")).collect();
+    let tries: String = (0..60)
+        .map(|number| {
+            format!(":a{number}\nnop\n:b{number}\nnop\n")
+                + &handlers.replace(":start .. :end", &format!(":a{number} .. :b{number}"))
+        })
+        .collect();
+    for body in ["nop\n".repeat(2000), tries + ":end"] {
+        let Some(few) = sharing(&body, 3) else { return };
+        let program = read(&few).unwrap();
+        assert_eq!(class(&program, "A").code_size(3), class(&program, "A").code_size(0));
+        assert_refused(
+            &sharing(&body, 120).unwrap(),
+            "its methods share code of over 8 times the file's size",
+        );
+    }
+}
+
+#[test]
+fn a_class_that_is_its_own_supertype_is_a_warning() {
+    let Some(dex) = clinit_testkit::smali(
+        ".class LA;\n.super LB;\n.class LB;\n.super LA;\n.class LBelow;\n.super LA;
+         .class interface LI;\n.super Ljava/lang/Object;\n.implements LI;
+         .class interface LTop;\n.super Ljava/lang/Object;
+         .class interface LSide;\n.super Ljava/lang/Object;\n.implements LTop;
+         .class LDiamond;\n.super Ljava/lang/Object;\n.implements LSide;\n.implements LTop;",
+    ) else {
+        return;
+    };
+    let program = read(&dex).unwrap();
+    assert_eq!(Summary::of(&program, None).total.classes, 7);
+    let problems: Vec<_> = program.warnings().into_iter().map(|warning| warning.problem).collect();
+    let [class, interface] = &problems[..] else { panic!("{problems:?}") };
+    assert!(class.starts_with("A is its own") || class.starts_with("B is its own"), "{class}");
+    assert_eq!(interface, "I is its own supertype, so no runtime can load it");
 }
 
 #[test]

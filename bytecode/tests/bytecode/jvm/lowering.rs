@@ -195,7 +195,7 @@ fn swap_and_the_deepest_dup() {
     );
     assert_eq!(
         lower(&[0x09, 0x09, 0x5e, RETURN], &[]),
-        "r4 = ?; r6 = ?; r9 = r7; r8 = r6; r7 = r5; r6 = r4; r4 = r8; r5 = r9; return"
+        "r4 = 0; r6 = 0; r9 = r7; r8 = r6; r7 = r5; r6 = r4; r4 = r8; r5 = r9; return"
     );
 }
 

@@ -1,7 +1,7 @@
 use std::process::Command;
 
 use clinit_bytecode::{Paths, Profile, ProfileKind, Program, Role, Usage};
-use clinit_testkit::{jdks, stdout_of};
+use clinit_testkit::{jdks, jdks_from, stdout_of};
 
 use super::{App, SHOP, counts, flags_of, parse, refusal, startup_classes};
 
@@ -150,5 +150,35 @@ fn a_real_jvms_class_list_names_what_it_loaded() {
 
         let bundled = Profile::load(&jdk.home.join("lib/classlist")).unwrap();
         assert!(bundled.kind() == ProfileKind::ClassList && bundled.rule_counts().classes > 1000);
+    }
+}
+
+#[test]
+fn a_real_jvms_log_has_the_classes_of_every_loader() {
+    let source = r#"// Main.java
+        public class Main { static class Unused {} public static class Plugin {}
+            public static void main(String[] args) throws Exception {
+                ((Runnable) () -> System.out.println("a line of its own; source: unknown")).run();
+                java.net.URL[] here = { Main.class.getProtectionDomain().getCodeSource().getLocation() };
+                Class.forName("Main$Plugin", true, new java.net.URLClassLoader(here, null));
+            } }"#;
+    for jdk in jdks_from(8) {
+        let classes = jdk.compile(source);
+        let program = Program::read(&Paths::new([classes.path()]).with_jdk(jdk.home.clone())).unwrap();
+        let has_xlog = jdk.home.join("lib/modules").exists();
+        for flag in ["-verbose:class"].into_iter().chain(has_xlog.then_some("-Xlog:class+load::none")) {
+            let log = parse(stdout_of(
+                Command::new(jdk.tool("java")).args([flag, "-cp", ".", "Main"]).current_dir(&classes),
+            ));
+            assert_eq!(log.kind(), ProfileKind::LoadLog);
+            let usage = Usage::new(&program, &[log]);
+            let names = startup_classes(&program, &usage);
+            assert_eq!(names[0], "java.lang.Object");
+            assert_eq!(
+                Vec::from_iter(names.iter().filter(|name| name.starts_with("Main"))),
+                ["Main", "Main$Plugin"]
+            );
+            assert_eq!(usage.warnings(), []);
+        }
     }
 }

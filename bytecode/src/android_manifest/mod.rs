@@ -1,0 +1,94 @@
+//! The classes that Android starts an app with, from `AndroidManifest.xml`: binary XML in an APK, and a protocol
+//! buffer in a bundle.
+
+mod binary_xml;
+mod tree;
+
+use prost::Message;
+
+use self::tree::{Element, Node};
+use crate::{ClassIndex, Program, Warning, input::AttachmentKind};
+
+/// What Android makes when the user opens an app, in this order. A class that the program lacks is a warning.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct AndroidStart {
+    /// Its `Application`, whose `onCreate` comes only after the providers'.
+    pub application: Option<ClassIndex>,
+    /// The content providers of its main process, each followed by its App Startup initializers.
+    pub providers: Vec<ClassIndex>,
+    /// Its launcher activity, and for a test APK its instrumentation.
+    pub launched: Vec<ClassIndex>,
+}
+
+#[doc(hidden)]
+impl Program {
+    /// What the manifest of an APK or bundle starts. For any other program that is nothing.
+    pub fn android_start(&self) -> AndroidStart {
+        let Some((place, root)) = self.android_manifest() else { return AndroidStart::default() };
+        let find = |name: String| {
+            let found = self.find_named(&name);
+            if found.is_none() && !name.starts_with("android.") {
+                self.warn(Warning::new(&place, format!("it starts {name}, which the program lacks")));
+            }
+            found
+        };
+        let [mut application, providers, launched] =
+            entries(&root).map(|names| names.into_iter().filter_map(find).collect::<Vec<_>>());
+        AndroidStart { application: application.pop(), providers, launched }
+    }
+
+    /// The place and the root of the first compiled manifest. One that is damaged is a warning.
+    pub(crate) fn android_manifest(&self) -> Option<(String, Element)> {
+        let manifest = self.attachments().iter().find(|it| it.kind == AttachmentKind::AndroidManifest)?;
+        let place = manifest.place();
+        let root =
+            manifest.read().and_then(|data| parse(&data).map_err(|problem| Warning::new(&place, problem)));
+        Some((place, root.map_err(|warning| self.warn(warning)).ok()??))
+    }
+}
+
+/// None for an AAR's manifest, which is text and starts nothing.
+fn parse(data: &[u8]) -> Result<Option<Element>, String> {
+    let root = match data.starts_with(&binary_xml::MAGIC) {
+        true => binary_xml::parse(data).map_err(|damage| damage.to_string())?,
+        false => Node::decode(data).ok().and_then(|node| node.element),
+    };
+    match root.filter(|root| root.name == "manifest") {
+        None if !encoding_rs::UTF_8.decode(data).0.trim_start().starts_with('<') => {
+            Err("this is no Android manifest, in binary XML, protocol buffer or text; build the app again"
+                .into())
+        }
+        root => Ok(root),
+    }
+}
+
+/// The names for each part of an [`AndroidStart`].
+fn entries(manifest: &Element) -> [Vec<String>; 3] {
+    let [mut applications, mut providers, mut launched] = [const { Vec::new() }; 3];
+    for application in manifest.children("application") {
+        applications.extend(application.attribute("name"));
+        for provider in application.children("provider").filter(|it| it.attribute("process").is_none()) {
+            let initializers = provider
+                .children("meta-data")
+                .filter(|data| data.attribute("value") == Some("androidx.startup"));
+            providers
+                .extend([provider].into_iter().chain(initializers).filter_map(|it| it.attribute("name")));
+        }
+        let is_launcher = |activity: &&Element| {
+            let mut categories =
+                activity.children("intent-filter").flat_map(|filter| filter.children("category"));
+            categories.any(|category| category.attribute("name") == Some("android.intent.category.LAUNCHER"))
+        };
+        let launcher = application.children("activity").find(is_launcher);
+        launched
+            .extend(launcher.and_then(|alias| alias.attribute("targetActivity").or(alias.attribute("name"))));
+    }
+    launched.extend(manifest.children("instrumentation").filter_map(|it| it.attribute("name")));
+    let package = manifest.attribute("package").unwrap_or_default();
+    let whole = |name: &str| match name.find('.') {
+        Some(0) | None => format!("{package}.{}", name.trim_start_matches('.')),
+        Some(_) => name.into(),
+    };
+    [applications, providers, launched].map(|names| names.into_iter().map(whole).collect())
+}
