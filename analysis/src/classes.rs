@@ -28,8 +28,11 @@ pub fn select_classes(scenario: &Scenario, pattern: &str) -> Result<Vec<ClassId>
     match found.len() {
         0 => {
             let names = graph.declared().map(|id| graph.name(id));
-            let help = did_you_mean(&pattern, names)
-                .unwrap_or("a glob must match a whole name, as `*.json.*` does".into());
+            let otherwise = match is_glob {
+                true => "a glob must match a whole name, as `*.json.*` does",
+                false => "a recording, trace or estimate has only the classes that its startup initializes",
+            };
+            let help = did_you_mean(&pattern, names).unwrap_or(otherwise.into());
             Err(Mistake::new(format!("no class matches `{pattern}`")).with_help(help))
         }
         2.. if !is_glob => Err(ambiguous(scenario, &pattern, &found)),

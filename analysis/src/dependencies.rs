@@ -8,7 +8,7 @@ use clinit_runtime::{ClaimId, ClassId, Mistake, Run, Scenario, Step};
 use foldhash::{HashMap, HashSet};
 use petgraph::{algo::kosaraju_scc, graph::DiGraph};
 
-use crate::{is_platform, needs::Needs};
+use crate::{FieldRead, field_reads::field_reads, is_platform, needs::Needs};
 
 /// A use that is less likely than this closes no cycle.
 const LEAST_LIKELIHOOD: f32 = 1.0 / 16.0;
@@ -32,6 +32,8 @@ struct Code {
     users: Vec<(ClassId, bool)>,
     /// What its initializer uses, in order, and whether that is sure.
     initializer: Vec<(ClassId, bool)>,
+    /// Of its static fields, by the classes of startup.
+    reads: Vec<FieldRead>,
 }
 
 impl Dependencies {
@@ -67,6 +69,15 @@ impl Dependencies {
             }
             classes[class.index()] = Some(code);
         }
+        let in_startup = run.claims().filter(|&(claim, _)| run.startup_timing(claim).is_some());
+        let readers = in_startup.filter_map(|(_, claimed)| program.find_named(graph.name(claimed.class)));
+        for (owner, reads) in
+            field_reads(program, &mut tracer, readers.filter(|index| ids.contains_key(index)))
+        {
+            if let Some(code) = ids.get(&owner).and_then(|class| classes[class.index()].as_mut()) {
+                code.reads = reads;
+            }
+        }
         let mut dependencies = Self { classes, cycle_entries: HashMap::default(), unknown };
         dependencies.find_cycles(scenario, run);
         dependencies
@@ -80,6 +91,12 @@ impl Dependencies {
     /// How many it lacks. What those use stays unseen.
     pub fn unknown_classes(&self) -> usize {
         self.unknown
+    }
+
+    /// Where the classes of startup read this class's static fields, outside its initializer. `None` if the program
+    /// lacks it.
+    pub fn field_reads(&self, class: ClassId) -> Option<&[FieldRead]> {
+        self.code(class).map(|code| &code.reads[..])
     }
 
     fn code(&self, class: ClassId) -> Option<&Code> {

@@ -35,8 +35,10 @@ mod critical_path;
 mod dependencies;
 pub mod diff;
 mod estimate;
+mod field_reads;
 pub mod hazards;
 mod needs;
+mod typical;
 mod what_if;
 mod why;
 
@@ -46,6 +48,8 @@ pub use classes::select_classes;
 pub use critical_path::{CriticalPath, Leg};
 pub use dependencies::Dependencies;
 pub use estimate::Estimate;
+pub use field_reads::FieldRead;
+pub use typical::TypicalTimes;
 pub use what_if::{Action, Change, Saving, SideEffect, WhatIf, prediction_options};
 pub use why::Why;
 #[doc(hidden)]

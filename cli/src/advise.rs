@@ -47,7 +47,8 @@ Exit status:
 
 pub fn run(args: &Args) -> Result<ExitCode> {
     let (output, format) = args.output.open(&[&args.scenario])?;
-    let input = Input::load(&args.scenario, &args.how.options())?;
+    let mut input = Input::load(&args.scenario, &args.how.options())?;
+    input.scenario = input.typical()?.into_owned();
     let options = prediction_options(&input.scenario, &args.how.options());
     let run = input.run(Engine::Virtual, &options)?;
     let code = dependencies(&args.program, &input, &run)?;
@@ -58,7 +59,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
 
     let path = CriticalPath::of(&run);
     let of_run = input.report(&run, &path, args.top);
-    let report = AdviceReport::new(of_run, &advice);
+    let report = AdviceReport::new(of_run, &advice).with_code(code.as_ref());
     match format {
         TableOrJson::Table => output.write_styled(|out| report.write_table(out))?,
         TableOrJson::Json => output.write(|out| report.write_json(out))?,

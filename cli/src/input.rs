@@ -1,13 +1,14 @@
 //! The scenario that a command works on: a file, standard input, or the median run of a folder.
 
 use std::{
+    borrow::Cow,
     fs, io,
     num::NonZeroU32,
     path::{Path, PathBuf},
 };
 
 use anyhow::{Context, Result, ensure};
-use clinit_analysis::{CriticalPath, Saving};
+use clinit_analysis::{CriticalPath, Saving, TypicalTimes};
 use clinit_report::{Recordings, RunReport};
 use clinit_runtime::{Engine, Format, Mistake, Options, Run, Scenario};
 
@@ -37,6 +38,7 @@ pub struct Input {
     file: PathBuf,
     /// If it is one of a folder.
     pub recordings: Option<Recordings>,
+    times: TypicalTimes,
 }
 
 /// What each command says of its SCENARIO.
@@ -74,7 +76,7 @@ impl Input {
             false => (Scenario::load(file), file),
         };
         let scenario = scenario.map_err(|mistake| mistake.in_file(file))?;
-        Ok(Self { scenario, file: file.into(), recordings: None })
+        Ok(Self { scenario, file: file.into(), recordings: None, times: TypicalTimes::default() })
     }
 
     pub fn load(path: &Path, options: &Options) -> Result<Self> {
@@ -90,11 +92,13 @@ impl Input {
         if !path.is_dir() {
             return Self::from_file(path);
         }
-        let (mut recordings, mut ranked) = (Recordings::default(), Vec::new());
+        let (mut recordings, mut ranked, mut times) =
+            (Recordings::default(), Vec::new(), TypicalTimes::default());
         for file in files(path)? {
             let input = Self::from_file(&file)?;
             let run = input.run(Engine::Virtual, options)?;
             recordings.savings.extend(saving(&input.scenario, &run));
+            times.add(&input.scenario);
             recordings.startup_ns.push(run.startup_ns());
             recordings.deadlocked.extend((!run.deadlock.is_empty()).then(|| name_of(&file)));
             ranked.push((run.startup.is_none(), run.startup_ns(), file));
@@ -110,7 +114,15 @@ impl Input {
         let reached = recordings.startup_ns.iter().flatten().count();
         let (.., median) = &ranked[reached.saturating_sub(1) / 2];
         recordings.replayed = name_of(median);
-        Ok(Self { recordings: Some(recordings), ..Self::from_file(median)? })
+        Ok(Self { recordings: Some(recordings), times, ..Self::from_file(median)? })
+    }
+
+    /// What to give advice on. For a folder, its median run with each class's median times.
+    pub fn typical(&self) -> Result<Cow<'_, Scenario>> {
+        match self.recordings {
+            Some(_) => self.blame(self.times.apply_to(&self.scenario)).map(Cow::Owned),
+            None => Ok(Cow::Borrowed(&self.scenario)),
+        }
     }
 
     pub fn run(&self, engine: Engine, options: &Options) -> Result<Run> {

@@ -172,10 +172,11 @@ pub fn run(args: &Args) -> Result<ExitCode> {
             page.before = what_if.is_some().then(|| RunReport::new(&input.scenario, &run));
             // A what-if is advice being tried, and a schedule is there for its deadlock.
             let is_as_written = what_if.is_none() && args.schedule.is_none();
-            let advised = is_as_written.then(|| advised(&input.scenario, &options)).flatten();
+            let typical = input.typical()?;
+            let advised = is_as_written.then(|| advised(&typical, &options)).flatten();
             page.advice = advised
                 .as_ref()
-                .map(|(run, advice)| AdviceReport::new(RunReport::new(&input.scenario, run), advice));
+                .map(|(run, advice)| AdviceReport::new(RunReport::new(&typical, run), advice));
             output.write(|out| page.write_html(out))?;
         }
     }

@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use clinit_analysis::{Action, Advice, Suggestion};
+use clinit_analysis::{Action, Advice, Dependencies, Suggestion};
 use clinit_runtime::{ClaimId, Reason};
 use serde::Serialize;
 
@@ -11,7 +11,7 @@ use crate::{
     grid::{BOLD, DIM, write_grid},
     json::{VERSION, write_json},
     recordings::RecordingsJson,
-    text::{Unit, count, printable, saving, thousands},
+    text::{Unit, count, frames, printable, saving, thousands},
 };
 
 /// Advice, ready to be written.
@@ -19,6 +19,7 @@ use crate::{
 pub struct AdviceReport<'a> {
     run: RunReport<'a>,
     advice: &'a Advice,
+    code: Option<&'a Dependencies>,
 }
 
 #[derive(Serialize)]
@@ -56,9 +57,17 @@ struct SuggestionJson<'a> {
     site: Option<&'a str>,
     source: Option<&'a str>,
     remedy: String,
+    field_reads: Option<Vec<FieldReadJson<'a>>>,
+}
+
+#[derive(Serialize)]
+struct FieldReadJson<'a> {
+    field: &'a str,
+    method: &'a str,
 }
 
 const DEFAULT_TOP: usize = 10;
+const READS_SHOWN: usize = 3;
 const WARM_UPS_SHOWN: usize = 3;
 const ACTIONS: [Action; 3] = [Action::Lazy, Action::Background, Action::Preinit];
 const WHERE_PREINIT: &str = "Only GraalVM native images can do this for your classes, and only if the initializers neither read nor \
@@ -76,10 +85,40 @@ fn remedy(action: Action, class: &str) -> String {
     }
 }
 
+fn write_reads(out: &mut dyn Write, reads: &[FieldReadJson<'_>]) -> io::Result<()> {
+    if reads.is_empty() {
+        return writeln!(out, "     No class of startup reads its static fields.");
+    }
+    writeln!(out, "     A field saves nothing if startup runs a method that reads it:")?;
+    let by_field: Vec<_> = reads.chunk_by(|one, other| one.field == other.field).collect();
+    for reads in by_field.iter().take(READS_SHOWN) {
+        let more = (reads.len() > 1).then(|| format!(" and {} more", thousands(reads.len() - 1)));
+        writeln!(
+            out,
+            "       {} in {}{}",
+            printable(reads[0].field),
+            printable(reads[0].method),
+            more.unwrap_or_default()
+        )?;
+    }
+    match by_field.len().saturating_sub(READS_SHOWN) {
+        0 => Ok(()),
+        more => {
+            writeln!(out, "       {DIM}and {}; the JSON has every read{DIM:#}", count(more, "more field"))
+        }
+    }
+}
+
 impl<'a> AdviceReport<'a> {
     /// The report of `advice` on the run that `run` reports. Its view's `top` limits the table's classes.
     pub fn new(run: RunReport<'a>, advice: &'a Advice) -> Self {
-        Self { run, advice }
+        Self { run, advice, code: None }
+    }
+
+    /// Also names who reads the fields that a `lazy` change would move.
+    #[must_use]
+    pub fn with_code(self, code: Option<&'a Dependencies>) -> Self {
+        Self { code, ..self }
     }
 
     /// Writes the report as JSON.
@@ -121,6 +160,12 @@ impl<'a> AdviceReport<'a> {
     pub fn write_table(&self, out: &mut dyn Write) -> io::Result<()> {
         let advice = self.advice;
         self.run.write_headline(out)?;
+        if self.run.recordings.is_some_and(|recordings| recordings.startup_ns.len() > 1) {
+            writeln!(
+                out,
+                "{DIM}Each class has its median times over those runs, so one run's pauses give no advice{DIM:#}"
+            )?;
+        }
         if advice.suggestions.is_empty() && advice.plan.steps.is_empty() {
             let reason = match advice.candidates {
                 0 => "no class outside the platform is on the critical path".into(),
@@ -171,17 +216,19 @@ impl<'a> AdviceReport<'a> {
             let source = facts.source.map(|source| format!(" in {}", printable(source))).unwrap_or_default();
             writeln!(
                 out,
-                "  {number}. {BOLD}{} {}{BOLD:#}{source} {DIM}(so far {}){DIM:#}",
+                "  {number}. {BOLD}{} {}{BOLD:#}{source} {DIM}({}{}){DIM:#}",
                 facts.action,
                 printable(facts.class),
-                saving(step.saving)
+                saving(step.saving),
+                if number > 1 { " with those above" } else { "" }
             )?;
             let user = match (facts.site, facts.parent) {
-                (Some(site), _) => format!("at {}", printable(site)),
+                (Some(site), _) => format!("at {}", printable(frames(site).next().unwrap_or(site))),
                 (None, Some(parent)) => format!("by {}", printable(parent)),
                 (None, None) => format!("by the thread {}", printable(facts.thread)),
             };
             writeln!(out, "     First needed {user}\n     {}", facts.remedy)?;
+            facts.field_reads.iter().try_for_each(|reads| write_reads(out, reads))?;
         }
         Ok(())
     }
@@ -229,6 +276,10 @@ impl<'a> AdviceReport<'a> {
         // A supertype is needed where its subclass is used.
         let used = std::iter::successors(Some(claimed), |link| Some(&run[link.parent?]))
             .find(|link| link.reason == Reason::Use);
+        let reads = self
+            .code
+            .filter(|_| suggestion.action == Action::Lazy)
+            .and_then(|code| code.field_reads(claimed.class));
         SuggestionJson {
             class,
             action: suggestion.action.as_str(),
@@ -239,6 +290,9 @@ impl<'a> AdviceReport<'a> {
             site: used.and_then(|used| used.site).map(|site| scenario.site_name(site)),
             source: scenario.source(claimed.class),
             remedy: remedy(suggestion.action, class),
+            field_reads: reads.map(|reads| {
+                reads.iter().map(|read| FieldReadJson { field: &read.field, method: &read.method }).collect()
+            }),
         }
     }
 

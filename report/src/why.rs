@@ -12,7 +12,7 @@ use crate::{
     json::{VERSION, write_json},
     recordings::RecordingsJson,
     run::{ClassJson, ending_note, reason_word},
-    text::{Unit, count, printable, thousands, time},
+    text::{Unit, count, frames, printable, thousands, time},
 };
 
 /// The explanation of one class, ready to be written.
@@ -114,7 +114,7 @@ impl<'a> WhyReport<'a> {
                 format!("({} more)", thousands(hidden)),
             ]
         });
-        let link = |&claim: &ClaimId| self.row(claim, unit);
+        let link = |&claim: &ClaimId| self.row(claim, unit, usize::MAX);
         write_grid(out, &HEADINGS, head.iter().map(link).chain(gap).chain(tail[hidden..].iter().map(link)))?;
 
         let top = view.top.unwrap_or(DEFAULT_TOP);
@@ -125,7 +125,11 @@ impl<'a> WhyReport<'a> {
             let shown =
                 if why.triggered.len() > top { format!("; the longest {top}") } else { String::new() };
             writeln!(out, "\n{BOLD}It triggered {direct}{BOLD:#}, and {all} in all ({}{shown})", unit.name)?;
-            write_grid(out, &HEADINGS, why.triggered.iter().take(top).map(link))?;
+            write_grid(
+                out,
+                &HEADINGS,
+                why.triggered.iter().take(top).map(|&claim| self.row(claim, unit, 1)),
+            )?;
         }
 
         writeln!(out)?;
@@ -205,13 +209,14 @@ impl<'a> WhyReport<'a> {
         }
     }
 
-    fn row(&self, claim: ClaimId, unit: Unit) -> Vec<String> {
+    fn row(&self, claim: ClaimId, unit: Unit, most_frames: usize) -> Vec<String> {
         let RunReport { scenario, run, .. } = self.run;
         let (class, timing) = (&run[claim], &run[claim].timing);
         let mut name = printable(self.name(claim)).into_owned();
         name.extend(ending_note(class.ending).map(|note| format!(" ({note})")));
         let site = class.site.filter(|_| class.reason == Reason::Use);
-        name.extend(site.map(|site| format!("\n  at {}", printable(scenario.site_name(site)))));
+        let frames = site.into_iter().flat_map(|site| frames(scenario.site_name(site)));
+        name.extend(frames.take(most_frames).map(|frame| format!("\n  at {}", printable(frame))));
         let times = [timing.start_ns(), timing.inclusive_ns(), timing.self_ns()].map(|ns| unit.number(ns));
         times.into_iter().chain([reason_word(class.reason).into(), name]).collect()
     }

@@ -1,6 +1,6 @@
 //! Which classes are worth a simulation.
 
-use std::cmp::Reverse;
+use std::{cmp::Reverse, iter::successors};
 
 use clinit_runtime::{ClaimId, ClassId, Run, Scenario, SpanKind};
 
@@ -61,10 +61,13 @@ pub(super) fn candidates(
     let (mut editable, mut platform) = (Vec::new(), Vec::new());
     for (claim, claimed) in original.claims() {
         let (class, promise_ns) = (claimed.class, promise[claimed.class.index()]);
-        if promise_ns == 0 || scenario.is_generated(class) {
+        if promise_ns == 0 || scenario.is_generated(class) || is_compiler_made(graph.name(class)) {
             continue;
         }
-        let is_enum = java_enum.is_some() && graph.superclass(class) == java_enum;
+        // A constant with a body is a subclass of its enum.
+        let is_enum = successors(graph.superclass(class), |&above| graph.superclass(above))
+            .take(2)
+            .any(|above| Some(above) == java_enum);
         // An enum's constants cannot move to a holder, and a class with no initializer has nothing to move.
         let can_be_lazy = !is_enum && claimed.timing.exclusive_ns() > original.load_cost_ns(class) / 100;
         // The main class is initialized before it can start a thread.
@@ -80,4 +83,10 @@ pub(super) fn candidates(
         list.sort_by_key(|candidate| Reverse(candidate.promise_ns));
     }
     (editable, platform)
+}
+
+/// An anonymous class, or the table behind a `switch` or `when` on an enum. No source names it or holds its state.
+fn is_compiler_made(name: &str) -> bool {
+    let inner = name.split('@').next().and_then(|name| name.rsplit_once('$')).map_or("", |(_, inner)| inner);
+    inner == "WhenMappings" || (!inner.is_empty() && inner.bytes().all(|byte| byte.is_ascii_digit()))
 }

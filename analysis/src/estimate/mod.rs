@@ -36,6 +36,9 @@ pub struct Estimate {
     pub entries: Vec<String>,
     /// Those that were given and have no `main` or lifecycle method, so that they are only initialized.
     pub idle_entries: Vec<String>,
+    /// Whether the profile has none of the app's own entries, as when it holds only its libraries' rules. It then
+    /// adds classes, and rules out none.
+    pub profile_lacks_entries: bool,
     /// The classes that the code needs and the program lacks, preloaded ones apart, in order of name.
     pub missing_classes: Vec<String>,
     /// How many reflective calls could not be followed.
@@ -45,17 +48,19 @@ pub struct Estimate {
 
 impl Estimate {
     /// Estimates a startup that begins at `entries`, each a class or `Class#method`, and then uses the startup classes
-    /// of `usage`. With neither, it begins where the program's manifest says.
+    /// of `usage`. Without entries it begins where the program's manifest says, unless `usage` is a JVM's class list.
     ///
     /// # Errors
     /// If there is nowhere to begin, or an entry is not in the program.
     pub fn of(program: &Program, entries: &[String], usage: Option<&Usage>) -> Result<Self, Mistake> {
         let no_usage = Usage::default();
         let usage = usage.unwrap_or(&no_usage);
-        let profile = profiled::Profiled::new(program, usage);
+        let mut profile = profiled::Profiled::new(program, usage);
         let are_given = !entries.is_empty();
         let entries = match entries {
             [] if profile.is_empty() => entries::declared(program)?,
+            // A JVM's list has the order of the run, and an app's profile has none.
+            [] if usage.has_methods() => entries::declared(program).unwrap_or_default(),
             entries => entries.to_vec(),
         };
         let calls =
@@ -63,6 +68,13 @@ impl Estimate {
 
         let idle = entries.iter().zip(&calls).filter(|(_, calls)| are_given && calls.methods.is_empty());
         let idle_entries = idle.map(|(entry, _)| entry.clone()).collect();
+
+        let start = program.android_start();
+        let own_entries: Vec<_> = match are_given {
+            true => calls.iter().map(|calls| calls.class).collect(),
+            false => start.application.into_iter().chain(start.launched.iter().copied()).collect(),
+        };
+        let profile_lacks_entries = profile.trust_only_if_it_lists(&own_entries);
 
         let mut scope = Scope::default();
         scope.follows_platform = true;
@@ -99,8 +111,8 @@ impl Estimate {
             built => built,
         };
         let terms = script.into_terms();
-        let initializers =
-            run.classes.iter().filter(|claimed| terms[claimed.class.index()].work_ns() > 0).count();
+        let priced = run.classes.iter().filter_map(|claimed| terms.get(claimed.class.index()));
+        let initializers = priced.filter(|terms| terms.work_ns() > 0).count();
 
         let missing = tracer.gaps().filter_map(|gap| match gap {
             Gap::MissingClass(name) if !usage.preloads(name) => Some(program.original_name(name)),
@@ -113,6 +125,7 @@ impl Estimate {
             initializers,
             entries,
             idle_entries,
+            profile_lacks_entries,
             missing_classes: missing.collect(),
             reflective_calls,
             terms,

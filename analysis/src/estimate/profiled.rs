@@ -14,6 +14,8 @@ pub(super) struct Profiled<'p> {
     is_listed: HashSet<ClassIndex>,
     /// The places of the jars and modules that have a listed class.
     covered: HashSet<&'p str>,
+    /// Whether what it leaves out did not run.
+    is_whole: bool,
 }
 
 impl<'p> Profiled<'p> {
@@ -25,7 +27,16 @@ impl<'p> Profiled<'p> {
         let by_method = program.input_classes().filter(|_| usage.has_methods()).filter(has_startup_method);
         classes.extend(by_method.filter(|&class| is_listed.insert(class)));
         let covered = classes.iter().map(|&class| &*program.source(class).place).collect();
-        Self { program, usage, classes, is_listed, covered }
+        Self { program, usage, classes, is_listed, covered, is_whole: true }
+    }
+
+    /// Every build merges its libraries' rules into the app's profile, whether or not the app was ever profiled.
+    /// Returns whether it seems to be only that: it has methods, and none of these entries.
+    pub fn trust_only_if_it_lists(&mut self, entries: &[ClassIndex]) -> bool {
+        let lacks = |class| self.lists(class) == Some(false);
+        self.is_whole =
+            !self.usage.has_methods() || entries.is_empty() || !entries.iter().copied().all(lacks);
+        !self.is_whole
     }
 
     pub fn is_empty(&self) -> bool {
@@ -40,11 +51,14 @@ impl<'p> Profiled<'p> {
             true => source.role == Role::Input,
             false => source.role == Role::Platform || self.covered.contains(&*source.place),
         };
-        (is_covered && !self.is_empty()).then(|| self.is_listed.contains(&class))
+        (is_covered && self.is_whole && !self.is_empty()).then(|| self.is_listed.contains(&class))
     }
 
     pub fn may_run(&self, method: MethodIndex) -> bool {
-        match self.usage.has_methods() && self.program.source(method.class).role == Role::Input {
+        match self.is_whole
+            && self.usage.has_methods()
+            && self.program.source(method.class).role == Role::Input
+        {
             true => self.usage.flags(method).ran(),
             false => self.lists(method.class) != Some(false),
         }

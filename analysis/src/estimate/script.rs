@@ -1,5 +1,7 @@
 //! Turns traces into a scenario's steps.
 
+use std::rc::Rc;
+
 use clinit_bytecode::{
     ClassIndex, Program, Supertypes,
     flow::{Effect, Frame, TraceId, Tracer},
@@ -19,9 +21,14 @@ pub(super) enum Tasks {
     AfterMain,
 }
 
-#[derive(Clone, Copy)]
+/// A site keeps this many calls from each end of a longer chain.
+const FRAMES_AT_EACH_END: usize = 8;
+const ENUM: &str = "java/lang/Enum";
+
+#[derive(Clone)]
 enum Action {
-    Use(ClassIndex, Option<Frame>),
+    /// With the calls that lead to it, outermost first.
+    Use(ClassIndex, Rc<[Frame]>),
     /// By its place in `Script::tasks`.
     Start(usize),
 }
@@ -65,7 +72,7 @@ impl<'p> Script<'p> {
     pub fn use_in_main(&mut self, class: ClassIndex, site: Option<Frame>) {
         if !self.profile.usage.is_preloaded(class) && self.program.class(class).superclass().is_some() {
             self.need(class);
-            self.main.push(Action::Use(class, site));
+            self.main.push(Action::Use(class, site.into_iter().collect()));
         }
     }
 
@@ -93,7 +100,7 @@ impl<'p> Script<'p> {
                     };
                     if happens && seen.insert(event.effect) {
                         self.need(class);
-                        actions.push(Action::Use(class, event.chain.last().copied()));
+                        actions.push(Action::Use(class, event.chain.clone()));
                     }
                 }
                 Effect::Start(task) if is_likely && seen.insert(event.effect) => {
@@ -157,11 +164,14 @@ impl<'p> Script<'p> {
         let threads: Vec<_> = threads.map(|number| builder.thread(&format!("task {number}"))).collect();
         let steps = |builder: &mut ScenarioBuilder, user, actions: &[Action]| {
             let (mut steps, mut used) = (Vec::new(), HashSet::default());
-            for &action in actions {
-                match action {
-                    Action::Use(class, site) if used.insert(class) => {
+            for action in actions {
+                match *action {
+                    Action::Use(class, ref calls) if used.insert(class) => {
                         let load = |&loaded: &ClassId| {
-                            Step::Load(self.classes[loaded.index()].terms.load_ns(), Some(loaded))
+                            Step::Load(
+                                self.classes.get(loaded.index()).map_or(0, |it| it.terms.load_ns()),
+                                Some(loaded),
+                            )
                         };
                         steps.extend(
                             loads
@@ -171,8 +181,7 @@ impl<'p> Script<'p> {
                                 .map(load)
                                 .filter(|load| load.time_ns() > 0),
                         );
-                        let site = site
-                            .map(|site| builder.site(&program.site(site.method, site.offset).to_string()));
+                        let site = (!calls.is_empty()).then(|| builder.site(&site_text(program, calls)));
                         steps.push(Step::Use(ids[&class], site));
                     }
                     Action::Use(..) => {}
@@ -184,11 +193,22 @@ impl<'p> Script<'p> {
 
         let after_main = self.tasks.iter().filter(|_| tasks == Tasks::AfterMain).flat_map(|(_, run)| run);
         let run =
-            steps(&mut builder, Err(main), &self.main.iter().chain(after_main).copied().collect::<Vec<_>>());
+            steps(&mut builder, Err(main), &self.main.iter().chain(after_main).cloned().collect::<Vec<_>>());
         builder.declare_thread(main, false, &run)?;
         for (&thread, (_, actions)) in threads.iter().zip(&self.tasks) {
             let run = steps(&mut builder, Err(thread), actions);
             builder.declare_thread(thread, true, &run)?;
+        }
+        // Advice knows an enum by its superclass, which an APK lacks.
+        let is_bare_enum = |declared: &Declared| {
+            program
+                .class(declared.class)
+                .superclass()
+                .is_some_and(|name| name == ENUM && program.find(name).is_none())
+        };
+        let stand_in = self.classes.iter().any(is_bare_enum).then(|| builder.class(ENUM));
+        if let Some(stand_in) = stand_in {
+            builder.declare_class(stand_in, None, Declaration::default())?;
         }
         for declared in &self.classes {
             let (class, id) = (declared.class, ids[&declared.class]);
@@ -203,12 +223,26 @@ impl<'p> Script<'p> {
             match program.class(class).access().is_interface() {
                 true => builder.declare_interface(id, program.has_default_methods(class), declaration)?,
                 false => {
-                    builder.declare_class(id, superclass.map(|superclass| ids[&superclass]), declaration)?
+                    let is_enum = program.class(class).superclass().is_some_and(|name| name == ENUM);
+                    let superclass =
+                        superclass.map(|superclass| ids[&superclass]).or(stand_in.filter(|_| is_enum));
+                    builder.declare_class(id, superclass, declaration)?
                 }
             }
         }
         builder.build(info)
     }
+}
+
+/// The place of a use, and then each of its callers.
+fn site_text(program: &Program, calls: &[Frame]) -> String {
+    let mut frames: Vec<_> =
+        calls.iter().rev().map(|call| program.site(call.method, call.offset).to_string()).collect();
+    if frames.len() > 2 * FRAMES_AT_EACH_END + 1 {
+        let middle = FRAMES_AT_EACH_END..frames.len() - FRAMES_AT_EACH_END;
+        frames.splice(middle.clone(), [format!("{} more calls", middle.len())]);
+    }
+    frames.join(" from ")
 }
 
 /// Using a class loads it and all its supertypes, whether or not those are initialized with it.

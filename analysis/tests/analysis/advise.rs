@@ -1,4 +1,4 @@
-use clinit_analysis::{Advice, Suggestion};
+use clinit_analysis::{Advice, Suggestion, TypicalTimes};
 
 use crate::{RECORDED, play};
 
@@ -53,6 +53,29 @@ fn platform_classes_are_only_warmed_up_and_enums_never_lazy() {
     );
     assert_eq!(show(&advice.suggestions), ["background app.Kind 10", "preinit app.Kind 10"]);
     assert_eq!(show(&advice.warm_ups), ["background java.security.Security 30"]);
+}
+
+#[test]
+fn what_the_compiler_made_is_never_advised() {
+    let (advice, show) = advised(
+        "class a.Main$1: work 30ns\nclass a.Main$WhenMappings: work 20ns\nclass a.Main$Table2: work 10ns
+         thread main: use a.Main$1; use a.Main$WhenMappings; use a.Main$Table2",
+    );
+    assert_eq!(show(&advice.plan.steps), ["lazy a.Main$Table2 10"]);
+}
+
+#[test]
+fn a_pause_in_one_run_of_a_series_gives_no_advice() {
+    let run = |paused: &str, work: u64, main: u64| {
+        play(&format!(
+            "class Tiny: {paused}\nclass Big: work {work}ns\nthread main: load {work}ns Big; use Big; use Tiny; work {main}ns"
+        ))
+        .0
+    };
+    let runs = [run("work 1ns", 20, 7), run("work 3ns; sleep 90ns", 10, 8), run("work 2ns", 30, 9)];
+    let mut times = TypicalTimes::default();
+    runs.iter().for_each(|scenario| times.add(scenario));
+    assert_eq!(times.apply_to(&runs[1]).unwrap().all_steps(), run("work 2ns; sleep 0ns", 20, 8).all_steps());
 }
 
 #[test]

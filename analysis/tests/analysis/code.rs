@@ -107,3 +107,21 @@ fn a_class_that_a_nestmate_a_lambda_or_a_name_can_reach_is_not_certain_to_go() {
     };
     assert_eq!(range(&with, "Nest$Inner", Action::Lazy), Some((1, 71)));
 }
+
+#[test]
+fn the_readers_of_a_field_are_the_methods_of_startup_classes() {
+    let Some(jdk) = jdks().into_iter().next() else { return };
+    let classes = jdk.compile(PROGRAM);
+    let program = Program::read(&Paths::new([classes.path()])).unwrap();
+    let (scenario, _, run) = play(
+        "until = 'up'\nclass Main:\nclass Shared:\nclass Report:\nclass Early:\nclass Late:\nclass Absent:
+         thread main: use Main; use Shared; use Report; use Early; use Absent; mark up; use Late",
+    );
+    let code = Dependencies::of(&scenario, &run, &program);
+    let reads = |class| {
+        let reads = code.field_reads(scenario.graph().find(class).unwrap())?.iter();
+        Some(reads.map(|read| format!("{} in {}", read.field, read.method)).collect::<Vec<_>>().join(", "))
+    };
+    let expected = [Some("value in Main.work, value in Report.make".into()), Some(String::new()), None];
+    assert_eq!(["Shared", "Early", "Absent"].map(reads), expected);
+}

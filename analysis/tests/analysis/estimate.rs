@@ -284,7 +284,11 @@ fn a_profile_gives_the_classes_and_prunes_calls_and_preloaded_classes_are_free()
         claims.collect::<Vec<_>>(),
         [
             ("a.Screen", None, None),
-            ("a.Cache", Some("a.Screen"), Some("a.Screen.ran(Screen.kt:7)")),
+            (
+                "a.Cache",
+                Some("a.Screen"),
+                Some("a.Screen.ran(Screen.kt:7) from a.Screen.<clinit>(Screen.kt:3)")
+            ),
             ("a.Boot", Some("a.Cache"), None)
         ]
     );
@@ -297,6 +301,36 @@ fn a_profile_gives_the_classes_and_prunes_calls_and_preloaded_classes_are_free()
         ["a.Listed", "a.Screen", "a.Cache"]
     );
     assert_eq!(run.classes[2].timing.inclusive_ns(), 0);
+}
+
+#[test]
+fn a_profile_that_lacks_the_entry_adds_classes_and_prunes_nothing() {
+    let Some(dex) = smali(APP) else { return };
+    let program = read(&dex);
+    let from_screen = |rules: &str| {
+        let usage = Usage::new(&program, &[Profile::parse("profile", rules.as_bytes()).unwrap()]);
+        let estimate = Estimate::of(&program, &["Screen".into()], Some(&usage)).unwrap();
+        let scenario = &estimate.scenario;
+        let steps = scenario.initializer(scenario.graph().find("a.Screen").unwrap()).iter();
+        let used = steps.filter_map(|step| if let Step::Use(class, _) = step { Some(*class) } else { None });
+        (
+            estimate.profile_lacks_entries,
+            used.map(|class| scenario.class_name(class)).collect::<Vec<_>>().join(" "),
+        )
+    };
+    assert_eq!(from_screen("HSPLa/Boot;->m()V\n"), (true, "a.Cache a.Rare a.Boot".into()));
+    assert_eq!(from_screen("HSPLa/Boot;->m()V\nLa/Screen;\n"), (false, "a.Boot".into()));
+}
+
+#[test]
+fn an_enum_keeps_its_superclass_without_a_jdk() {
+    let Some(dex) = smali(&APP.replace("Landroid/app/Activity;", "Ljava/lang/Enum;")) else { return };
+    let scenario = Estimate::of(&read(&dex), &["Screen".into()], None).unwrap().scenario;
+    let graph = scenario.graph();
+    assert_eq!(
+        graph.superclass(graph.find("a.Screen").unwrap()).map(|above| graph.name(above)),
+        Some("java.lang.Enum")
+    );
 }
 
 #[test]

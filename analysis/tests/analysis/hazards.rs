@@ -291,6 +291,25 @@ fn a_cycle_that_the_jvm_goes_through_at_boot_is_no_finding() {
 }
 
 #[test]
+fn a_field_whose_first_value_is_in_the_file_is_never_read_early() {
+    let masks = r".class public La/Masks;
+        .super Ljava/lang/Object;
+        .field public static final next:I = 0x1
+        .field public static final first:I
+        .method static constructor <clinit>()V
+            .registers 1
+            sget v0, La/Masks;->next:I
+            sput v0, La/Masks;->first:I
+            const/4 v0, 2
+            sput v0, La/Masks;->next:I
+            return-void
+        .end method";
+    let Some(ids) = ids_in_smali(masks) else { return };
+    assert_eq!(ids, [""; 0]);
+    assert_eq!(ids_in_smali(&masks.replace(" = 0x1", "")).unwrap(), ["early-read:a.Masks"]);
+}
+
+#[test]
 fn in_dex_too_a_join_of_zero_has_no_time_limit() {
     let joins = r".class public La/Joins;
         .super Ljava/lang/Object;

@@ -93,6 +93,7 @@ impl Tracer<'_> {
     /// own class first is counting on its zero.
     pub(super) fn may_be_unset(&self, field: FieldIndex) -> bool {
         match self.walk.initializing == Some(field.class) {
+            _ if self.program.field(field).has_constant => false,
             true => !self.statics.contains_key(&field) && self.program.field(field).access.is_final(),
             false => self.walk.initializing.is_some() && !self.is_platform(field.class),
         }

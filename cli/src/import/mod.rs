@@ -25,8 +25,8 @@ pub struct Args {
     /// APKs, bundles, AARs, jars, dex or class files, or folders; or one .trace or .jfr file
     #[arg(required = true, value_name = "INPUT")]
     inputs: Vec<PathBuf>,
-    /// Where startup begins: a class, or CLASS#METHOD; may be repeated [default: the profile's startup classes, or
-    /// what the manifest names]
+    /// Where startup begins: a class, or CLASS#METHOD; may be repeated [default: what the manifest names,
+    /// and the profile's startup classes]
     #[arg(long = "entry", value_name = "CLASS")]
     entries: Vec<String>,
     /// The scenario to write, .json or .toml
@@ -92,6 +92,12 @@ fn summarize(estimate: &Estimate, args: &Args) {
         count(estimate.initializers, "initializer"),
         args.output.display()
     ));
+    if estimate.profile_lacks_entries {
+        console::warning(
+            "the profile names none of the app's own entries, so it seems to hold only its libraries' rules; their classes are \
+             added although they may not start, and --no-own-profile leaves them out",
+        );
+    }
     for entry in &estimate.idle_entries {
         console::warning(format_args!(
             "{entry} has no `main` and no Android lifecycle method, so it is only initialized; to run a method, write --entry '{entry}#METHOD'"

@@ -113,9 +113,9 @@ impl RunReport<'_> {
         ];
         let outside = (sums.all_loading_ns > sums.loading_ns).then(|| {
             (
-                "besides",
+                "outside",
                 sums.all_loading_ns - sums.loading_ns,
-                "loading and linking outside any initializer".into(),
+                "loading and linking in no initializer; --sort load-cost ranks it".into(),
             )
         });
         let lines: Vec<_> = lines.into_iter().chain(outside).collect();

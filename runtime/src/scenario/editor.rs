@@ -42,6 +42,17 @@ impl Editor {
         }
     }
 
+    /// Multiplies the time of every step by its `factor`, which is told the class whose initializer has the step.
+    pub fn scale_steps(&mut self, factor: impl Fn(Option<ClassId>, Step) -> f64) {
+        let Scenario { graph, program, .. } = &mut self.0;
+        let initializers = graph.ids().map(Some).zip(&program.initializers);
+        for (owner, list) in initializers.chain(program.threads.iter().map(|plan| (None, &plan.run))) {
+            for step in &mut program.steps[list.start as usize..list.end as usize] {
+                *step = step.scaled(factor(owner, *step));
+            }
+        }
+    }
+
     /// Makes a class initialized, or failed, before time zero. No run claims it. A file cannot say so: written
     /// out, the class has an initializer that takes no time.
     ///
