@@ -1,6 +1,8 @@
 //! Tells a thread's sleep from its work.
 
 use std::cell::Cell;
+use std::fs::File;
+use std::io::Read;
 
 use rustix::time::ClockId;
 
@@ -15,6 +17,8 @@ pub struct SleepMeter {
     wall_ns: Cell<u64>,
     cpu_ns: Cell<u64>,
     yields: Cell<Option<i64>>,
+    /// How much of the thread's waiting for a core has been counted as work.
+    queued_ns: Cell<u64>,
 }
 
 impl SleepMeter {
@@ -23,6 +27,7 @@ impl SleepMeter {
             wall_ns: Cell::new(clock_ns(ClockId::Monotonic)),
             cpu_ns: Cell::new(clock_ns(ClockId::ThreadCPUTime)),
             yields: Cell::new(voluntary_switches()),
+            queued_ns: Cell::new(queued_ns().unwrap_or(0)),
         }
     }
 
@@ -35,13 +40,27 @@ impl SleepMeter {
         self.wall_ns.set(now_ns);
         let cpu_ns = clock_ns(ClockId::ThreadCPUTime);
         let off_cpu_ns = elapsed_ns.saturating_sub(cpu_ns.saturating_sub(self.cpu_ns.replace(cpu_ns)));
-        if off_cpu_ns < SHORTEST_SLEEP_NS {
+        if off_cpu_ns < SHORTEST_SLEEP_NS || !self.has_yielded() {
+            self.queued_ns.set(self.queued_ns.get() + off_cpu_ns);
             return 0;
         }
-        // A thread that never gave up its core was preempted: it had work to do all along.
-        let yields = voluntary_switches();
-        if self.yields.replace(yields) == yields && yields.is_some() { 0 } else { off_cpu_ns }
+        // One short wait for a lock must not turn all the preemptions around it into sleep.
+        let queued_ns = queued_ns().map_or(0, |sum_ns| sum_ns.saturating_sub(self.queued_ns.replace(sum_ns)));
+        Some(off_cpu_ns.saturating_sub(queued_ns)).filter(|&ns| ns >= SHORTEST_SLEEP_NS).unwrap_or(0)
     }
+
+    /// A thread that never gave up its core was preempted: it had work to do all along.
+    fn has_yielded(&self) -> bool {
+        let yields = voluntary_switches();
+        self.yields.replace(yields) != yields || yields.is_none()
+    }
+}
+
+/// How long the current thread has waited for a core, in all. Only Linux says.
+fn queued_ns() -> Option<u64> {
+    let mut line = [0; 64];
+    let length = File::open("/proc/thread-self/schedstat").ok()?.read(&mut line).ok()?;
+    str::from_utf8(&line[..length]).ok()?.split(' ').nth(1)?.parse().ok()
 }
 
 /// Only Linux counts them for each thread.

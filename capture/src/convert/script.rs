@@ -10,6 +10,8 @@
 //!
 //! Threads depend on each other's times, so all are rewritten until those times stand still.
 
+use std::mem::take;
+
 use clinit_agent::events::JavaThreadId;
 use clinit_runtime::{LockId, ScenarioBuilder, Step, ThreadId};
 
@@ -104,6 +106,8 @@ struct Cursor {
     now_ns: u64,
     /// Sleep that no step holds yet.
     slept_ns: u64,
+    /// The part of it that a step which waits has taken already.
+    waited_ns: u64,
     frames: Vec<Frame>,
     /// The classes being loaded or linked, innermost last.
     loads: Vec<Option<usize>>,
@@ -197,7 +201,7 @@ impl Writer<'_> {
             }
             What::Await(hand_over) => {
                 self.push(Step::Await(self.ids.hand_overs[hand_over]));
-                self.cursor.now_ns = self.cursor.now_ns.max(self.schedule.signals_ns[hand_over]);
+                self.wait_until(self.schedule.signals_ns[hand_over]);
             }
             What::Mark => {
                 let mark = self.builder.mark(MARK);
@@ -246,7 +250,7 @@ impl Writer<'_> {
         if claim.thread != self.cursor.thread {
             self.hold_back(life.begin_ns + 1, claim.at_ns);
         }
-        self.cursor.now_ns = self.cursor.now_ns.max(life.end_ns.ok_or(Stops)?);
+        self.wait_until(life.end_ns.ok_or(Stops)?);
         if as_super && claim.failed {
             self.end_class(true);
         }
@@ -320,7 +324,7 @@ impl Writer<'_> {
             let life = self.schedule.threads[thread];
             self.spend_until(life.begin_ns + 1);
             self.push(Step::Join(id));
-            self.cursor.now_ns = self.cursor.now_ns.max(life.end_ns.ok_or(Stops)?);
+            self.wait_until(life.end_ns.ok_or(Stops)?);
         }
         Ok(())
     }
@@ -344,9 +348,16 @@ impl Writer<'_> {
         thread.and_then(|thread| Some((thread, self.ids.threads[thread]?)))
     }
 
+    fn wait_until(&mut self, until_ns: u64) {
+        let span_ns = until_ns.saturating_sub(self.cursor.now_ns);
+        self.cursor.waited_ns += span_ns;
+        self.cursor.now_ns += span_ns;
+    }
+
     fn spend_until(&mut self, until_ns: u64) {
         let span_ns = until_ns.saturating_sub(self.cursor.now_ns);
-        let sleep_ns = std::mem::take(&mut self.cursor.slept_ns).min(span_ns);
+        let sleep_ns =
+            take(&mut self.cursor.slept_ns).saturating_sub(take(&mut self.cursor.waited_ns)).min(span_ns);
         let outer_loads = self.cursor.frames.last().map_or(0, |frame| frame.outer_loads);
         let busy = match self.cursor.loads.iter().skip(outer_loads).next_back() {
             Some(class) => Step::Load(span_ns - sleep_ns, class.map(|class| self.ids.classes[class])),
