@@ -234,19 +234,30 @@ fn a_jfr_recording_gives_exclusive_and_self_times() {
 
     import(&recording[..recording.len() / 2], &[]).0.assert_refused("cut short");
     assert!(import(&[&recording, &recording[..100]].concat(), &[]).0.stderr.contains("cut short"));
-    // The last checkpoint's link, made to point forwards; the count of the metadata's strings; the clock's rate.
+    // The last checkpoint's link, made to point forwards; the count of the metadata's strings; the clock's rate;
+    // the count of that checkpoint's pools.
     let after_numbers = |header_field: usize, numbers: usize| {
         let event = u64::from_be_bytes(*recording[header_field..].first_chunk().unwrap()) as usize;
         (event..).filter(|&at| recording[at] < 0x80).nth(numbers - 1).unwrap() + 1
     };
-    for (at, bytes) in [
-        (after_numbers(16, 4), &[1][..]),
-        (after_numbers(24, 5), &[0xff, 0xff, 0xff, 0xff, 0x0f]),
-        (56, &[0; 8]),
+    for (at, bytes, part) in [
+        (after_numbers(16, 4), &[1][..], "a constant pool"),
+        (after_numbers(24, 5), &[0xff, 0xff, 0xff, 0xff, 0x0f], "the tables"),
+        (56, &[0; 8], "the tables"),
+        (after_numbers(16, 6), &[0xff, 0xff, 0xff, 0xff, 0x0f], "a constant pool"),
     ] {
         let mut damaged = recording.clone();
         damaged[at..at + bytes.len()].copy_from_slice(bytes);
-        import(&damaged, &[]).0.assert_refused("the tables of the chunk there are not valid");
+        import(&damaged, &[]).0.assert_refused(part);
+    }
+    // The length of a string in a constant pool, as the greatest count and as a negative one.
+    let text = recording.windows(9).position(|bytes| bytes == b"\x08<clinit>").unwrap();
+    for last in [0x07, 0x0f] {
+        let mut damaged = recording.clone();
+        damaged[text..text + 5].copy_from_slice(&[0xff, 0xff, 0xff, 0xff, last]);
+        let (refusal, _) = import(&damaged, &[]);
+        refusal.assert_refused("a constant pool or an event of the chunk there is not valid");
+        assert_eq!(refusal.stderr.lines().count(), 1);
     }
     import(&record(""), &[]).0.assert_refused("method-trace=::<clinit>");
 

@@ -1,10 +1,11 @@
 //! The `jdk.MethodTrace` events of a JFR recording. Each has an initializer's start and its time with all that it set off.
 
+mod bounds;
+
 use std::{
     cmp::Reverse,
     collections::BTreeMap,
     io::{Cursor, Read},
-    panic,
 };
 
 use jfrs::reader::{ChunkHeader, JfrReader, event::Accessor};
@@ -13,8 +14,6 @@ use super::{Caller, Initializer, Instant, MOST_INITIALIZERS, Thread, Trace, Trac
 
 /// The magic, the version and the chunk's size.
 const SIZED_HEADER: u64 = 16;
-/// The encoding of a string with a number for each character.
-const CHARACTERS: u8 = 4;
 const LARGEST_CHUNK: u64 = 1 << 30;
 
 #[derive(Default)]
@@ -51,12 +50,8 @@ pub(super) fn read(mut file: impl Read) -> Result<Trace, TraceError> {
             trace.warnings.push(TraceWarning::CutShort);
             break;
         }
-        check_layout(&chunk)
-            .ok_or_else(|| damaged("the header or the tables of the chunk there are not valid"))?;
-        let added = panic::catch_unwind(panic::AssertUnwindSafe(|| events.add_chunk(chunk)));
-        added
-            .unwrap_or(Err(jfrs::reader::Error::InvalidFormat))
-            .map_err(|error| damaged(&format!("in the chunk there: {error}")))?;
+        check(&chunk).map_err(damaged)?;
+        events.add_chunk(chunk).map_err(|error| damaged(&format!("in the chunk there: {error}")))?;
         if events.initializers > MOST_INITIALIZERS {
             return Err(TraceError::TooLarge("a million initializers"));
         }
@@ -77,61 +72,20 @@ pub(super) fn read(mut file: impl Read) -> Result<Trace, TraceError> {
     Ok(trace)
 }
 
-/// The parser would follow a circle of checkpoints for ever, and reserve room for any count of strings.
-fn check_layout(chunk: &[u8]) -> Option<()> {
-    let word = |at: usize| chunk.get(at..)?.first_chunk().copied().map(i64::from_be_bytes);
-    let (last_checkpoint, metadata, ticks_per_second) = (word(16)?, word(24)?, word(56)?);
-    let from = |offset: i64| chunk.get(usize::try_from(offset).ok()?..);
-    (ticks_per_second > 0).then_some(())?;
-
-    // An event begins with its size, type, start and duration.
-    let mut offset = last_checkpoint;
-    loop {
-        let mut checkpoint = from(offset)?;
-        match (0..5).try_fold(0, |_, _| varint(&mut checkpoint))? {
-            0 => break,
-            back @ ..0 => offset = offset.checked_add(back)?,
-            _ => return None,
-        }
-    }
-    let mut table = from(metadata)?;
-    let strings = (0..6).try_fold(0, |_, _| varint(&mut table))?;
-    (strings >= 0).then_some(())?;
-    for _ in 0..strings {
-        let encoding = *table.split_off_first()?;
-        let length = if encoding < 2 { 0 } else { usize::try_from(varint(&mut table)?).ok()? };
-        match encoding {
-            CHARACTERS => (0..length).try_for_each(|_| varint(&mut table).map(drop))?,
-            _ => _ = table.split_off(..length)?,
-        }
-    }
-    Some(())
-}
-
-/// Seven bits to a byte, and eight in the ninth.
-fn varint(bytes: &mut &[u8]) -> Option<i64> {
-    let mut value = 0;
-    for shift in (0..56).step_by(7) {
-        let byte = *bytes.split_off_first()?;
-        value |= i64::from(byte & 0x7f) << shift;
-        if byte < 0x80 {
-            return Some(value);
-        }
-    }
-    Some(value | i64::from(*bytes.split_off_first()?) << 56)
+fn check(chunk: &[u8]) -> Result<(), &'static str> {
+    const TABLES: &str = "the header or the tables of the chunk there are not valid";
+    bounds::check_metadata(chunk).ok_or(TABLES)?;
+    let described = JfrReader::new(Cursor::new(chunk)).chunk_metadata().next().and_then(Result::ok);
+    bounds::check_values(chunk, &described.ok_or(TABLES)?.1.metadata.type_pool)
+        .ok_or("a constant pool or an event of the chunk there is not valid")
 }
 
 impl Events {
     fn add_chunk(&mut self, bytes: Vec<u8>) -> jfrs::reader::Result<()> {
         let mut file = JfrReader::new(Cursor::new(bytes));
         let (mut reader, chunk) = file.chunks().next().ok_or(jfrs::reader::Error::InvalidFormat)??;
-        let mut last_offset = None;
         for event in reader.events(&chunk) {
             let event = event?;
-            // An event of size zero would be read for ever.
-            if last_offset.replace(event.byte_offset) >= Some(event.byte_offset) {
-                return Err(jfrs::reader::Error::InvalidFormat);
-            }
             let value = event.value();
             match event.class.name() {
                 "jdk.MethodTrace" => _ = self.add_initializer(&value, &chunk.header),
