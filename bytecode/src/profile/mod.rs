@@ -9,7 +9,7 @@ mod pattern;
 mod text;
 mod usage;
 
-use std::path::Path;
+use std::{fs::File, io::Read, path::Path};
 
 use bytes::Bytes;
 
@@ -78,8 +78,13 @@ impl Profile {
     /// # Errors
     /// If the file cannot be read, is past a limit, or is no profile.
     pub fn load(path: &Path) -> Result<Self, Error> {
-        let (place, data) =
-            (path.display().to_string(), Bytes::from(text_file::read(path, LARGEST_FILE_MIB)?));
+        // A pipe cannot be looked into first.
+        let mut start = [0; 4];
+        let is_plain = path.is_file()
+            && File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok()
+            && !is_zip(&start);
+        let limit_mib = if is_plain { LARGEST_TEXT_MIB as u64 } else { LARGEST_FILE_MIB };
+        let (place, data) = (path.display().to_string(), Bytes::from(text_file::read(path, limit_mib)?));
         if is_zip(&data) {
             Self::attached(&input::carried_profile(&data, &place)?)
         } else {
