@@ -2,7 +2,6 @@
 
 use std::{io, path::PathBuf};
 
-use clinit_agent::events::file::FormatError;
 use clinit_runtime::Mistake;
 
 /// Why a command, or one of its JVMs, could not be recorded.
@@ -18,9 +17,9 @@ pub enum Error {
     )]
     Platform,
     /// The agent cannot be put where a JVM could load it.
-    #[error("cannot use the temporary folder {}: {reason}\nset TMPDIR to another folder", folder.display())]
+    #[error("cannot use the temporary folder {}: {reason}\nno other place would do either; set TMPDIR to a writable folder that is not mounted noexec", folder.display())]
     TemporaryFolder {
-        /// The folder.
+        /// The first that was tried.
         folder: PathBuf,
         /// What is wrong with it.
         reason: String,
@@ -50,9 +49,12 @@ pub enum Error {
     /// The JVM ended before it initialized a class.
     #[error("a JVM ended before it initialized any class")]
     Empty,
+    /// The JVM's event file is blank.
+    #[error("a JVM wrote no event: it was killed as it started, or the temporary folder's disk is full")]
+    Blank,
     /// An event file cannot be decoded.
-    #[error(transparent)]
-    Format(#[from] FormatError),
+    #[error("{0}")]
+    Format(String),
     /// An event contradicts those before it.
     #[error("event {0} does not follow from the events before it")]
     Inconsistent(usize),

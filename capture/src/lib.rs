@@ -22,8 +22,11 @@ mod sighting;
 mod supers;
 mod trace;
 
+#[doc(hidden)]
 pub use clinit_agent::events;
 pub use error::Error;
+#[doc(hidden)]
+pub use launch::stop_signals;
 pub use launch::{Backend, Capture, Notice, Options, Recorder, Sink, Stream};
 pub use log::{Conclusion, EventLog, Milestone, Recorded};
 pub use sighting::Pattern;

@@ -79,7 +79,7 @@ pub enum Conclusion {
 }
 
 impl EventLog {
-    /// Takes the bytes of an event file.
+    /// Takes the bytes of an event file, which only the release that wrote it can read.
     pub fn new(bytes: Vec<u8>) -> Self {
         Self { bytes, launch: Launch::default() }
     }
@@ -89,16 +89,17 @@ impl EventLog {
         &self.bytes
     }
 
-    /// The events in order of time.
-    ///
-    /// # Errors
-    /// If the file is damaged.
+    /// The events in order of time, for tests.
+    #[doc(hidden)]
     pub fn events(&self) -> Result<Vec<Event<'_>>, Error> {
         Ok(self.contents()?.events)
     }
 
     fn contents(&self) -> Result<file::Contents<'_>, Error> {
-        let mut contents = file::read(&self.bytes)?;
+        if self.bytes.iter().all(|&byte| byte == 0) {
+            return Err(Error::Blank);
+        }
+        let mut contents = file::read(&self.bytes).map_err(|error| Error::Format(error.to_string()))?;
         let first = contents.events.first().map(|event| &event.kind);
         if matches!(first, Some(Kind::Process(process)) if process.backend == PORTABLE) {
             contents.events = supers::nest(contents.events);

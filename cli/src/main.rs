@@ -12,6 +12,7 @@ mod example;
 mod import;
 mod input;
 mod inspect;
+mod interrupt;
 mod man;
 mod output;
 mod program;

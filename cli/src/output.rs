@@ -11,7 +11,7 @@ use anyhow::{Context, Result, bail};
 use clap::ValueEnum;
 use tempfile::NamedTempFile;
 
-use crate::input;
+use crate::{input, interrupt::Delay};
 
 const DESCRIPTORS: [&str; 3] = ["/dev", "/dev/fd", "/proc/self/fd"];
 
@@ -100,6 +100,7 @@ impl Output {
         if !target.parent().is_some_and(Path::is_dir) {
             bail!("its folder does not exist");
         }
+        let _delay = Delay::begin();
         draft_beside(&target)?;
         Ok(Self::File(target))
     }
@@ -133,8 +134,9 @@ impl Output {
                 path.as_path(),
             ),
             Self::File(path) => {
+                let delay = Delay::begin();
                 let replaced = draft_beside(path).and_then(|mut draft| {
-                    fill(draft.as_file_mut())?;
+                    fill(&mut delay.cut_short(draft.as_file_mut()))?;
                     draft.persist(path).map(drop).map_err(|failure| failure.error)
                 });
                 (replaced, path.as_path())

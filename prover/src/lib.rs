@@ -28,7 +28,11 @@ use std::{
     io::{self, Read},
     path::{self, Path, PathBuf},
     process::Command,
-    sync::{Mutex, mpsc},
+    sync::{
+        Arc, Mutex,
+        atomic::{AtomicBool, Ordering},
+        mpsc,
+    },
     thread,
     time::Duration,
 };
@@ -82,6 +86,7 @@ pub struct Prover {
     class_path: OsString,
     program: Program,
     time_limit: Duration,
+    stop: Arc<AtomicBool>,
 }
 
 impl Prover {
@@ -115,12 +120,18 @@ impl Prover {
             class_path: joined,
             program: Program::read(&paths)?,
             time_limit: Duration::from_secs(20),
+            stop: Arc::default(),
         })
     }
 
     /// Sets how long one test may run, up to a day. It is 20 seconds at first.
     pub fn with_time_limit(self, limit: Duration) -> Self {
         Self { time_limit: limit.min(LONGEST_LIMIT), ..self }
+    }
+
+    /// Once this is set, the running tests are killed and their files deleted, and no further test starts.
+    pub fn with_stop_flag(self, stop: Arc<AtomicBool>) -> Self {
+        Self { stop, ..self }
     }
 
     /// Writes the test of a finding, and runs nothing.
@@ -144,7 +155,8 @@ impl Prover {
     /// Sets the `proof` of each finding, two at a time. `progress` gets each one as it is done, on the calling thread.
     pub fn prove_all(&self, findings: &mut [Finding], mut progress: impl FnMut(&Finding)) {
         let waiting = Mutex::new(findings.iter_mut());
-        let next = || waiting.lock().ok()?.next();
+        let is_stopped = || self.stop.load(Ordering::Relaxed);
+        let next = || waiting.lock().ok()?.next().filter(|_| !is_stopped());
         let (sender, done) = mpsc::channel();
         thread::scope(|scope| {
             for sender in vec![sender; JVMS_AT_ONCE] {
@@ -155,12 +167,14 @@ impl Prover {
                     }
                 });
             }
-            done.into_iter().for_each(&mut progress);
+            done.into_iter().filter(|_| !is_stopped()).for_each(&mut progress);
         });
     }
 
     fn run(&self, test: &JavaTest) -> io::Result<Result<(), String>> {
-        let folder = tempfile::Builder::new().prefix("clinit-prove").tempdir()?;
+        let folder = tempfile::Builder::new().prefix("clinit-prove").tempdir().map_err(|error| {
+            io::Error::other(format!("set TMPDIR to a folder that can be written: {error}"))
+        })?;
         let folder = &path::absolute(folder.path())?;
         fs::write(folder.join(&test.file_name), &test.source)?;
         fs::create_dir(folder.join("classes"))?;
@@ -176,7 +190,7 @@ impl Prover {
         ]);
         javac.args(["-processorpath", "classes", "-sourcepath", "classes", "-d", "classes", "-cp"]);
         javac.arg(&self.class_path).arg(&test.file_name);
-        let Some(compiled) = child::run(javac, folder, COMPILE_LIMIT)? else {
+        let Some(compiled) = child::run(javac, folder, COMPILE_LIMIT, &self.stop)? else {
             return Ok(Err("javac did not finish".into()));
         };
         if !compiled.status.success() {
@@ -198,7 +212,7 @@ impl Prover {
         ]);
         java.args([property("-Dverdict=", &verdict_file), property("-Djava.io.tmpdir=", folder)]);
         java.arg("-cp").arg(&self.class_path).arg(test.file_name.trim_end_matches(".java"));
-        let ended = child::run(java, folder, self.time_limit + GRACE)?;
+        let ended = child::run(java, folder, self.time_limit + GRACE, &self.stop)?;
 
         let mut verdict = Vec::new();
         _ = File::open(verdict_file)

@@ -1,14 +1,17 @@
 //! The library that `clinit record` loads into a JVM.
 //!
 //! Built as a `cdylib`, it exports `Agent_OnLoad` and writes one event file into the folder it was
-//! loaded from. Used as a Rust library, it offers that file's format, [`events`], on every platform.
+//! loaded from. It has no API: what is public here is for `clinit-capture`, which is the crate to use.
 
 #![cfg_attr(has_agent, allow(unsafe_code))]
 
+#[doc(hidden)]
 pub mod events;
+#[doc(hidden)]
 pub mod rewrite;
 
 /// The agent's options, which are separated by commas.
+#[doc(hidden)]
 pub mod option {
     /// Use the native back end or none. With neither this nor [`PORTABLE`], the first that fits is used.
     pub const NATIVE: &str = "native";
@@ -41,4 +44,5 @@ mod printing;
 #[cfg(has_agent)]
 mod sleep_meter;
 #[cfg(has_agent)]
-mod tether;
+#[doc(hidden)]
+pub mod tether;

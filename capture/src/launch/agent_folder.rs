@@ -5,18 +5,24 @@ use std::{
     ffi::OsString,
     fs::{self, File},
     io,
-    os::unix::fs::PermissionsExt,
-    path::{self, PathBuf},
+    os::unix::{
+        ffi::{OsStrExt, OsStringExt},
+        fs::PermissionsExt,
+    },
+    path::{self, Path, PathBuf},
 };
 
 use clinit_agent::{events::file::EXTENSION, option};
-#[cfg(target_os = "linux")]
-use rustix::fs::{StatVfsMountFlags, statvfs};
+use regex::bytes::Regex;
+use rustix::fs::statvfs;
 use tempfile::TempDir;
 
 use crate::{Backend, Error, EventLog};
 
 const LIBRARY: &[u8] = include_bytes!(env!("CLINIT_AGENT_LIBRARY"));
+const LIBRARY_NAME: &str = "libclinit_agent";
+/// Enough for the agent and the events of a usual startup.
+const LEAST_ROOM_MIB: u64 = 4;
 
 pub struct AgentFolder {
     folder: TempDir,
@@ -27,28 +33,38 @@ pub struct AgentFolder {
 
 impl AgentFolder {
     pub fn create() -> Result<Self, Error> {
-        let parent = env::temp_dir();
-        // A JVM that cannot load an agent refuses to start, so whatever could cause that is an error here.
-        let create = || {
-            let parent = path::absolute(&parent)?;
-            if parent.to_string_lossy().contains(['=', '"']) {
-                return Err(io::Error::other(
-                    "a JVM cannot load an agent from a path with `=` or `\"` in it",
-                ));
-            }
-            #[cfg(target_os = "linux")]
-            if statvfs(&parent)?.f_flag.contains(StatVfsMountFlags::NOEXEC) {
-                return Err(io::Error::other("it is mounted noexec, so a JVM cannot load the agent from it"));
-            }
-            let private = fs::Permissions::from_mode(0o700);
-            let folder =
-                tempfile::Builder::new().prefix("clinit-").permissions(private).tempdir_in(parent)?;
-            let library = folder.path().join("libclinit_agent").with_extension(env::consts::DLL_EXTENSION);
-            fs::write(&library, LIBRARY)?;
-            let tether = File::open(&library).ok().filter(|file| file.try_lock().is_ok());
-            Ok(Self { folder, library, tether })
-        };
-        create().map_err(|error| Error::TemporaryFolder { folder: parent.clone(), reason: error.to_string() })
+        let own = ["XDG_RUNTIME_DIR", "HOME"].into_iter().filter_map(env::var_os).map(PathBuf::from);
+        Self::create_in_first(env::temp_dir(), ["/tmp", "/var/tmp"].map(PathBuf::from).into_iter().chain(own))
+    }
+
+    fn create_in_first(usual: PathBuf, others: impl IntoIterator<Item = PathBuf>) -> Result<Self, Error> {
+        Self::create_in(&usual).or_else(|error| {
+            let other = others.into_iter().find_map(|parent| Self::create_in(&parent).ok());
+            other.ok_or_else(|| Error::TemporaryFolder { folder: usual, reason: error.to_string() })
+        })
+    }
+
+    /// A JVM that cannot load an agent refuses to start, so whatever could cause that is an error here.
+    fn create_in(parent: &Path) -> io::Result<Self> {
+        let parent = path::absolute(parent)?;
+        if parent.to_string_lossy().contains(['=', '"']) {
+            return Err(io::Error::other("a JVM cannot load an agent from a path with `=` or `\"` in it"));
+        }
+        let disk = statvfs(&parent)?;
+        #[cfg(target_os = "linux")]
+        if disk.f_flag.contains(rustix::fs::StatVfsMountFlags::NOEXEC) {
+            return Err(io::Error::other("it is mounted noexec, so a JVM cannot load the agent from it"));
+        }
+        // A file system in memory may have no size.
+        if disk.f_blocks > 0 && disk.f_bavail.saturating_mul(disk.f_frsize) < LEAST_ROOM_MIB << 20 {
+            return Err(io::Error::other(format!("it has less than {LEAST_ROOM_MIB} MiB free")));
+        }
+        let private = fs::Permissions::from_mode(0o700);
+        let folder = tempfile::Builder::new().prefix("clinit-").permissions(private).tempdir_in(parent)?;
+        let library = folder.path().join(LIBRARY_NAME).with_extension(env::consts::DLL_EXTENSION);
+        fs::write(&library, LIBRARY)?;
+        let tether = File::open(&library).ok().filter(|file| file.try_lock().is_ok());
+        Ok(Self { folder, library, tether })
     }
 
     /// The agent comes first, so that it sees what other agents initialize.
@@ -68,7 +84,7 @@ impl AgentFolder {
         options.push(format!("={}", flags.into_iter().flatten().collect::<Vec<_>>().join(",")));
         if let Some(existing) = existing {
             options.push(" ");
-            options.push(existing);
+            options.push(without_outer_agent(existing));
         }
         options
     }
@@ -81,5 +97,40 @@ impl AgentFolder {
         paths.retain(|path| path.extension().is_some_and(|extension| extension == EXTENSION));
         paths.sort();
         paths.iter().map(|path| fs::read(path).map(EventLog::new)).collect()
+    }
+}
+
+/// A JVM has room for one of our agents: two would define the same hook, and each would time the other.
+fn without_outer_agent(options: OsString) -> OsString {
+    if !options.to_string_lossy().contains(LIBRARY_NAME) {
+        return options;
+    }
+    let agent = format!(r#"(?-u)-agentpath:("[^"]*/{LIBRARY_NAME}\.\w+"|\S*/{LIBRARY_NAME}\.\w+)=\S*\s*"#);
+    let agent = Regex::new(&agent).expect("the pattern is valid");
+    OsString::from_vec(agent.replace_all(options.as_bytes(), b"").into_owned())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_first_usable_place_is_taken_or_the_usual_one_is_blamed() {
+        let root = TempDir::new().unwrap();
+        let [odd, missing, good] = ["a=b", "missing", "good"].map(|name| root.path().join(name));
+        [&odd, &good].into_iter().try_for_each(fs::create_dir).unwrap();
+        let agent = AgentFolder::create_in_first(odd.clone(), [missing.clone(), good.clone()]).unwrap();
+        assert!(agent.library.starts_with(good));
+        let message = AgentFolder::create_in_first(odd, [missing]).err().unwrap().to_string();
+        assert!(message.contains("a=b: a JVM cannot load") && message.contains("set TMPDIR"), "{message}");
+    }
+
+    #[test]
+    fn only_our_own_agent_is_taken_out() {
+        for ours in ["/t/clinit-1/libclinit_agent.so=tether", "\"/t é/c/libclinit_agent.so\"=portable,prints"]
+        {
+            let options = format!("-agentpath:/other.so=x -agentpath:{ours} -Da='b c'");
+            assert_eq!(without_outer_agent(options.into()), "-agentpath:/other.so=x -Da='b c'");
+        }
     }
 }

@@ -1,25 +1,12 @@
 //! What the supervisor needs of the system, on Linux.
 
-use std::{fs, io, os::unix::process::CommandExt, process::Command};
+use std::{fs, io};
 
-use rustix::{
-    io::Errno,
-    process::{Pid, Signal, getpid, getppid, set_child_subreaper, set_parent_process_death_signal},
-};
+pub use clinit_agent::tether::tie_to_this_thread;
+use rustix::process::{Pid, getpid, set_child_subreaper};
 
 pub fn adopt_orphans() -> io::Result<()> {
     Ok(set_child_subreaper(Some(getpid()))?)
-}
-
-#[allow(unsafe_code)]
-pub fn tie_to_this_thread(command: &mut Command) {
-    let parent = getpid();
-    let die_with_parent = move || {
-        set_parent_process_death_signal(Some(Signal::KILL))?;
-        if getppid() == Some(parent) { Ok(()) } else { Err(Errno::SRCH.into()) }
-    };
-    // SAFETY: between fork and exec it makes two system calls, and neither allocates nor locks.
-    unsafe { command.pre_exec(die_with_parent) };
 }
 
 pub fn is_ignored(signal: i32) -> bool {

@@ -88,6 +88,14 @@ impl fmt::Display for Notice {
     }
 }
 
+/// The signals that ask this process to stop, less those that it was started to ignore. None where no back end runs.
+pub fn stop_signals() -> Vec<i32> {
+    #[cfg(has_agent)]
+    return supervisor::stop_signals();
+    #[cfg(not(has_agent))]
+    Vec::new()
+}
+
 /// Runs commands, one at a time.
 ///
 /// This is for the main function of a tool. It reaps every child of the process, and takes over SIGINT,
@@ -115,7 +123,7 @@ impl Recorder {
     /// Runs a command until it and all that it started have ended.
     ///
     /// # Errors
-    /// If the temporary folder is unusable, or the command cannot be started.
+    /// If no temporary folder is usable, or the command cannot be started.
     #[cfg_attr(not(has_agent), allow(unused_variables))]
     pub fn record(
         &mut self,

@@ -90,8 +90,9 @@ impl Supervisor {
         let mut finished = Finished { status: 0, ended: Vec::new() };
         let (mut stopping_since, mut kill_at) = (None::<Instant>, None::<Instant>);
         let (mut command_ended, mut killing) = (false, false);
+        // A signal that is pending now may have come before the command existed.
+        let mut in_foreground = false;
         loop {
-            self.sleep(kill_at.filter(|_| !killing))?;
             for origin in self.signals.pending() {
                 if asks_to_stop(origin.signal) {
                     self.interruption.get_or_insert(origin.signal);
@@ -102,7 +103,7 @@ impl Supervisor {
                     }
                 }
                 // A terminal has signalled its foreground group already, but not a daemon that left it.
-                let has_arrived = origin.cause == Cause::Kernel && origin.signal != SIGHUP && !command_ended;
+                let has_arrived = origin.cause == Cause::Kernel && origin.signal != SIGHUP && in_foreground;
                 if origin.signal != SIGCHLD && !has_arrived && !killing {
                     Signal::from_named_raw(origin.signal).into_iter().for_each(signal_descendants);
                 }
@@ -128,6 +129,8 @@ impl Supervisor {
                     notify(Notice::Stragglers);
                 }
             }
+            in_foreground = !command_ended;
+            self.sleep(kill_at.filter(|_| !killing))?;
         }
     }
 
@@ -144,6 +147,10 @@ impl Supervisor {
             _ => Ok(()),
         }
     }
+}
+
+pub fn stop_signals() -> Vec<i32> {
+    [SIGHUP, SIGINT, SIGTERM].into_iter().filter(|&signal| !system::is_ignored(signal)).collect()
 }
 
 /// SIGQUIT asks a JVM for a thread dump.

@@ -8,7 +8,7 @@ use clinit_bytecode::{Program, Role};
 use clinit_prover::Prover;
 use clinit_report::text::count;
 
-use crate::{args, console, output::Output, program::ProgramFlags};
+use crate::{args, console, interrupt::Delay, output::Output, program::ProgramFlags};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Proof")]
@@ -68,7 +68,8 @@ impl ProofFlags {
                 "running the library's code in a child JVM, with your files and network, to prove {}",
                 count(findings.len(), "finding")
             ));
-            prover.prove_all(findings, |finding| {
+            let delay = Delay::begin();
+            prover.with_stop_flag(delay.flag()).prove_all(findings, |finding| {
                 let verdict = if finding.proof == Proof::Proved { "proved" } else { "unproved" };
                 console::note(format_args!("{verdict}: {}", finding.id));
             });

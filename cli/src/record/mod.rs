@@ -15,7 +15,7 @@ use std::{
 
 use anyhow::{Context, Result};
 use clap::{ValueEnum, ValueHint};
-use clinit_capture::{Backend, Conclusion, Milestone, Options, Pattern, Recorded, Recorder};
+use clinit_capture::{Backend, Conclusion, Milestone, Options, Pattern, Recorded};
 use clinit_report::text::{count, time};
 use clinit_runtime::{Format, simulate};
 
@@ -23,7 +23,7 @@ pub use self::{
     progress::Echo,
     series::{Series, Stop},
 };
-use crate::{console, output::Output};
+use crate::{console, interrupt, output::Output};
 
 /// Record the class initialization of an unmodified Java program as a scenario
 #[derive(clap::Args)]
@@ -121,7 +121,7 @@ fn once(args: &Args, path: &Path) -> Result<ExitCode> {
         "{} would mix with the series of runs in its folder\nadd --runs to replace the series, or choose another place",
         path.display()
     );
-    let capture = Recorder::new()
+    let capture = interrupt::recorder()
         .and_then(|mut recorder| recorder.record(&args.command, &args.options(), console::note));
     let Ok(capture) = capture.inspect_err(|error| console::error(error)) else {
         return Ok(NOTHING_RECORDED.into());

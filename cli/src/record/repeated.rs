@@ -16,9 +16,11 @@ use super::{
 use crate::console;
 
 pub fn run(args: &Args, runs: u32, path: &Path) -> Result<ExitCode> {
+    // First, since it takes over the signals: none may end the process while the folder holds a draft.
+    let series = Series::new(args.options(), u64::from(runs) + 1, Echo::Always).map_err(Stop::unrecorded);
     let mut folder = SeriesFolder::open(path, runs)?;
     let mut startups_ns = Vec::new();
-    let outcome = fill(args, runs, &mut folder, &mut startups_ns);
+    let outcome = series.and_then(|series| fill(series, args, runs, &mut folder, &mut startups_ns));
     if let Err(stop) = &outcome {
         console::error(&stop.reason);
     }
@@ -39,9 +41,13 @@ pub fn run(args: &Args, runs: u32, path: &Path) -> Result<ExitCode> {
     Ok(outcome.map_or_else(|stop| stop.status.into(), |()| ExitCode::SUCCESS))
 }
 
-fn fill(args: &Args, runs: u32, folder: &mut SeriesFolder, startups_ns: &mut Vec<u64>) -> Result<(), Stop> {
-    let mut series =
-        Series::new(args.options(), u64::from(runs) + 1, Echo::Always).map_err(Stop::unrecorded)?;
+fn fill(
+    mut series: Series,
+    args: &Args,
+    runs: u32,
+    folder: &mut SeriesFolder,
+    startups_ns: &mut Vec<u64>,
+) -> Result<(), Stop> {
     series.run("the warm-up", &args.command)?;
     for number in 1..=runs {
         let label = format!("run {number} of {runs}");

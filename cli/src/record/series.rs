@@ -9,7 +9,7 @@ use super::{
     jvms::{self, Jvm, NO_MILESTONE, TIME_ONLY},
     progress::{Echo, Progress},
 };
-use crate::console;
+use crate::{console, interrupt};
 
 /// Why a series ended early.
 pub struct Stop {
@@ -43,7 +43,7 @@ impl Series {
         // Otherwise the first run would use up the input of all.
         options.empty_input = true;
         Ok(Self {
-            recorder: Recorder::new()?,
+            recorder: interrupt::recorder()?,
             options,
             progress: Progress::new(runs, echo),
             warned: Vec::new(),

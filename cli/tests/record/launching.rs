@@ -73,9 +73,6 @@ fn mistakes_are_found_before_the_command_runs() {
     };
     expect(&mut record("nowhere/out.json"), 2, "its folder does not exist");
     expect(&mut record("out.txt"), 2, ".json");
-    expect(record("out.json").env("TMPDIR", "nowhere"), 125, "set TMPDIR");
-    fs::create_dir(folder.path().join("a=b")).unwrap();
-    expect(record("out.json").env("TMPDIR", "a=b"), 125, "a path with `=`");
     assert!(!folder.path().join("ran").exists());
 
     expect(&mut record("out.json"), 125, "started no JVM");

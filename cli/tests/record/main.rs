@@ -4,6 +4,8 @@
 
 mod endings;
 mod hand_overs;
+mod hard_conditions;
+mod interruptions;
 mod launching;
 mod portable;
 mod programs;

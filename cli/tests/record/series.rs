@@ -4,7 +4,7 @@ use std::{fs, path::Path, process::Command};
 
 use tempfile::TempDir;
 
-use crate::support::{Program, clinit, clinit_record, expect, on_each_jdk};
+use crate::support::{Program, clinit, clinit_record, expect, names_in, on_each_jdk};
 
 const SOURCE: &str = r#"public class Main { public static void main(String[] args) throws Exception {
         if (args.length > 0) Class.forName(args[0]);
@@ -14,10 +14,7 @@ const SOURCE: &str = r#"public class Main { public static void main(String[] arg
     class Added {}"#;
 
 fn names(folder: &Path) -> Vec<String> {
-    let names = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().file_name().into_string().unwrap());
-    let mut names: Vec<_> = names.filter(|name| name != ".clinit-series").collect();
-    names.sort();
-    names
+    names_in(folder).into_iter().filter(|name| name != ".clinit-series").collect()
 }
 
 /// A series of a script in which `$0` is `java` and `$n` counts the runs, from zero for the warm-up.

@@ -14,6 +14,27 @@ use crate::raw_events;
 
 pub const MS: u64 = 1_000_000;
 
+/// A deadlock to prove. If `STUCK` names a file, its initializer makes that and hangs.
+pub const CYCLE: &str = r#"// Colour.java
+    public class Colour {
+        static { pause(System.getenv("STUCK")); }
+        public static final Colour RED = new Rgb();
+        public static class Rgb extends Colour {}
+        static void pause(String file) {
+            try {
+                if (file != null && new java.io.File(file).createNewFile()) Thread.sleep(600_000);
+            } catch (Exception e) {}
+        }
+    }"#;
+
+/// What a folder holds, sorted.
+pub fn names_in(folder: &Path) -> Vec<String> {
+    let names = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().file_name().into_string().unwrap());
+    let mut names: Vec<_> = names.collect();
+    names.sort();
+    names
+}
+
 /// `clinit record` in a folder, with its arguments still to come.
 pub fn clinit_record(folder: &Path) -> Command {
     clinit(folder, "record")
