@@ -62,7 +62,7 @@ impl fmt::Display for RunWarning<'_> {
                 let (sleep, share) = (time(sleep_ns), percent(sleep_ns.into(), startup_ns.into()));
                 write!(
                     f,
-                    "{sleep} of the critical path ({share}) is sleep of unknown cause; if that waits for another thread, "
+                    "{sleep} of the critical path ({share}) is sleep of unknown cause, such as I/O or a garbage collection; if that waits for another thread, "
                 )?;
                 f.write_str("predictions miss it")
             }
