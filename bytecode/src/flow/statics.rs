@@ -102,7 +102,10 @@ impl Tracer<'_> {
     pub(super) fn write_static(&mut self, field: FieldIndex, value: Value) {
         self.use_class(field.class);
         let is_own = self.walk.initializing == Some(field.class);
-        if is_own && value != Value::NULL {
+        // Null sets nothing, unless it is what an early read has just found.
+        let follows_a_read =
+            matches!(self.walk.trace.events.last().map(|event| event.effect), Some(Effect::Read(_)));
+        if is_own && (value != Value::NULL || follows_a_read) {
             self.walk.note(Effect::Write(field));
         }
         let is_sure = is_own && self.walk.region == self.walk.first_region;

@@ -137,7 +137,7 @@ fn what_follows_startup_does_not_crowd_it_out() {
         "thread": [{"name": "main", "run": ["load 5ms Early", "use Early", "mark up", "use Late"]}]});
     let table = clinit(&["run", &scratch.file("late.json", scenario), "--top", "1"]).stdout;
     assert!(table.ends_with("400.00  100.0%  main    * Early\n"), "{table}");
-    assert!(table.contains("5.00 ms  loading and linking outside"), "{table}");
+    assert!(table.contains("outside      5.00 ms  loading and linking"), "{table}");
 }
 
 #[test]
