@@ -1,13 +1,17 @@
 //! `clinit diff`.
 
-use std::{num::NonZeroU32, path::PathBuf, process::ExitCode};
+use std::{
+    num::NonZeroU32,
+    path::{Path, PathBuf},
+    process::ExitCode,
+};
 
 use anyhow::{Result, ensure};
 use clap::ValueEnum;
 use clinit_analysis::diff::{Diff, Gate, RunCosts, Threshold, Verdict};
 use clinit_capture::{Options, Pattern};
 use clinit_report::{DiffReport, HtmlReport, RunReport};
-use clinit_runtime::{Engine, Run, Scenario, simulate};
+use clinit_runtime::{Engine, Mistake, Run, Scenario, simulate};
 
 use crate::{
     args, console,
@@ -25,8 +29,8 @@ pub struct Args {
     base: PathBuf,
     /// The same, after the change
     head: PathBuf,
-    /// Fail when startup or summed self time is worse by more than this, such as 5% or 2ms, with 95% confidence
-    /// [default: 5% for recordings, 0 for written scenarios]
+    /// Fail when startup or summed self time is worse by more than this, with 95% confidence: 5%, 2ms, or
+    /// 5%,2ms for more than both [default: 5%,2ms for recordings, 0 for written scenarios]
     #[arg(long, value_name = "LIMIT", value_parser = threshold)]
     fail_over: Option<Threshold>,
     /// Fail when a class is initialized in every head run and in no base run
@@ -104,10 +108,20 @@ impl Side {
 }
 
 fn threshold(text: &str) -> Result<Threshold, String> {
-    args::percentage(text)
-        .map(Threshold::Share)
-        .or_else(|_| args::time(text).map(Threshold::Time))
-        .map_err(|_| "write a percentage or a time, such as `5%` or `2ms`".into())
+    // Each needs its unit, or `0,5ms` with a decimal comma would pass for two limits.
+    let both = |share: &str, time: &str| match (args::percentage(share), args::time(time)) {
+        (Ok(part), Ok(ns)) if share.contains('%') && time.contains('s') => {
+            Ok(Threshold::ShareWithFloor(part, ns))
+        }
+        _ => Err(String::new()),
+    };
+    match text.split_once(',') {
+        Some((first, second)) => both(first, second).or_else(|_| both(second, first)),
+        None => {
+            args::percentage(text).map(Threshold::Share).or_else(|_| args::time(text).map(Threshold::Time))
+        }
+    }
+    .map_err(|_| "write a percentage or a time, such as `5%` or `2ms`, or both: `5%,2ms`".into())
 }
 
 pub fn run(args: &Args) -> Result<ExitCode> {
@@ -129,7 +143,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     }
     for (files, side) in files.iter().zip(&mut sides) {
         for file in files {
-            let input = Input::from_file(file)?;
+            let input = Input::from_file(file).map_err(|error| with_hint_to_record(error, file))?;
             let run = input.run(Engine::Virtual, &args.how.options())?;
             match input.blame(RunCosts::of(&input.scenario, &run)) {
                 Err(error) if !run.deadlock.is_empty() => return Ok(status::deadlock(&error)),
@@ -161,9 +175,26 @@ pub fn run(args: &Args) -> Result<ExitCode> {
         }
     }
     Ok(match diff.verdict {
-        Verdict::Inconclusive if args.strict => status::UNDECIDED.into(),
-        verdict => status::finding_if(verdict == Verdict::Regressed),
+        Verdict::Inconclusive if args.strict => status::undecided(&output, report.summary()),
+        Verdict::Regressed => status::finding(&output, report.summary()),
+        _ => ExitCode::SUCCESS,
     })
+}
+
+/// A side that is not named like a scenario may be a jar to run, or a command.
+fn with_hint_to_record(mut error: anyhow::Error, side: &Path) -> anyhow::Error {
+    let hint = match side.extension() {
+        _ if input::is_stdin(side) || clinit_runtime::Format::of(side).is_ok() => return error,
+        Some(extension) if extension == "jar" && side.is_file() => {
+            "to compare two jars, run them: clinit diff --record 'java -jar old.jar' 'java -jar new.jar'"
+        }
+        _ if input::is_importable(side) => return error,
+        _ => "give a .toml or .json scenario or a folder of them; to compare two commands, add --record",
+    };
+    if let Some(mistake) = error.downcast_mut::<Mistake>() {
+        mistake.help = Some(hint.into());
+    }
+    error
 }
 
 /// Each side goes first in every other round, so that neither drift nor order favours one.

@@ -7,8 +7,9 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use anyhow::{Context, Result, ensure};
 use clinit_analysis::{CriticalPath, Saving, TypicalTimes};
+use anyhow::{Context, Result, bail, ensure};
+use clinit_capture::Trace;
 use clinit_report::{Recordings, RunReport};
 use clinit_runtime::{Engine, Format, Mistake, Options, Run, Scenario};
 
@@ -48,6 +49,17 @@ pub fn is_stdin(path: &Path) -> bool {
     path.as_os_str() == "-"
 }
 
+/// Whether it is named like compiled code.
+pub fn is_code(path: &Path) -> bool {
+    const CODE: [&str; 8] = ["aab", "aar", "apk", "class", "dex", "jar", "jmod", "war"];
+    CODE.iter().any(|&code| path.extension() == Some(code.as_ref()))
+}
+
+/// Whether it is no scenario, but `clinit import` makes one of it.
+pub fn is_importable(path: &Path) -> bool {
+    path.is_file() && Format::of(path).is_err() && (is_code(path) || Trace::is_one(path))
+}
+
 /// The file at `path`, or the scenarios directly in that folder, by name.
 pub fn files(path: &Path) -> Result<Vec<PathBuf>> {
     if !path.is_dir() {
@@ -71,6 +83,12 @@ fn name_of(file: &Path) -> String {
 
 impl Input {
     pub fn from_file(file: &Path) -> Result<Self> {
+        if is_importable(file) {
+            let quoted = shlex::try_quote(&file.to_string_lossy()).unwrap_or_default().into_owned();
+            let kind = if is_code(file) { "compiled code" } else { "a trace" };
+            let help = format!("make one of it with `clinit import {quoted} -o app.json`");
+            bail!(Mistake::new(format!("it is {kind}, not a scenario")).with_help(help).in_file(file));
+        }
         let (scenario, file) = match is_stdin(file) {
             true => (Scenario::read(io::stdin().lock()), Path::new("standard input")),
             false => (Scenario::load(file), file),

@@ -20,6 +20,7 @@ mod record;
 mod run;
 mod schema;
 mod status;
+mod stuck;
 mod what_if;
 mod why;
 

@@ -12,7 +12,7 @@ use crate::{
     args, console,
     input::{self, Input, RunFlags},
     output::OutputFlags,
-    status,
+    status, stuck,
     what_if::WhatIfFlags,
 };
 
@@ -183,8 +183,13 @@ pub fn run(args: &Args) -> Result<ExitCode> {
 
     report.warnings().iter().for_each(console::warning);
 
-    let repeats_deadlock = report.repeats.is_some_and(|repeats| repeats.deadlocks > 0);
-    Ok(status::finding_if(!report.run.deadlock.is_empty() || repeats_deadlock || input.folder_deadlocks()))
+    Ok(match (stuck::deadlock(report.scenario, report.run), report.repeats) {
+        (Some(waits), _) => status::finding(&output, format_args!("the run deadlocks: {waits}")),
+        (_, Some(repeats)) if repeats.deadlocks > 0 => {
+            status::finding(&output, format_args!("a deadlock ends {} of the runs", repeats.deadlocks))
+        }
+        _ => status::finding_if(input.folder_deadlocks()),
+    })
 }
 
 /// The advice for a page, with the run that it is about. A deadlock has none.

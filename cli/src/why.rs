@@ -12,7 +12,7 @@ use crate::{
     console,
     input::{self, Input, RunFlags},
     output::OutputFlags,
-    status,
+    status, stuck,
 };
 
 /// Show who triggered a class, what it triggered, and who waited for it
@@ -59,5 +59,8 @@ pub fn run(args: &Args) -> Result<ExitCode> {
         TableOrJson::Table => output.write_styled(|out| report.write_table(out))?,
         TableOrJson::Json => output.write(|out| report.write_json(out))?,
     }
-    Ok(status::finding_if(!run.deadlock.is_empty() || input.folder_deadlocks()))
+    Ok(match stuck::deadlock(&input.scenario, &run) {
+        Some(waits) => status::finding(&output, format_args!("the run deadlocks: {waits}")),
+        None => status::finding_if(input.folder_deadlocks()),
+    })
 }

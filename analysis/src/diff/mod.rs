@@ -18,13 +18,15 @@ pub enum Threshold {
     Share(f64),
     /// This many nanoseconds.
     Time(u64),
+    /// This share of its base value or this many nanoseconds, whichever is more.
+    ShareWithFloor(f64, u64),
 }
 
 /// What counts as a regression.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Gate {
-    /// Without it, nothing is allowed between exact scenarios and 5% between measured ones.
+    /// Without it, nothing is allowed between exact scenarios and 5% with a floor of 2 ms between measured ones.
     pub fail_over: Option<Threshold>,
     /// Whether a class that every head run initializes, and no base run does, is one.
     pub fail_on_new: bool,
@@ -100,6 +102,8 @@ pub struct Diff {
     pub classes: Vec<ClassChange>,
 }
 
+/// Self time may be a few milliseconds in all, and loading one small class would be over a bare share of that.
+const USUAL_THRESHOLD: Threshold = Threshold::ShareWithFloor(0.05, 2_000_000);
 /// The advice when the noise is unknown.
 const USUAL_RUNS: usize = 10;
 
@@ -112,7 +116,7 @@ fn sample(runs: &[RunCosts], value: impl Fn(&RunCosts) -> f64) -> Sample {
 }
 
 impl Diff {
-    /// Stands for this many runs or more: the change is too close to the threshold to tell.
+    /// Stands for this many runs or more: the change is too close to the threshold, for this noise.
     pub const MOST_RUNS: usize = 1000;
 
     /// Compares the runs.
@@ -137,8 +141,7 @@ impl Diff {
         let newly_failed_thread =
             head.iter().flat_map(|run| &run.failed_threads).find(|thread| !fails(base, thread)).cloned();
         let is_exact = is_exact(base) && is_exact(head);
-        let fail_over =
-            gate.fail_over.unwrap_or(if is_exact { Threshold::Time(0) } else { Threshold::Share(0.05) });
+        let fail_over = gate.fail_over.unwrap_or(if is_exact { Threshold::Time(0) } else { USUAL_THRESHOLD });
         let startup = Metric::of(base, head, fail_over, |run| run.startup_ns.into());
         let self_time = Metric::of(base, head, fail_over, |run| run.self_ns);
         let classes = classes::changes(base, head, is_exact);
@@ -172,11 +175,13 @@ impl Metric {
     fn of(base: &[RunCosts], head: &[RunCosts], threshold: Threshold, time: fn(&RunCosts) -> u128) -> Self {
         let [before, after] = [base, head].map(|runs| sample(runs, |run| time(run) as f64));
         let difference = Difference::between(before, after);
-        let allowed_ns = match threshold {
-            // Whole nanoseconds, so that a change of exactly the share is not over it by a rounding error.
-            Threshold::Share(share) => (share * difference.base()).round(),
-            Threshold::Time(ns) => ns as f64,
+        let (share, floor_ns) = match threshold {
+            Threshold::Share(share) => (share, 0),
+            Threshold::Time(ns) => (0.0, ns),
+            Threshold::ShareWithFloor(share, ns) => (share, ns),
         };
+        // Whole nanoseconds, so that a change of exactly the share is not over it by a rounding error.
+        let allowed_ns = (share * difference.base()).round().max(floor_ns as f64);
         let verdict = match difference.interval() {
             Some((low, _)) if low > allowed_ns => Verdict::Regressed,
             Some((_, high)) if high < 0.0 && difference.delta() < -allowed_ns => Verdict::Improved,

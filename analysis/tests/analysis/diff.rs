@@ -56,6 +56,9 @@ fn the_threshold_itself_passes() {
         (Threshold::Share(0.06), Verdict::Regressed),
         (Threshold::Time(7), Verdict::Unchanged),
         (Threshold::Time(6), Verdict::Regressed),
+        (Threshold::ShareWithFloor(0.06, 7), Verdict::Unchanged),
+        (Threshold::ShareWithFloor(0.07, 6), Verdict::Unchanged),
+        (Threshold::ShareWithFloor(0.06, 6), Verdict::Regressed),
     ] {
         assert_eq!(compare(&base, &head, Some(threshold), false).verdict, verdict);
     }

@@ -12,6 +12,7 @@ use crate::{
     output::{Output, OutputFlags},
     program::{ProgramFlags, warn},
     status,
+    stuck::listed,
 };
 
 #[derive(clap::Args)]
@@ -63,7 +64,7 @@ pub fn run(inputs: &[PathBuf], flags: &CodeFlags, output: &OutputFlags<Format>) 
     flags.proof.apply(&mut hazards.findings, &program, inputs, &flags.program)?;
 
     let mut report = HazardReport::new(inputs, &hazards);
-    report.baseline = accepted.as_deref();
+    report.baseline = accepted.as_ref().map(|baseline| &baseline.accepted[..]);
     match format {
         Format::Table => output.write_styled(|out| report.write_table(out))?,
         Format::Json => output.write(|out| report.write_json(out))?,
@@ -73,10 +74,19 @@ pub fn run(inputs: &[PathBuf], flags: &CodeFlags, output: &OutputFlags<Format>) 
         baseline::write(file, &hazards.findings)?;
         console::note(format_args!("the baseline accepts {}", count(hazards.findings.len(), "finding")));
     }
-    let is_found = new_baseline.is_none() && hazards.findings.iter().any(|finding| report.is_new(finding));
-    Ok(if is_found || hazards.coverage.undecided.is_empty() {
-        status::finding_if(is_found)
+    let judged = if new_baseline.is_some() { &[][..] } else { &hazards.findings };
+    if let Some(baseline) = &accepted {
+        judged.iter().filter_map(|finding| baseline.growth(finding)).for_each(console::warning);
+    }
+    let new: Vec<_> =
+        judged.iter().filter(|finding| report.is_new(finding)).map(|new| new.id.clone()).collect();
+    Ok(if !new.is_empty() {
+        let findings = count(new.len(), if accepted.is_some() { "new finding" } else { "finding" });
+        status::finding(&output, format_args!("{findings}: {}", listed(new)))
+    } else if !hazards.coverage.undecided.is_empty() {
+        let cycles = listed(hazards.coverage.undecided.iter().cloned());
+        status::undecided(&output, format_args!("a cycle is too large to decide: {cycles}"))
     } else {
-        status::UNDECIDED.into()
+        ExitCode::SUCCESS
     })
 }

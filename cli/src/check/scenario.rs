@@ -33,10 +33,8 @@ impl ScenarioFlags {
 
 /// Whether it is a scenario's file, or a folder of them. A folder of classes may hold .json resources as well.
 pub fn is_scenario(path: &Path) -> bool {
-    const CODE: [&str; 8] = ["aab", "aar", "apk", "class", "dex", "jar", "jmod", "war"];
     let Ok(entries) = fs::read_dir(path) else { return Format::of(path).is_ok() || input::is_stdin(path) };
-    let may_be_code =
-        |path: PathBuf| path.is_dir() || CODE.iter().any(|&code| path.extension() == Some(code.as_ref()));
+    let may_be_code = |path: PathBuf| path.is_dir() || input::is_code(&path);
     let mut visible = entries.flatten().filter(|entry| !entry.file_name().to_string_lossy().starts_with('.'));
     input::files(path).is_ok() && !visible.any(|entry| may_be_code(entry.path()))
 }
@@ -91,8 +89,9 @@ pub fn run(path: &Path, flags: &ScenarioFlags, output: &Output, format: TableOrJ
         TableOrJson::Json => output.write(|out| report.write_json(out))?,
     }
     Ok(match exploration.verdict {
-        Verdict::BudgetSpent => status::UNDECIDED.into(),
-        ref verdict => status::finding_if(matches!(verdict, Verdict::Deadlock(_))),
+        Verdict::BudgetSpent => status::undecided(output, "the search ran out of budget; raise --budget"),
+        Verdict::Deadlock(_) => status::finding(output, format_args!("a schedule of {name} deadlocks")),
+        _ => ExitCode::SUCCESS,
     })
 }
 

@@ -59,6 +59,8 @@ fn sarif_is_valid_against_its_schema() {
         return;
     };
     assert_eq!(checked.status, 1);
+    let verdict = "error: 2 new findings: cycle:shapes.Colour, early-read:shapes.Shape\nthe report is in ";
+    assert!(checked.stderr.starts_with(verdict), "{}", checked.stderr);
     stdout_of(python().args(["-m", "jsonschema", "-i", &sarif]).arg(schema));
     let log: serde_json::Value = serde_json::from_slice(&fs::read(sarif).unwrap()).unwrap();
     assert_eq!(column(&log["runs"][0]["results"], "baselineState"), json!(["new", "unchanged", "new"]));
@@ -85,11 +87,25 @@ fn a_baseline_fails_only_on_new_findings_and_outlasts_unrelated_edits() {
         same.stdout
     );
     assert_eq!(same.status, 0);
+    assert!(same.stderr.contains("is accepted, but has grown by shapes.Aide;"), "{}", same.stderr);
 
     let worse = check(&format!("{SHAPES}{MORE}"), &["--baseline", &baseline, "--format", "json"]).unwrap();
     assert_eq!((worse.status, column(&worse.json()["findings"], "new")), (1, json!([true, false, false])));
+    assert_eq!(worse.stderr, "", "neither accepted cycle has grown");
     let mended = check(MORE, &["--baseline", &baseline, "--format", "json"]).unwrap();
     assert_eq!(mended.json()["no_longer_found"], json!(["cycle:shapes.Shape", "early-read:shapes.Shape"]));
+}
+
+#[test]
+fn a_second_subclass_in_an_accepted_cycle_gets_a_notice() {
+    let scratch = Scratch::new();
+    let baseline = scratch.path("baseline.json");
+    let Some(_) = check(MORE, &["--write-baseline", &baseline]) else { return };
+    let grown =
+        MORE.replace("new Rgb();", "new Rgb(), GREY = new Hsl(); public static class Hsl extends Colour {}");
+    let checked = check(&grown, &["--baseline", &baseline]).unwrap();
+    let notice = "cycle:shapes.Colour is accepted, but has grown by shapes.Colour$Hsl;";
+    assert!(checked.status == 0 && checked.stderr.contains(notice), "{}", checked.stderr);
 }
 
 #[test]
@@ -97,6 +113,7 @@ fn a_bad_baseline_is_refused_before_any_work() {
     let scratch = Scratch::new();
     let refused = |baseline: &str| clinit(&["check", "absent.jar", "--baseline", baseline]);
     refused(&scratch.path("none.json")).assert_refused("none.json: cannot read it");
+    refused(&scratch.path("none.json")).assert_refused("once with --write-baseline");
     refused(&scratch.file("report.json", json!({ "version": 1, "findings": [] })))
         .assert_refused("such as --write-baseline makes");
     refused(&scratch.file("later.json", json!({ "version": 2, "accepted": [] })))

@@ -1,10 +1,10 @@
 //! `clinit diff` on files and folders.
 
-use std::fs;
+use std::{fmt::Display, fs};
 
 use serde_json::json;
 
-use crate::{Scratch, assert_expected, clinit, command, workspace};
+use crate::{Finished, Scratch, assert_expected, clinit, command, workspace};
 
 const APP: &str = "scenarios/app-startup.toml";
 
@@ -27,7 +27,7 @@ fn each_format_is_as_documented() {
     }
 }
 
-fn recording(class: &str, ms: u32) -> serde_json::Value {
+fn recording(class: &str, ms: impl Display) -> serde_json::Value {
     let (classes, run) =
         (json!([{"name": class, "init": [format!("work {ms}ms")]}]), [format!("use {}", json!(class))]);
     json!({"version": 1, "origin": "recorded", "class": classes, "thread": [{"name": "main", "run": run}]})
@@ -49,6 +49,9 @@ fn the_exit_status_follows_the_verdict() {
         ("slow", &[], "regressed", 1),
         ("slow", &["--fail-over", "25%"], "unchanged", 0),
         ("slow", &["--fail-over", "15ms"], "regressed", 1),
+        ("slow", &["--fail-over", "5%,25ms"], "unchanged", 0),
+        ("slow", &["--fail-over", "2ms,25%"], "unchanged", 0),
+        ("slow", &["--fail-over", "15%,15ms"], "regressed", 1),
         ("wild", &[], "inconclusive", 0),
         ("wild", &["--strict"], "inconclusive", 3),
         ("new", &[], "unchanged", 0),
@@ -63,7 +66,95 @@ fn the_exit_status_follows_the_verdict() {
             "{head} {flags:?}"
         );
     }
-    clinit(&["diff", APP, APP, "--fail-over", "5"]).assert_refused("such as `5%` or `2ms`");
+    for limit in ["5", "5%,", "5%,6%", "0,5ms", "0,5%", "5%,2ms,1ms"] {
+        clinit(&["diff", APP, APP, "--fail-over", limit]).assert_refused("such as `5%` or `2ms`");
+    }
+}
+
+/// Compares two folders of recordings in which one class takes these times.
+fn compare(base: &[f64], head: &[f64], flags: &[&str]) -> Finished {
+    let scratch = Scratch::new();
+    for (folder, times) in [("base", base), ("head", head)] {
+        for (number, ms) in times.iter().enumerate() {
+            scratch.file(&format!("{folder}/{number}.json"), recording("A", ms));
+        }
+    }
+    command(&[&["diff", "base", "head"], flags].concat())
+        .current_dir(scratch.path(""))
+        .output()
+        .unwrap()
+        .into()
+}
+
+#[test]
+fn by_default_half_a_millisecond_passes_in_a_small_program() {
+    let (base, head) = ([7.0, 7.01, 7.02], [7.51, 7.52, 7.53]);
+    let usual = compare(&base, &head, &[]);
+    assert!(usual.stdout.contains("is worse by more than 5% and 2.00 ms\n"), "{}", usual.stdout);
+    assert_eq!((usual.status, compare(&base, &head, &["--fail-over", "5%"]).status), (0, 1));
+    assert_eq!(compare(&base, &[9.1, 9.11, 9.12], &[]).status, 1);
+}
+
+#[test]
+fn the_headline_tells_noise_from_a_small_change() {
+    // Three runs a side that are 1 ms apart give a margin of t(0.975, 4) × √(2/3) = 2.27 ms.
+    let (steady, wild) = ([99.0, 100.0, 101.0], [90.0, 100.0, 110.0]);
+    let noisy = "too noisy to rule out that startup and self time are worse by more than 5.00 ms";
+    for (base, shift, headline) in [
+        (
+            wild,
+            -10.0,
+            format!("Inconclusive: {noisy}; about 7 runs of each would tell. This passes unless --strict"),
+        ),
+        (wild, 4.9, format!("Inconclusive: {noisy}; try more runs")),
+        (steady, 4.0, "are worse, but perhaps not by more than 5.00 ms; about 16 runs".into()),
+        (steady, 5.0, "are worse, but too close to the limit to tell whether by more than 5.00 ms".into()),
+        (
+            steady,
+            -4.0,
+            "5.00 ms; startup and self time are surely quicker, probably by less than that\n".into(),
+        ),
+        (steady, -2.0, "Unchanged: neither startup nor self time is worse by more than 5.00 ms\n".into()),
+    ] {
+        let compared = compare(&base, &base.map(|ms| ms + shift), &["--fail-over", "5ms"]);
+        assert!(compared.status == 0 && compared.stdout.contains(&headline), "{}", compared.stdout);
+    }
+}
+
+#[test]
+fn a_failure_is_explained_when_the_report_goes_to_a_file() {
+    let (base, slow) = ([99.0, 100.0, 101.0], [119.0, 120.0, 121.0]);
+    let failed = compare(&base, &slow, &["-o", "a.md"]).stderr;
+    let verdict = "error: Regressed: startup and self time are worse by more than 5% and 2.00 ms; \
+        top class: A (slower, +20.00 ms)\nthe report is in ";
+    assert!(failed.starts_with(verdict) && failed.ends_with("a.md\n"), "{failed}");
+    let open = compare(&base, &[50.0, 100.0, 150.0], &["--strict", "-o", "a.md"]);
+    assert!(open.status == 3 && open.stderr.contains("Inconclusive: too noisy"), "{}", open.stderr);
+    assert_eq!([compare(&base, &base, &["-o", "a.md"]).stderr, compare(&base, &slow, &[]).stderr], ["", ""]);
+}
+
+#[test]
+fn long_names_keep_the_part_that_differs() {
+    let scratch = Scratch::new();
+    let [base, head] = ["old", "newer"]
+        .map(|side| scratch.file(&format!("{0}/{side}/{0}.json", "é".repeat(70)), recording("A", 1)));
+    let (context, rest) = ("é".repeat(14), "é".repeat(39));
+    let header = format!("base: …{context}/old/{rest}éé… (1 run), head: …{context}/newer/{rest}… (1 run)\n");
+    assert_eq!(clinit(&["diff", &base, &head]).stdout.split_inclusive('\n').next(), Some(&*header));
+}
+
+#[test]
+fn what_is_no_scenario_gets_the_command_that_suits_it() {
+    let scratch = Scratch::new();
+    let [jar, apk, trace] = ["a.jar", "a.apk", "a.trace"].map(|name| scratch.file(name, ""));
+    clinit(&["diff", &jar, &jar]).assert_refused("clinit diff --record 'java -jar");
+    clinit(&["diff", "java -jar a.jar", "java -jar b.jar"]).assert_refused("add --record");
+    for file in [&jar, &apk, &trace] {
+        for words in [&["run", file][..], &["why", "A", file], &["advise", file]] {
+            clinit(words).assert_refused(&format!("`clinit import '{file}' -o app.json`"));
+        }
+    }
+    clinit(&["diff", &apk, &apk]).assert_refused("clinit import");
 }
 
 #[test]

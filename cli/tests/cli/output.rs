@@ -98,3 +98,23 @@ fn a_single_recording_does_not_join_a_series() {
     clinit(&["record", "-o", &scratch.path("before"), "--", "java"])
         .assert_refused("would mix with the series");
 }
+
+#[test]
+fn a_deadlock_is_named_when_the_report_goes_to_a_file() {
+    let scratch = Scratch::new();
+    let scenario = json!({
+        "version": 1,
+        "class": [{"name": "A", "init": ["work 1ms", "use B"]}, {"name": "B", "init": ["work 1ms", "use A"]}],
+        "thread": [{"name": "main", "run": ["use A"]}, {"name": "other", "run": ["use B"]}],
+    });
+    let (scenario, report) = (scratch.file("a.json", scenario), scratch.path("report.txt"));
+    for (words, verdict) in [
+        (&["run", &scenario][..], "main in A waits for B"),
+        (&["why", "A", &scenario], "other in B waits for A"),
+        (&["check", &scenario], "a schedule of a.json deadlocks"),
+    ] {
+        let failed = clinit(&[words, &["-o", &report]].concat());
+        assert!(failed.status == 1 && failed.stderr.contains(verdict), "{}", failed.stderr);
+        assert!(!clinit(words).stderr.contains(verdict));
+    }
+}

@@ -1,14 +1,15 @@
 //! The answer to `diff`. The table and the Markdown say the same things, which are worded here.
 
+mod headline;
 mod json;
 mod markdown;
 mod table;
 
-use clinit_analysis::diff::{ChangeKind, ClassChange, Diff, Metric, Threshold, Trigger, Verdict};
+use clinit_analysis::diff::{ChangeKind, ClassChange, Diff, Metric, Trigger};
 
 pub(crate) use json::DiffJson;
 
-use crate::text::{Unit, count, thousands, time};
+use crate::text::{Unit, count, thousands};
 
 /// A comparison, ready to be written in any format.
 #[derive(Clone, Copy, Debug)]
@@ -38,48 +39,6 @@ impl<'a> DiffReport<'a> {
         Unit::for_table(
             [self.diff.startup.difference.base().max(self.diff.startup.difference.head()) as u128],
         )
-    }
-
-    /// The verdict with a capital, and its reason.
-    pub(crate) fn headline(&self) -> (String, String) {
-        let diff = self.diff;
-        let limit = match diff.fail_over {
-            Threshold::Share(share) if share > 0.0 => format!(" by more than {}%", (share * 100.0) as f32),
-            Threshold::Time(ns) if ns > 0 => format!(" by more than {}", time(ns)),
-            _ => String::new(),
-        };
-        let those: Vec<_> = self
-            .metrics()
-            .into_iter()
-            .filter(|(_, m)| m.verdict == diff.verdict)
-            .map(|(name, _)| name)
-            .collect();
-        let (subject, is) = (those.join(" and "), if those.len() == 1 { "is" } else { "are" });
-        let added = diff.classes.iter().filter(|class| class.kind == ChangeKind::Added).count();
-        let new = diff.failed_on_new.then(|| format!("startup initializes {}", count(added, "new class")));
-        let reason = match (diff.verdict, diff.runs_needed) {
-            (Verdict::Regressed, _) => {
-                let worse = (!those.is_empty()).then(|| format!("{subject} {is} worse{limit}"));
-                let failure =
-                    diff.newly_failed_thread.is_some().then(|| "a failure now ends a thread".into());
-                failure.into_iter().chain(worse).chain(new).collect::<Vec<_>>().join("; ")
-            }
-            (Verdict::Improved, _) => format!("{subject} {is} better{limit}"),
-            (_, Some(runs)) if diff.startup.difference.interval().is_none() => {
-                format!("one run does not show the noise; record {runs} of each with --runs")
-            }
-            (_, Some(Diff::MOST_RUNS..)) => {
-                format!("{subject} may be worse{limit}; it is too close to that to tell")
-            }
-            (_, Some(runs)) => {
-                format!("{subject} may be worse{limit}; about {} of each would tell", count(runs, "run"))
-            }
-            _ => format!("neither startup nor self time is worse{limit}"),
-        };
-        let reason =
-            if diff.is_estimated { reason + " (estimated from bytecode, not measured)" } else { reason };
-        let word = diff.verdict.as_str();
-        (word[..1].to_uppercase() + &word[1..], reason)
     }
 
     fn runs(&self) -> [String; 2] {

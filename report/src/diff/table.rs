@@ -10,14 +10,32 @@ use crate::{
     text::{printable, shortened, thousands},
 };
 
+/// About the most characters that are shown of a side's name.
+const NAME_WIDTH: usize = 60;
+/// How many of them are kept on each side of where the names differ.
+const CONTEXT: usize = 15;
+
+/// Both names, with long ones cut where they are alike.
+fn contrasted(names: [&str; 2]) -> [String; 2] {
+    let [base, head] = names.map(|name| printable(name).chars().collect::<Vec<_>>());
+    let prefix = base.iter().zip(&head).take_while(|(a, b)| a == b).count();
+    let ends = base[prefix..].iter().rev().zip(head[prefix..].iter().rev());
+    let suffix = ends.take_while(|(a, b)| a == b).count();
+    [base, head].map(|name| {
+        let start = prefix.saturating_sub(CONTEXT).min(name.len().saturating_sub(NAME_WIDTH));
+        let end = (name.len() - suffix + CONTEXT).max(start + NAME_WIDTH).min(name.len());
+        let [before, after] = [start > 0, end < name.len()].map(|is_cut| if is_cut { "…" } else { "" });
+        format!("{before}{}{after}", shortened(&String::from_iter(&name[start..end]), NAME_WIDTH))
+    })
+}
+
 impl DiffReport<'_> {
     /// Writes the report as styled text.
     ///
     /// # Errors
     /// If `out` fails.
     pub fn write_table(&self, out: &mut dyn Write) -> io::Result<()> {
-        let ([base, head], [base_runs, head_runs]) =
-            (self.names.map(|name| shortened(name, 60)), self.runs());
+        let ([base, head], [base_runs, head_runs]) = (contrasted(self.names), self.runs());
         writeln!(out, "{DIM}base: {base} ({base_runs}), head: {head} ({head_runs}){DIM:#}")?;
         let ((verdict, reason), unit) = (self.headline(), self.unit().name);
         let style = if self.diff.verdict == Verdict::Regressed { ALARM } else { BOLD };

@@ -1,0 +1,25 @@
+//! Where a run came to a halt, in one line.
+
+use clinit_runtime::{Run, Scenario};
+
+const MOST_NAMED: usize = 10;
+
+/// The first few items, and a count of the rest.
+pub fn listed(items: impl IntoIterator<Item = String>) -> String {
+    let mut items = items.into_iter();
+    let named = items.by_ref().take(MOST_NAMED).collect::<Vec<_>>().join(", ");
+    match items.count() {
+        0 => named,
+        more => format!("{named} and {more} more"),
+    }
+}
+
+/// Who waits for what, if the run deadlocks.
+pub fn deadlock(scenario: &Scenario, run: &Run) -> Option<String> {
+    let waits = run.deadlock.iter().map(|stuck| {
+        let within = stuck.within.map(|class| format!(" in {}", scenario.class_name(class)));
+        let (thread, blocker) = (scenario.thread_name(stuck.thread), scenario.blocker_name(stuck.waits_for));
+        format!("{thread}{} waits for {blocker}", within.unwrap_or_default())
+    });
+    (!run.deadlock.is_empty()).then(|| listed(waits))
+}
