@@ -1,5 +1,7 @@
 //! Parsers for the values of flags.
 
+use std::time::Duration;
+
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 
 #[derive(Clone, Copy, Default, clap::ValueEnum)]
@@ -12,6 +14,14 @@ pub enum TableOrJson {
 /// A time such as `10ms`, in nanoseconds.
 pub fn time(text: &str) -> Result<u64, String> {
     clinit_runtime::parse_time(text).map_err(|mistake| mistake.to_string())
+}
+
+/// A time that is more than zero.
+pub fn time_limit(text: &str) -> Result<Duration, String> {
+    match time(text)? {
+        0 => Err("it must be more than zero".into()),
+        ns => Ok(Duration::from_nanos(ns)),
+    }
 }
 
 /// A percentage such as `10%`, as a share of 1.

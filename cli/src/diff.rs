@@ -4,6 +4,7 @@ use std::{
     num::NonZeroU32,
     path::{Path, PathBuf},
     process::ExitCode,
+    time::Duration,
 };
 
 use anyhow::{Result, ensure};
@@ -17,8 +18,8 @@ use crate::{
     args, console,
     input::{self, Input, RunFlags},
     output::OutputFlags,
-    record::{Echo, Series, Stop},
-    status,
+    record::{Cause, Echo, Series, Stop},
+    status, stuck,
 };
 
 /// Compare two startups, and fail on a regression
@@ -48,6 +49,12 @@ pub struct Args {
     /// End startup at the first line of output that matches, then stop the program
     #[arg(long, value_name = "REGEX", requires = "record", help_heading = "Recording")]
     until_output: Option<Pattern>,
+    /// Stop a run that takes longer than this, and say which initializers were open [default: 300s]
+    #[arg(long, value_name = "TIME", value_parser = args::time_limit, requires = "record", help_heading = "Recording")]
+    time_limit: Option<Duration>,
+    /// The exit status of a good run, or several, such as 0,3 [default: 0]
+    #[arg(long, value_name = "N", value_delimiter = ',', requires = "record", help_heading = "Recording")]
+    expect_status: Vec<u8>,
     #[command(flatten)]
     how: RunFlags,
     /// How many classes to list in a table or in Markdown [default: 15]
@@ -58,6 +65,7 @@ pub struct Args {
 }
 
 const DEFAULT_RUNS: u32 = 10;
+const DEFAULT_TIME_LIMIT: Duration = Duration::from_secs(300);
 
 const EXAMPLES: &str = "\
 Examples:
@@ -68,7 +76,7 @@ Examples:
 
 Exit status:
   1  a regression, or a run deadlocks
-  2  bad input or usage
+  2  bad input or usage, or a run fails or reaches its time limit
   3  with --strict, the noise leaves it open";
 
 #[derive(Clone, Copy, Default, ValueEnum)]
@@ -139,7 +147,11 @@ pub fn run(args: &Args) -> Result<ExitCode> {
         && let Err(stop) = record_in_turns(args, &mut sides)
     {
         console::error(&stop.reason);
-        return Ok(if stop.interrupted { stop.status } else { status::BAD_INPUT }.into());
+        return Ok(ExitCode::from(match stop.cause {
+            Cause::Failure => status::BAD_INPUT,
+            Cause::Deadlock => status::FINDING,
+            Cause::Interruption => stop.status,
+        }));
     }
     for (files, side) in files.iter().zip(&mut sides) {
         for file in files {
@@ -202,8 +214,9 @@ fn record_in_turns(args: &Args, sides: &mut [Side; 2]) -> Result<(), Stop> {
     let runs = args.runs.map_or(DEFAULT_RUNS, NonZeroU32::get);
     let mut options = Options::default();
     options.until_output.clone_from(&args.until_output);
-    let mut series =
-        Series::new(options, 2 * (u64::from(runs) + 1), Echo::OnFailure).map_err(Stop::unrecorded)?;
+    options.time_limit = Some(args.time_limit.unwrap_or(DEFAULT_TIME_LIMIT));
+    let mut series = Series::new(options, &args.expect_status, 2 * (u64::from(runs) + 1), Echo::OnFailure)
+        .map_err(Stop::unrecorded)?;
     for round in 0..=runs {
         for side in if round % 2 == 0 { [0, 1] } else { [1, 0] } {
             let command = [&args.base, &args.head][side];
@@ -218,9 +231,13 @@ fn record_in_turns(args: &Args, sides: &mut [Side; 2]) -> Result<(), Stop> {
                 series.warn_once(format_args!("`{command}` starts {all} JVMs, and only {main} is compared"));
             }
             // The warm-up is replayed too, so that a wrong --until shows at once.
-            let (costs, run) = simulate(&main.scenario, &args.how.options())
-                .and_then(|run| Ok((RunCosts::of(&main.scenario, &run)?, run)))
-                .map_err(|mistake| Stop::unrecorded(format_args!("{label}: {mistake}")))?;
+            let unusable = |mistake| Stop::unrecorded(format_args!("{label}: {mistake}"));
+            let run = simulate(&main.scenario, &args.how.options()).map_err(unusable)?;
+            if let Some(waits) = stuck::deadlock(&main.scenario, &run) {
+                let reason = format!("{label} deadlocked: {waits}");
+                return Err(Stop { reason, status: status::FINDING, cause: Cause::Deadlock });
+            }
+            let costs = RunCosts::of(&main.scenario, &run).map_err(unusable)?;
             if round > 0 {
                 sides[side].add(main.scenario.clone(), run, costs);
             }

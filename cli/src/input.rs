@@ -7,8 +7,8 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use clinit_analysis::{CriticalPath, Saving, TypicalTimes};
 use anyhow::{Context, Result, bail, ensure};
+use clinit_analysis::{CriticalPath, Saving, TypicalTimes};
 use clinit_capture::Trace;
 use clinit_report::{Recordings, RunReport};
 use clinit_runtime::{Engine, Format, Mistake, Options, Run, Scenario};

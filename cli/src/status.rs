@@ -5,7 +5,7 @@ use std::{fmt::Display, process::ExitCode};
 use crate::{console, output::Output};
 
 /// A deadlock, a regression or a hazard.
-const FINDING: u8 = 1;
+pub const FINDING: u8 = 1;
 pub const BAD_INPUT: u8 = 2;
 const UNDECIDED: u8 = 3;
 

@@ -1,6 +1,7 @@
 //! Where a run came to a halt, in one line.
 
-use clinit_runtime::{Run, Scenario};
+use clinit_report::text::count;
+use clinit_runtime::{Ending, Run, Scenario};
 
 const MOST_NAMED: usize = 10;
 
@@ -22,4 +23,14 @@ pub fn deadlock(scenario: &Scenario, run: &Run) -> Option<String> {
         format!("{thread}{} waits for {blocker}", within.unwrap_or_default())
     });
     (!run.deadlock.is_empty()).then(|| listed(waits))
+}
+
+/// The initializers that were open at the end, innermost first, if there were any.
+pub fn unfinished(scenario: &Scenario, run: &Run) -> Option<String> {
+    let open = run.classes.iter().rev().filter(|class| class.ending == Ending::Unfinished);
+    let open: Vec<_> = open
+        .map(|open| format!("{} on {}", scenario.class_name(open.class), scenario.thread_name(open.thread)))
+        .collect();
+    (!open.is_empty())
+        .then(|| format!("{} had not finished: {}", count(open.len(), "initializer"), listed(open)))
 }

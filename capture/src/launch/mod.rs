@@ -11,7 +11,7 @@ mod supervisor;
 #[cfg_attr(target_os = "macos", path = "macos.rs")]
 mod system;
 
-use std::{ffi::OsString, fmt};
+use std::{ffi::OsString, fmt, time::Duration};
 
 use crate::{Error, EventLog, Pattern};
 
@@ -52,6 +52,8 @@ pub struct Options<'a> {
     pub output: Option<Sink<'a>>,
     /// Give the command nothing to read.
     pub empty_input: bool,
+    /// Stop the command, and all that it started, if they run for longer than this.
+    pub time_limit: Option<Duration>,
 }
 
 /// What a command left behind.
@@ -62,6 +64,8 @@ pub struct Capture {
     pub status: u8,
     /// Whether it printed a match for [`Options::until_output`].
     pub matched: bool,
+    /// Whether it was stopped at [`Options::time_limit`].
+    pub timed_out: bool,
     /// The events of each of its JVMs, in the order that they started.
     pub logs: Vec<EventLog>,
 }
@@ -74,7 +78,7 @@ pub enum Notice {
     Stragglers,
     /// The command has been asked to stop.
     Stopping,
-    /// The command was asked to stop at its match, and has had its time to do so.
+    /// The command was asked to stop at its match or its time limit, and has had its time to do so.
     Killing,
 }
 

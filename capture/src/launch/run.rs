@@ -52,7 +52,7 @@ pub fn record(
             scope.spawn(|| relay.copy(stdout, Stream::Stdout));
             scope.spawn(|| relay.copy(stderr, Stream::Stderr));
         }
-        supervisor.wait(child.id(), &relay.stop, notify).map_err(Error::System)
+        supervisor.wait(child.id(), &relay.stop, options.time_limit, notify).map_err(Error::System)
     })?;
 
     let launch = Launch {
@@ -64,7 +64,12 @@ pub fn record(
     };
     let mut logs = folder.logs().map_err(Error::System)?;
     logs.iter_mut().for_each(|log| log.launch = launch.clone());
-    Ok(Capture { status: finished.status, matched: launch.sighting.is_some(), logs })
+    Ok(Capture {
+        status: finished.status,
+        matched: launch.sighting.is_some(),
+        timed_out: finished.timed_out,
+        logs,
+    })
 }
 
 /// Passes the command's output on, and has the command stopped at the first match.

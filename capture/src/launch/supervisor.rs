@@ -24,7 +24,7 @@ use crate::{Error, Notice};
 
 /// Signals closer than this are one request: `timeout` signals both a process and its group.
 const SAME_REQUEST: Duration = Duration::from_millis(300);
-/// How long a command that has printed its match may take to shut down.
+/// How long a command that has printed its match, or run out of time, may take to shut down.
 const GRACE: Duration = Duration::from_secs(5);
 
 /// It outlives each command, so that a signal between two is not lost.
@@ -53,6 +53,7 @@ impl StopRequest {
 /// Times are on the monotonic clock.
 pub struct Finished {
     pub status: u8,
+    pub timed_out: bool,
     pub ended: Vec<(u32, u64)>,
 }
 
@@ -85,9 +86,11 @@ impl Supervisor {
         &mut self,
         child: u32,
         stop: &StopRequest,
+        time_limit: Option<Duration>,
         mut notify: impl FnMut(Notice),
     ) -> io::Result<Finished> {
-        let mut finished = Finished { status: 0, ended: Vec::new() };
+        let mut finished = Finished { status: 0, timed_out: false, ended: Vec::new() };
+        let mut stop_at = time_limit.and_then(|limit| Instant::now().checked_add(limit));
         let (mut stopping_since, mut kill_at) = (None::<Instant>, None::<Instant>);
         let (mut command_ended, mut killing) = (false, false);
         // A signal that is pending now may have come before the command existed.
@@ -108,7 +111,11 @@ impl Supervisor {
                     Signal::from_named_raw(origin.signal).into_iter().for_each(signal_descendants);
                 }
             }
-            if stop.is_made.swap(false, Ordering::Acquire) {
+            let is_asked = stop.is_made.swap(false, Ordering::Acquire);
+            let is_late = !is_asked && stop_at.is_some_and(|at| at <= Instant::now());
+            if is_asked || is_late {
+                finished.timed_out |= is_late;
+                stop_at = None;
                 stopping_since.get_or_insert_with(Instant::now);
                 kill_at = Some(Instant::now() + GRACE);
                 signal_descendants(Signal::TERM);
@@ -130,7 +137,7 @@ impl Supervisor {
                 }
             }
             in_foreground = !command_ended;
-            self.sleep(kill_at.filter(|_| !killing))?;
+            self.sleep(kill_at.or(stop_at).filter(|_| !killing))?;
         }
     }
 

@@ -1,9 +1,10 @@
 //! The JVMs of one run, as scenarios and as files.
 
-use std::path::Path;
+use std::{path::Path, time::Duration};
 
 use anyhow::Result;
 use clinit_capture::{Capture, EventLog, Pattern, Recorded, events};
+use clinit_report::text::time;
 use clinit_runtime::Format;
 
 use crate::output::Output;
@@ -61,4 +62,8 @@ pub fn unmatched(pattern: &Pattern, status: u8) -> (String, u8) {
         format!("the command ended with status {status} and never printed a match for `{pattern}`"),
         status.max(1),
     )
+}
+
+pub fn out_of_time(limit: Duration) -> String {
+    format!("the command was stopped at its --time-limit of {}", time(limit.as_nanos()))
 }

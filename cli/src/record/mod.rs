@@ -11,6 +11,7 @@ use std::{
     num::NonZeroU32,
     path::{Path, PathBuf},
     process::ExitCode,
+    time::Duration,
 };
 
 use anyhow::{Context, Result};
@@ -21,9 +22,9 @@ use clinit_runtime::{Format, simulate};
 
 pub use self::{
     progress::Echo,
-    series::{Series, Stop},
+    series::{Cause, Series, Stop},
 };
-use crate::{console, interrupt, output::Output};
+use crate::{args, console, interrupt, output::Output, stuck};
 
 /// Record the class initialization of an unmodified Java program as a scenario
 #[derive(clap::Args)]
@@ -39,6 +40,12 @@ pub struct Args {
     /// End startup at the first line of output that matches, then stop the program
     #[arg(long, value_name = "REGEX")]
     until_output: Option<Pattern>,
+    /// Stop a run that takes longer than this, such as 60s, and say which initializers were open
+    #[arg(long, value_name = "TIME", value_parser = args::time_limit)]
+    time_limit: Option<Duration>,
+    /// The exit status of a good run of a series, or several, such as 0,3 [default: 0]
+    #[arg(long, value_name = "N", value_delimiter = ',', requires = "runs")]
+    expect_status: Vec<u8>,
     /// How to watch the JVM
     #[arg(long, value_enum, default_value = "auto")]
     backend: BackendName,
@@ -66,6 +73,7 @@ Exit status:
   The program's own, or 128 + the signal that killed it
   0    --until-output stopped it
   2    bad usage
+  124  --time-limit stopped it
   125  nothing could be recorded";
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -78,6 +86,7 @@ enum BackendName {
     Portable,
 }
 
+const OUT_OF_TIME: u8 = 124;
 const NOTHING_RECORDED: u8 = 125;
 
 pub fn run(args: &Args) -> Result<ExitCode> {
@@ -104,6 +113,7 @@ impl Args {
     fn options(&self) -> Options<'static> {
         let mut options = Options::default();
         options.until_output.clone_from(&self.until_output);
+        options.time_limit = self.time_limit;
         options.backend = match self.backend {
             BackendName::Auto => Backend::Auto,
             BackendName::Native => Backend::Native,
@@ -127,6 +137,8 @@ fn once(args: &Args, path: &Path) -> Result<ExitCode> {
         return Ok(NOTHING_RECORDED.into());
     };
     let (mut status, matched) = (capture.status, capture.matched);
+    let expired = args.time_limit.filter(|_| capture.timed_out);
+    expired.inspect(|&limit| console::error(jvms::out_of_time(limit)));
     let (jvms, missing) = jvms::of(capture);
     missing.iter().for_each(|missing| console::error(&missing.reason));
     if jvms.len() > 1 {
@@ -145,6 +157,7 @@ fn once(args: &Args, path: &Path) -> Result<ExitCode> {
     }
 
     match (&args.until_output, jvms.first().map(|main| main.recorded.milestone)) {
+        _ if expired.is_some() => status = OUT_OF_TIME,
         (Some(pattern), _) if !matched => {
             let reason;
             (reason, status) = jvms::unmatched(pattern, status);
@@ -201,13 +214,10 @@ fn summarize(recorded: &Recorded, path: &Path) -> Result<()> {
         }
         _ => {}
     }
-    if !run.deadlock.is_empty() {
-        console::warning("the program was deadlocked; `clinit run` shows who waited for whom");
-    } else if run.total.unfinished > 0 && recorded.milestone.is_none() {
-        console::warning(format_args!(
-            "{} had not finished",
-            count(run.total.unfinished as usize, "initializer")
-        ));
+    if let Some(waits) = stuck::deadlock(&recorded.scenario, &run) {
+        console::warning(format_args!("the program was deadlocked: {waits}; `clinit run` shows more"));
+    } else if recorded.milestone.is_none() {
+        stuck::unfinished(&recorded.scenario, &run).into_iter().for_each(console::warning);
     }
     Ok(())
 }

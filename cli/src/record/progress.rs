@@ -3,7 +3,10 @@
 use std::{
     io::{self, Write},
     mem,
-    sync::{Mutex, MutexGuard, PoisonError},
+    sync::{
+        Mutex, MutexGuard, PoisonError,
+        atomic::{AtomicBool, Ordering::Relaxed},
+    },
 };
 
 use clinit_capture::Stream;
@@ -12,6 +15,8 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 const TEMPLATE: &str = "{bar:24} {pos}/{len}, {eta} left: {wide_msg}";
 /// The most that is held of a failing run's output, or of an unfinished line.
 const MOST_HELD: usize = 64 << 10;
+/// Every JVM prints this for the agent.
+const PICKED_UP: &[u8] = b"Picked up JAVA_TOOL_OPTIONS: ";
 
 /// When the programs' output is shown.
 #[derive(Clone, Copy, PartialEq)]
@@ -27,18 +32,20 @@ pub struct Progress {
     /// For each stream, the unfinished line, which the bar would erase.
     unfinished: [Mutex<Vec<u8>>; 2],
     withheld: Mutex<Vec<u8>>,
+    has_shown_picked_up: AtomicBool,
 }
 
 impl Progress {
     pub fn new(runs: u64, echo: Echo) -> Self {
         let style = ProgressStyle::with_template(TEMPLATE).expect("the template is valid");
         let bar = ProgressBar::new(runs).with_style(style).with_finish(ProgressFinish::AndClear);
-        Self { bar, echo, unfinished: Default::default(), withheld: Mutex::default() }
-    }
-
-    /// Whether programs must write through [`Self::output`].
-    pub fn takes_output(&self) -> bool {
-        self.echo == Echo::OnFailure || !self.bar.is_hidden()
+        Self {
+            bar,
+            echo,
+            unfinished: Default::default(),
+            withheld: Mutex::default(),
+            has_shown_picked_up: false.into(),
+        }
     }
 
     /// No timer redraws the bar, so it takes no time from the run.
@@ -75,7 +82,17 @@ impl Progress {
         let last =
             held.iter().rposition(|&byte| byte == b'\n').or((held.len() > MOST_HELD).then(|| held.len() - 1));
         if let Some(last) = last {
-            self.show(stream, held.drain(..=last).as_slice());
+            let lines = held.drain(..=last);
+            let is_repeat =
+                |line: &[u8]| line.starts_with(PICKED_UP) && self.has_shown_picked_up.swap(true, Relaxed);
+            let kept: Vec<_> = lines
+                .as_slice()
+                .split_inclusive(|&byte| byte == b'\n')
+                .filter(|line| !is_repeat(line))
+                .collect();
+            if !kept.is_empty() {
+                self.show(stream, &kept.concat());
+            }
         }
     }
 
@@ -93,7 +110,7 @@ impl Progress {
                 Stream::Stdout => io::stdout().write_all(bytes).and_then(|()| io::stdout().flush()),
                 Stream::Stderr => io::stderr().write_all(bytes),
             };
-            if !bytes.ends_with(b"\n") {
+            if !bytes.ends_with(b"\n") && !self.bar.is_hidden() {
                 _ = writeln!(io::stderr());
             }
         });

@@ -17,7 +17,8 @@ use crate::console;
 
 pub fn run(args: &Args, runs: u32, path: &Path) -> Result<ExitCode> {
     // First, since it takes over the signals: none may end the process while the folder holds a draft.
-    let series = Series::new(args.options(), u64::from(runs) + 1, Echo::Always).map_err(Stop::unrecorded);
+    let series = Series::new(args.options(), &args.expect_status, u64::from(runs) + 1, Echo::Always)
+        .map_err(Stop::unrecorded);
     let mut folder = SeriesFolder::open(path, runs)?;
     let mut startups_ns = Vec::new();
     let outcome = series.and_then(|series| fill(series, args, runs, &mut folder, &mut startups_ns));

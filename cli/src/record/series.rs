@@ -1,50 +1,84 @@
 //! Repeated runs of commands, each of which must succeed: what `record --runs` and `diff --record` share.
 
-use std::{ffi::OsString, fmt::Display};
+use std::{ffi::OsString, fmt::Display, time::Duration};
 
 use anyhow::Result;
-use clinit_capture::{Conclusion, Milestone, Options, Recorder, Stream};
+use clinit_capture::{Capture, Conclusion, Milestone, Options, Recorder, Stream};
+use clinit_runtime::simulate;
 
 use super::{
     jvms::{self, Jvm, NO_MILESTONE, TIME_ONLY},
     progress::{Echo, Progress},
 };
-use crate::{console, interrupt};
+use crate::{console, interrupt, stuck};
 
 /// Why a series ended early.
 pub struct Stop {
     pub reason: String,
     /// The exit status that `record` gives for it.
     pub status: u8,
-    pub interrupted: bool,
+    pub cause: Cause,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Cause {
+    Failure,
+    Deadlock,
+    Interruption,
 }
 
 impl Stop {
     pub fn failure(reason: impl Display, status: u8) -> Self {
-        Self { reason: format!("{reason:#}"), status, interrupted: false }
+        Self { reason: format!("{reason:#}"), status, cause: Cause::Failure }
     }
 
     pub fn unrecorded(reason: impl Display) -> Self {
         Self::failure(reason, super::NOTHING_RECORDED)
+    }
+
+    /// Says where the JVMs of a run had got to when its time was up.
+    fn out_of_time(limit: Duration, capture: Capture) -> Self {
+        let mut stop = Self::failure(jvms::out_of_time(limit), super::OUT_OF_TIME);
+        for Jvm { recorded, .. } in jvms::of(capture).0 {
+            let Ok(run) = simulate(&recorded.scenario, &Default::default()) else { continue };
+            let state = match stuck::deadlock(&recorded.scenario, &run) {
+                Some(waits) => {
+                    stop.cause = Cause::Deadlock;
+                    format!("deadlocked: {waits}")
+                }
+                None => {
+                    stuck::unfinished(&recorded.scenario, &run).unwrap_or("no initializer was open".into())
+                }
+            };
+            stop.reason += &format!("\n{}: {state}", recorded.main);
+        }
+        stop
     }
 }
 
 pub struct Series {
     recorder: Recorder,
     options: Options<'static>,
+    expected_statuses: Vec<u8>,
     progress: Progress,
     /// What is true of every run is said once.
     warned: Vec<String>,
 }
 
 impl Series {
-    /// `runs` counts the warm-ups too.
-    pub fn new(mut options: Options<'static>, runs: u64, echo: Echo) -> Result<Self> {
+    /// `runs` counts the warm-ups too. With no `expected_statuses`, a run must end with 0.
+    pub fn new(
+        mut options: Options<'static>,
+        expected_statuses: &[u8],
+        runs: u64,
+        echo: Echo,
+    ) -> Result<Self> {
         // Otherwise the first run would use up the input of all.
         options.empty_input = true;
         Ok(Self {
             recorder: interrupt::recorder()?,
             options,
+            expected_statuses: if expected_statuses.is_empty() { vec![0] } else { expected_statuses.into() },
             progress: Progress::new(runs, echo),
             warned: Vec::new(),
         })
@@ -56,7 +90,7 @@ impl Series {
         let outcome = self.attempt(command);
         self.progress.end();
         outcome.map_err(|stop| {
-            let reason = match stop.interrupted {
+            let reason = match stop.cause == Cause::Interruption {
                 true => format!("{label} was interrupted"),
                 false => format!("{label} failed: {}{}", stop.reason, self.progress.withheld_output()),
             };
@@ -77,22 +111,25 @@ impl Series {
         let progress = &self.progress;
         let sink = |stream: Stream, bytes: &[u8]| progress.output(stream, bytes);
         let mut options = self.options.clone();
-        if progress.takes_output() {
-            options.output = Some(&sink);
-        }
+        options.output = Some(&sink);
         let notify = |notice| progress.aside(|| console::note(notice));
         let capture = self.recorder.record(command, &options, notify).map_err(Stop::unrecorded)?;
         self.check_interruption()?;
 
+        if let Some(limit) = self.options.time_limit.filter(|_| capture.timed_out) {
+            return Err(Stop::out_of_time(limit, capture));
+        }
         if let Some(pattern) = self.options.until_output.as_ref().filter(|_| !capture.matched) {
             let (reason, status) = jvms::unmatched(pattern, capture.status);
             return Err(Stop::failure(reason, status));
         }
-        if capture.status != 0 && !capture.matched {
-            return Err(Stop::failure(
-                format_args!("the command ended with status {}", capture.status),
-                capture.status,
-            ));
+        if !self.expected_statuses.contains(&capture.status) && !capture.matched {
+            let mut reason = format!("the command ended with status {}", capture.status);
+            // With no JVM, the flag would only lead to the next error.
+            if !capture.logs.is_empty() {
+                reason += &format!("; if that is as it should be, give --expect-status {}", capture.status);
+            }
+            return Err(Stop::failure(reason, capture.status.max(1)));
         }
         let matched = capture.matched;
         let (jvms, missing) = jvms::of(capture);
@@ -112,7 +149,8 @@ impl Series {
     }
 
     fn check_interruption(&mut self) -> Result<(), Stop> {
-        let stop = |signal| Stop { reason: String::new(), status: 128 + signal as u8, interrupted: true };
+        let stop =
+            |signal| Stop { reason: String::new(), status: 128 + signal as u8, cause: Cause::Interruption };
         self.recorder.interruption().map(stop).map_or(Ok(()), Err)
     }
 }

@@ -13,4 +13,5 @@ mod raw_events;
 mod real_programs;
 mod series;
 mod support;
+mod time_limit;
 mod until_output;

@@ -4,7 +4,7 @@ use std::{fs, path::Path, process::Command};
 
 use tempfile::TempDir;
 
-use crate::support::{Program, clinit, clinit_record, expect, names_in, on_each_jdk};
+use crate::support::{Program, clinit, clinit_record, expect, names_in, on_each_jdk, text};
 
 const SOURCE: &str = r#"public class Main { public static void main(String[] args) throws Exception {
         if (args.length > 0) Class.forName(args[0]);
@@ -109,4 +109,30 @@ fn diff_records_two_commands_in_turns() {
         assert_eq!(expect(&mut diff(&side("b", "Gone")), 2, "ClassNotFoundException: Gone"), "");
         assert_eq!(names(scratch.path()), ["order"]);
     });
+}
+
+#[test]
+fn a_good_run_may_end_with_another_status() {
+    on_each_jdk(
+        "class Main { public static void main(String[] args) { System.exit(args.length); } }",
+        |program| {
+            let record = |flags: &[&str]| {
+                let mut command = clinit_record(program.folder);
+                command.arg("--runs=2").args(flags).arg(program.java()).args(["Main", "a", "b", "c"]);
+                command
+            };
+            expect(&mut record(&[]), 3, "give --expect-status 3");
+            let output = record(&["--expect-status=3"]).output().unwrap();
+            assert_eq!(
+                (output.status.code(), text(&output.stderr).matches("Picked up").count()),
+                (Some(0), 1)
+            );
+
+            let [base, head] = ["a", ""].map(|words| format!("'{}' Main {words}", program.java().display()));
+            for (expected, status, message) in [("1", 2, "ended with status 0"), ("0,1", 0, "")] {
+                let words = ["--record", &base, &head, "--runs=1", "--expect-status", expected];
+                expect(clinit(program.folder, "diff").args(words), status, message);
+            }
+        },
+    );
 }
