@@ -91,9 +91,20 @@ class NoHandler {}
 
 class Reflective {
     static Class<?> load(String name) throws Exception { return Class.forName(name); }
+    static void script(String path) throws Exception {
+        long n = path.length(); n = n*n+n*n+n*n+n*n+n*n+n*n+n*n+n*n+n*n+n*n+n*n+n*n+n*n+n*n+n*n+n*n+n*n+n*n+n*n+n*n;
+        load(path.replace('/', '.') + "Script");
+    }
     static {
         try {
             load("t.ByName");
+            script("t/First"); script("t/Second");
+            load(Reflective.class.getName().concat("Impl"));
+            load(new StringBuilder("t").append('.').append("Built").toString());
+            StringBuilder perhaps = new StringBuilder("t.Built");
+            if (System.nanoTime() == 42) perhaps.append("NoMore");
+            load(perhaps.toString());
+            load(new StringBuilder("t.NoEdit").replace(0, 8, "java.lang.Object").toString());
             Class.forName("t.NoOnlyLoaded", false, Reflective.class.getClassLoader());
             Reflective.class.getClassLoader().loadClass("t.Constructed").getDeclaredConstructor().newInstance();
             ByField.class.getDeclaredField("value").get(null);
@@ -105,6 +116,12 @@ class Reflective {
     static void touch() {}
 }
 class ByName {}
+class FirstScript {}
+class SecondScript {}
+class ReflectiveImpl {}
+class Built {}
+class BuiltNoMore {}
+class NoEdit {}
 class NoOnlyLoaded {}
 class Constructed { Constructed() { new InConstructor(); } }
 class InConstructor {}
@@ -207,7 +224,7 @@ fn a_program_without_doubtful_branches_is_estimated_exactly() {
     for jdk in jdks() {
         let classes = jdk.compile(PROGRAM);
         let real = on_the_jvm(&jdk, classes.path());
-        assert!(real.len() == 47 && !real.iter().any(|name| name.starts_with("t.No")), "{real:?}");
+        assert!(real.len() == 51 && !real.iter().any(|name| name.starts_with("t.No")), "{real:?}");
         for home in [Some(jdk.home.clone()), None] {
             let program = Program::read(&Paths::new([classes.path()]).with_jdk(home.clone())).unwrap();
             let estimate = Estimate::of(&program, &["Main".into()], None).unwrap();

@@ -121,6 +121,10 @@ impl<'p> Tracer<'p> {
         if let Some(result) = model.and_then(|model| self.apply(model, call, target, arguments)) {
             return result;
         }
+        self.call_code(target, arguments)
+    }
+
+    pub(super) fn call_code(&mut self, target: Target, arguments: &[Value]) -> Value {
         match target {
             Target::Method(method) => self.enter(method, arguments),
             Target::Missing(class) => {

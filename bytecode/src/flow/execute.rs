@@ -200,6 +200,9 @@ impl<'p> Tracer<'p> {
                     (&Op::Lambda { to, ref lambda, captured }, Link::Call(call)) => {
                         (to, self.lambda(lambda, call.clone(), values(captured)))
                     }
+                    (&Op::Dynamic { to: Some(to), recipe: Some(ref recipe), arguments, .. }, _) => {
+                        (to, self.concatenate(**recipe, &values(arguments)).unwrap_or(Value::Unknown))
+                    }
                     (&(Op::GetStatic { to, .. } | Op::Dynamic { to: Some(to), .. }), _) => {
                         (to, Value::Unknown)
                     }

@@ -47,7 +47,7 @@ pub(super) enum Nature<'p> {
     Plain,
     /// An array, or a collection, iterator or stream that a model made. It has only `contents`.
     Container,
-    /// A string constant, and the class that it names, if any.
+    /// A string, with its text if it is a constant, and the class that it names, if any.
     String(Text<'p>, Option<TypeId>),
     Class(TypeId),
     Lambda(Rc<Closure<'p>>),

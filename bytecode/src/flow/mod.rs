@@ -66,6 +66,9 @@ pub struct Tracer<'p> {
     calls: HashMap<(TypeId, Signature), Rc<Call<'p>>>,
     heap: Heap<'p>,
     strings: HashMap<Text<'p>, ObjectId>,
+    /// The text of the other strings that are known, and of the builders so far.
+    computed_strings: HashMap<ObjectId, Vec<u8>>,
+    builders: HashMap<ObjectId, Vec<u8>>,
     class_objects: HashMap<TypeId, ObjectId>,
     /// For each type, an object of every class and lambda under it that has been made.
     instances: HashMap<TypeId, Vec<ObjectId>>,
@@ -94,6 +97,8 @@ impl<'p> Tracer<'p> {
             calls: HashMap::default(),
             heap: Heap::default(),
             strings: HashMap::default(),
+            computed_strings: HashMap::default(),
+            builders: HashMap::default(),
             class_objects: HashMap::default(),
             instances: HashMap::default(),
             instantiated: Default::default(),

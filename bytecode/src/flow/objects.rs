@@ -36,19 +36,25 @@ impl<'p> Tracer<'p> {
         if let Some(&known) = self.strings.get(&text) {
             return Value::One(known);
         }
+        let class = self.class_named_by(text.0);
+        let object = self.string_object(text, class);
+        self.strings.insert(text, object);
+        Value::One(object)
+    }
+
+    pub(super) fn class_named_by(&mut self, text: &[u8]) -> Option<TypeId> {
         let is_in_a_name =
             |byte: &u8| byte.is_ascii_alphanumeric() || b"._$".contains(byte) || !byte.is_ascii();
-        let class = text.0.iter().all(is_in_a_name).then(|| {
-            let internal: Vec<_> =
-                text.0.iter().map(|&byte| if byte == b'.' { b'/' } else { byte }).collect();
-            self.program.find(Text(&internal))
-        });
-        let class = class.flatten().map(|class| self.types.of(class));
+        text.iter().all(is_in_a_name).then_some(())?;
+        let internal: Vec<_> = text.iter().map(|&byte| if byte == b'.' { b'/' } else { byte }).collect();
+        Some(self.types.of(self.program.find(Text(&internal))?))
+    }
+
+    pub(super) fn string_object(&mut self, text: Text<'p>, class: Option<TypeId>) -> ObjectId {
         let is_ours = class.is_some_and(|class| self.types.is_ours(class));
         let object = self.allocate(Text(b"java/lang/String"), Nature::String(text, class), is_ours);
         self.heap[object].is_vague = true;
-        self.strings.insert(text, object);
-        Value::One(object)
+        object
     }
 
     pub(super) fn class_object(&mut self, class: TypeId) -> Value {

@@ -79,8 +79,13 @@ pub enum Op<'a> {
     Invoke { to: Option<Register>, dispatch: Dispatch, method: MemberRef<'a>, arguments: Registers },
     /// `to` gets an object that `LambdaMetafactory` makes.
     Lambda { to: Register, lambda: Box<Lambda<'a>>, captured: Registers },
-    /// Any other dynamic call or constant, such as a string concatenation, with the method that links it.
-    Dynamic { to: Option<Register>, bootstrap: MemberRef<'a>, arguments: Registers },
+    /// Any other dynamic call or constant, with the method that links it. A string concatenation has its `recipe`.
+    Dynamic {
+        to: Option<Register>,
+        bootstrap: MemberRef<'a>,
+        recipe: Option<Box<Text<'a>>>,
+        arguments: Registers,
+    },
     /// Goes on only if `object` is null or a `class`, which is a descriptor for an array type.
     Cast { object: Register, class: Text<'a> },
     /// `to` gets whether `object` is a `class`, which is a descriptor for an array type.

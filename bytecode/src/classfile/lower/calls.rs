@@ -89,7 +89,15 @@ impl<'a> Lowering<'a> {
             let lambda = Box::new(Lambda { interface, name, target, dispatch });
             return Ok(Op::Lambda { to, lambda, captured: arguments });
         }
-        Ok(Op::Dynamic { to, bootstrap, arguments })
+        // A recipe that comes with further constants is rare, and is left out.
+        let mut recipe = None;
+        if bootstrap.class == "java/lang/invoke/StringConcatFactory"
+            && settings.u16_be()? == 1
+            && let Some((tag::STRING, mut constant)) = self.pool.get(settings.u16_be()?)
+        {
+            recipe = Some(Box::new(self.pool.text(&mut constant)?));
+        }
+        Ok(Op::Dynamic { to, bootstrap, recipe, arguments })
     }
 
     /// Reads the number of a bootstrap method. Returns the method, and a cursor at its counted arguments.
@@ -114,7 +122,12 @@ impl<'a> Lowering<'a> {
             }
             Some((tag::DYNAMIC, mut constant)) => {
                 let (bootstrap, _) = self.bootstrap(&mut constant)?;
-                return Ok(Op::Dynamic { to: Some(to), bootstrap, arguments: self.body.add_operands([]) });
+                return Ok(Op::Dynamic {
+                    to: Some(to),
+                    bootstrap,
+                    recipe: None,
+                    arguments: self.body.add_operands([]),
+                });
             }
             _ => return Err(wrong_kind(self.code.start + self.at + 1, number, "one that can be loaded")),
         };

@@ -36,7 +36,7 @@ impl<'a> Lowering<'a, '_> {
         let arguments = self.arguments(call, Signature(site.descriptor).widths(false))?;
         Ok(match (to, site.lambda) {
             (Some(to), Some(lambda)) => Op::Lambda { to, lambda: Box::new(lambda), captured: arguments },
-            _ => Op::Dynamic { to, bootstrap: site.bootstrap, arguments },
+            _ => Op::Dynamic { to, bootstrap: site.bootstrap, recipe: None, arguments },
         })
     }
 

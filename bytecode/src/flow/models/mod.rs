@@ -3,6 +3,7 @@
 
 mod containers;
 mod reflection;
+mod strings;
 mod threads;
 
 use super::{
@@ -29,6 +30,8 @@ pub(super) enum Model {
     /// Calls the action that it is given.
     Privileged,
     Container,
+    /// Adds a known result to the real code, which may call a `toString`.
+    Spell(strings::Kind),
     Reflection(reflection::Kind),
     Thread(threads::Kind),
 }
@@ -65,6 +68,7 @@ impl<'p> Tracer<'p> {
             }
             _ => (reflection::kind(class, name).map(Model::Reflection))
                 .or(threads::kind(class, name).map(Model::Thread))
+                .or(strings::kind(class, name).map(Model::Spell))
                 .or(containers::is_container(class).then_some(Model::Container))?,
         })
     }
@@ -107,6 +111,14 @@ impl<'p> Tracer<'p> {
                 let action = *split_descriptor(call.named.descriptor).0.first()?;
                 return self.call_function(action, argument(0), Value::Unknown);
             }
+            Model::Spell(kind) => {
+                let known = self.spell(kind, call, arguments)?;
+                // The real code of a builder calls its other methods, which must not add the same text again.
+                let builder = self.heap.objects(known).find_map(|object| self.builders.remove_entry(&object));
+                self.call_code(target, arguments);
+                self.builders.extend(builder);
+                return Some(known);
+            }
             Model::Container => self.on_container(call, target, arguments)?,
             Model::Reflection(kind) => self.reflect(kind, call, arguments)?,
             Model::Thread(kind) => self.on_thread(kind, call, arguments)?,
@@ -128,7 +140,7 @@ impl<'p> Tracer<'p> {
             *value,
             self.heap.objects(*value).next().map(|object| &self.heap[object].nature),
         ) {
-            // The name of a class has no text here.
+            // A computed string has no text here.
             (Value::One(_), Some(&Nature::String(text, _))) if !text.0.is_empty() => Some(text),
             _ => None,
         };
@@ -151,7 +163,9 @@ impl<'p> Tracer<'p> {
         match arguments.first() {
             Some(&Value::One(key)) if !self.set_properties.contains(&Value::One(key)) => {
                 match self.heap[key].nature {
-                    Nature::String(key, _) if !STANDARD.iter().any(|prefix| key.starts_with(prefix)) => {
+                    Nature::String(key, _)
+                        if !key.0.is_empty() && !STANDARD.iter().any(|prefix| key.starts_with(prefix)) =>
+                    {
                         arguments.get(1).copied().unwrap_or(Value::NULL)
                     }
                     _ => Value::Unknown,

@@ -93,6 +93,7 @@ impl<'p> Tracer<'p> {
                 let name = Nature::String(Text::default(), Some(class));
                 let name = tracer.allocate(Text(b"java/lang/String"), name, false);
                 tracer.heap[name].is_vague = true;
+                tracer.computed_strings.insert(name, tracer.types.name(class).dotted().into());
                 Some(Value::One(name))
             }),
             // Whoever narrows a class of unknown name to a service has read the names from its file.

@@ -16,7 +16,7 @@ fn listing(body: &Body<'_>) -> Vec<String> {
                 lambda.interface, lambda.name, lambda.dispatch
             )
         }
-        Op::Dynamic { to, bootstrap, arguments } => {
+        Op::Dynamic { to, bootstrap, arguments, .. } => {
             format!("{to:?} = linked by {} {:?}", bootstrap.name, body.operands(*arguments))
         }
         Op::NewArray { to, elements } => format!("{to} = array {:?}", body.operands(*elements)),

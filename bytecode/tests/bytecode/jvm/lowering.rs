@@ -31,7 +31,7 @@ fn listing(body: &Body<'_>) -> String {
                 lambda.interface, lambda.name, lambda.dispatch
             )
         }
-        Op::Dynamic { to, bootstrap, arguments } => {
+        Op::Dynamic { to, bootstrap, arguments, .. } => {
             format!("{}{}{:?}", result(to), bootstrap.name, body.operands(*arguments))
         }
         Op::Cast { object, class } => format!("r{object} as {class}"),
