@@ -1,6 +1,6 @@
 //! This process's event file. It is mapped, so what was written survives SIGKILL.
 //!
-//! One lock covers the clock and the file, which puts events in the order of cause and effect.
+//! One lock covers the file and keeps its times rising, which puts events in the order of cause and effect.
 //! Nothing calls into the JVM while holding it, so it cannot hold up a safepoint for long.
 
 use std::fs::File;
@@ -100,15 +100,18 @@ pub fn record(kind: Kind<'_>) {
 /// The same, and returns the event's time, which no other event has.
 pub fn record_timed(kind: Kind<'_>) -> Option<u64> {
     // First, so that its system calls hold up no other thread and count in the gap that called for them.
-    let slept_ns = slept_ns(clock_ns(ClockId::Monotonic));
-    write(kind, slept_ns, || clock_ns(ClockId::Monotonic))
+    let now_ns = clock_ns(ClockId::Monotonic);
+    match slept_ns(now_ns) {
+        Some(slept_ns) => write(kind, slept_ns, || clock_ns(ClockId::Monotonic)),
+        None => write(kind, 0, || now_ns),
+    }
 }
 
 /// Writes an event whose own cost counts after it. On a busy machine, a thread often loses its core in the
 /// meter's system calls, and HotSpot counts that time in an initializer that has begun.
 pub fn record_late(kind: Kind<'_>) {
     let now_ns = clock_ns(ClockId::Monotonic);
-    write(kind, slept_ns(now_ns), || now_ns);
+    write(kind, slept_ns(now_ns).unwrap_or(0), || now_ns);
 }
 
 /// Writes an event that leaves the thread's sleep to the next.
@@ -116,8 +119,9 @@ pub fn describe(kind: Kind<'_>) {
     write(kind, 0, || clock_ns(ClockId::Monotonic));
 }
 
-fn slept_ns(now_ns: u64) -> u64 {
-    THREAD.with(|(_, meter)| meter.read(now_ns))
+/// `None` if the meter was read a moment ago, and so took no time now.
+fn slept_ns(now_ns: u64) -> Option<u64> {
+    THREAD.with(|(_, meter)| meter.is_due(now_ns).then(|| meter.read(now_ns)))
 }
 
 fn write(kind: Kind<'_>, slept_ns: u64, now_ns: impl FnOnce() -> u64) -> Option<u64> {

@@ -31,13 +31,13 @@ impl SleepMeter {
         }
     }
 
+    pub fn is_due(&self, now_ns: u64) -> bool {
+        now_ns.saturating_sub(self.wall_ns.get()) >= SAMPLE_EVERY_NS
+    }
+
     /// How long the current thread slept since the last reading.
     pub fn read(&self, now_ns: u64) -> u64 {
-        let elapsed_ns = now_ns.saturating_sub(self.wall_ns.get());
-        if elapsed_ns < SAMPLE_EVERY_NS {
-            return 0;
-        }
-        self.wall_ns.set(now_ns);
+        let elapsed_ns = now_ns.saturating_sub(self.wall_ns.replace(now_ns));
         let cpu_ns = clock_ns(ClockId::ThreadCPUTime);
         let off_cpu_ns = elapsed_ns.saturating_sub(cpu_ns.saturating_sub(self.cpu_ns.replace(cpu_ns)));
         if off_cpu_ns < SHORTEST_SLEEP_NS || !self.has_yielded() {

@@ -1,14 +1,15 @@
 //! Has each class rewritten on its way into the JVM.
 
+use std::collections::BTreeSet;
 use std::ffi::{CStr, c_char};
-use std::sync::OnceLock;
+use std::sync::{Mutex, OnceLock, PoisonError};
 use std::{mem, slice};
 
 use jni_sys::{JNIEnv, jboolean, jbyteArray, jclass, jint, jobject};
 
 use super::hook_class::{self, Numbered};
 use super::jni::Jni;
-use super::sources;
+use super::{AGENT, sources};
 use crate::jvmti::{Jvmti, decode};
 use crate::rewrite::instrument;
 
@@ -59,8 +60,21 @@ pub unsafe extern "C" fn class_file_load(
 /// # Safety
 /// `loader` is null or a live class loader.
 unsafe fn reaches_the_hook(jni: Jni, loader: jobject) -> bool {
+    /// The tags of the loaders that have found it. The JVM remembers that, so they always will.
+    static REACHING: Mutex<BTreeSet<i64>> = Mutex::new(BTreeSet::new());
+    let reaching = || REACHING.lock().unwrap_or_else(PoisonError::into_inner);
+    if loader.is_null() {
+        return true;
+    }
     // SAFETY: by the caller's promise.
-    loader.is_null() || unsafe { jni.can_load(loader, hook_class::BINARY_NAME) }
+    let tag = AGENT.get().and_then(|agent| unsafe { agent.jvmti.tag(loader) });
+    if tag.is_some_and(|tag| reaching().contains(&tag)) {
+        return true;
+    }
+    // SAFETY: by the caller's promise.
+    let reaches = unsafe { jni.can_load(loader, hook_class::BINARY_NAME) };
+    reaching().extend(tag.filter(|_| reaches));
+    reaches
 }
 
 #[rustfmt::skip]
