@@ -4,7 +4,7 @@
 
 use std::hint::black_box;
 
-use clinit_bytecode::Summary;
+use clinit_bytecode::summary::Summary;
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     if bytes.windows(11).any(|name| name == b"module-info") {
