@@ -3,11 +3,10 @@
 use clinit_runtime::{ClassId, Mistake, Scenario, Step};
 use foldhash::HashMap;
 
-/// The parts of a class's time that are evened out apart: its work, its sleep and its load cost.
-type Parts = [u64; 3];
-const WORK: usize = 0;
-const SLEEP: usize = 1;
-const LOAD_COST: usize = 2;
+/// The parts of a class's time that are evened out apart: its initializer's own steps, and its load cost.
+type Parts = [u64; 2];
+const OWN: usize = 0;
+const LOAD_COST: usize = 1;
 
 /// The times of each class in several runs of one program.
 ///
@@ -28,14 +27,15 @@ impl TypicalTimes {
         }
     }
 
-    /// One of the scenarios with its classes' steps scaled to the medians. Its threads' own work stays as it is.
+    /// One of the scenarios with its classes' steps scaled to the medians. A part that takes no time in it stays so, and so
+    /// does its threads' own work.
     ///
     /// # Errors
     /// If the times would overflow.
     pub fn apply_to(&self, scenario: &Scenario) -> Result<Scenario, Mistake> {
         let factors = |(class, parts): (ClassId, Parts)| {
             let samples = self.by_name.get(scenario.class_name(class));
-            [WORK, SLEEP, LOAD_COST].map(|part| {
+            [OWN, LOAD_COST].map(|part| {
                 let mut times: Vec<_> = samples.into_iter().flatten().map(|sample| sample[part]).collect();
                 times.sort_unstable();
                 let median = times.get(times.len().saturating_sub(1) / 2).copied().unwrap_or(parts[part]);
@@ -55,8 +55,7 @@ impl TypicalTimes {
 fn charged_to(owner: Option<ClassId>, step: Step) -> Option<(ClassId, usize)> {
     match step {
         Step::Load(_, Some(loaded)) => Some((loaded, LOAD_COST)),
-        Step::Sleep(_) => Some((owner?, SLEEP)),
-        _ => Some((owner?, WORK)),
+        _ => Some((owner?, OWN)),
     }
 }
 

@@ -172,11 +172,12 @@ pub fn run(args: &Args) -> Result<ExitCode> {
             page.before = what_if.is_some().then(|| RunReport::new(&input.scenario, &run));
             // A what-if is advice being tried, and a schedule is there for its deadlock.
             let is_as_written = what_if.is_none() && args.schedule.is_none();
-            let typical = input.typical()?;
-            let advised = is_as_written.then(|| advised(&typical, &options)).flatten();
+            let typical = is_as_written.then(|| input.typical()).transpose()?;
+            let advised =
+                typical.as_deref().and_then(|scenario| Some((scenario, advised(scenario, &options)?)));
             page.advice = advised
                 .as_ref()
-                .map(|(run, advice)| AdviceReport::new(RunReport::new(&typical, run), advice));
+                .map(|(scenario, (run, advice))| AdviceReport::new(RunReport::new(scenario, run), advice));
             output.write(|out| page.write_html(out))?;
         }
     }

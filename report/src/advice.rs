@@ -163,7 +163,7 @@ impl<'a> AdviceReport<'a> {
         if self.run.recordings.is_some_and(|recordings| recordings.startup_ns.len() > 1) {
             writeln!(
                 out,
-                "{DIM}Each class has its median times over those runs, so one run's pauses give no advice{DIM:#}"
+                "{DIM}Here each class has its median time over those runs, which evens out pauses and so changes startup{DIM:#}"
             )?;
         }
         if advice.suggestions.is_empty() && advice.plan.steps.is_empty() {

@@ -7,7 +7,7 @@ mod profiled;
 mod script;
 
 use clinit_bytecode::{
-    MethodIndex, Program, Role, Usage,
+    MethodIndex, ProfileKind, Program, Role, Usage,
     flow::{Gap, Scope, Tracer},
 };
 use clinit_runtime::{ClassId, Mistake, Scenario};
@@ -60,7 +60,13 @@ impl Estimate {
         let entries = match entries {
             [] if profile.is_empty() => entries::declared(program)?,
             // A JVM's list has the order of the run, and an app's profile has none.
-            [] if usage.has_methods() => entries::declared(program).unwrap_or_default(),
+            [] if !usage
+                .fits()
+                .iter()
+                .any(|fit| matches!(fit.kind, ProfileKind::ClassList | ProfileKind::LoadLog)) =>
+            {
+                entries::declared(program).unwrap_or_default()
+            }
             entries => entries.to_vec(),
         };
         let calls =

@@ -72,10 +72,10 @@ fn a_pause_in_one_run_of_a_series_gives_no_advice() {
         ))
         .0
     };
-    let runs = [run("work 1ns", 20, 7), run("work 3ns; sleep 90ns", 10, 8), run("work 2ns", 30, 9)];
+    let runs = [run("work 1ns", 20, 7), run("work 30ns; sleep 90ns", 10, 8), run("sleep 4ns", 30, 9)];
     let mut times = TypicalTimes::default();
     runs.iter().for_each(|scenario| times.add(scenario));
-    assert_eq!(times.apply_to(&runs[1]).unwrap().all_steps(), run("work 2ns; sleep 0ns", 20, 8).all_steps());
+    assert_eq!(times.apply_to(&runs[1]).unwrap().all_steps(), run("work 1ns; sleep 3ns", 20, 8).all_steps());
 }
 
 #[test]

@@ -99,6 +99,7 @@ class Reflective {
         try {
             load("t.ByName");
             script("t/First"); script("t/Second");
+            script("t/".concat("Third")); script("t/".concat("Fourth")); script("t/".concat("Fifth"));
             load(Reflective.class.getName().concat("Impl"));
             load(new StringBuilder("t").append('.').append("Built").toString());
             StringBuilder perhaps = new StringBuilder("t.Built");
@@ -118,6 +119,9 @@ class Reflective {
 class ByName {}
 class FirstScript {}
 class SecondScript {}
+class ThirdScript {}
+class FourthScript {}
+class FifthScript {}
 class ReflectiveImpl {}
 class Built {}
 class BuiltNoMore {}
@@ -224,7 +228,7 @@ fn a_program_without_doubtful_branches_is_estimated_exactly() {
     for jdk in jdks() {
         let classes = jdk.compile(PROGRAM);
         let real = on_the_jvm(&jdk, classes.path());
-        assert!(real.len() == 51 && !real.iter().any(|name| name.starts_with("t.No")), "{real:?}");
+        assert!(real.len() == 54 && !real.iter().any(|name| name.starts_with("t.No")), "{real:?}");
         for home in [Some(jdk.home.clone()), None] {
             let program = Program::read(&Paths::new([classes.path()]).with_jdk(home.clone())).unwrap();
             let estimate = Estimate::of(&program, &["Main".into()], None).unwrap();

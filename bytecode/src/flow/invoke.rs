@@ -135,15 +135,15 @@ impl Tracer<'_> {
             matches!(argument, Value::Int(number) if is_exact || (0..=4).contains(&number))
                 .then_some(argument)
                 .hash(&mut hasher);
-            for object in self.heap.objects(argument).take(4) {
-                let object = &self.heap[object];
+            for id in self.heap.objects(argument).take(4) {
+                let object = &self.heap[id];
                 (object.class, object.is_ours).hash(&mut hasher);
                 is_exact.then(|| object.first_number()).hash(&mut hasher);
                 match &object.nature {
                     Nature::String(_, Some(class)) | Nature::Class(class) | Nature::Member(class, ..) => {
                         class.hash(&mut hasher);
                     }
-                    Nature::String(text, None) if is_exact => text.hash(&mut hasher),
+                    Nature::String(_, None) if is_exact => self.text_of(Value::One(id)).hash(&mut hasher),
                     Nature::Lambda(closure) => (closure.call.class, closure.call.signature).hash(&mut hasher),
                     _ => {}
                 }

@@ -21,7 +21,7 @@ pub struct Baseline {
     version: u32,
     /// The ids of findings.
     pub accepted: Vec<String>,
-    /// The classes that each of them had. An id that was accepted by hand has none.
+    /// The classes that each of them had. An id that someone typed in has none.
     #[serde(default)]
     classes: BTreeMap<String, BTreeSet<String>>,
 }

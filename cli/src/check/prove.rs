@@ -2,7 +2,7 @@
 
 use std::{fs, path::PathBuf, time::Duration};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use clinit_analysis::hazards::{Finding, Proof};
 use clinit_bytecode::{Program, Role};
 use clinit_prover::Prover;
@@ -17,8 +17,8 @@ pub struct ProofFlags {
     #[arg(long)]
     prove: bool,
     /// How long each try may take
-    #[arg(long, value_name = "TIME", default_value = "20s", value_parser = args::time, requires = "prove")]
-    time_limit: u64,
+    #[arg(long, value_name = "TIME", default_value = "20s", value_parser = args::time_limit, requires = "prove")]
+    time_limit: Duration,
     /// Write each finding's Java test into this folder, for a bug report. That alone runs nothing
     #[arg(long, value_name = "DIR")]
     write_tests: Option<PathBuf>,
@@ -39,7 +39,6 @@ impl ProofFlags {
         if findings.is_empty() || !self.is_wanted() {
             return Ok(());
         }
-        ensure!(self.time_limit > 0, "--time-limit must be more than zero");
         let jdk = flags.jdk().context("a test needs a JDK; set JAVA_HOME, or give --jdk")?;
         // A JVM does not look into the jars that a folder holds.
         let sources = program.sources().iter().filter(|source| source.role != Role::Platform);
@@ -47,7 +46,7 @@ impl ProofFlags {
             .map(|source| PathBuf::from(&source.place))
             .filter(|jar| jar.is_file() && !inputs.contains(jar));
         let class_path = inputs.iter().cloned().chain(jars).chain(flags.classpath()).collect();
-        let prover = Prover::new(&jdk, class_path)?.with_time_limit(Duration::from_nanos(self.time_limit));
+        let prover = Prover::new(&jdk, class_path)?.with_time_limit(self.time_limit);
 
         if let Some(folder) = &self.write_tests {
             fs::create_dir_all(folder)

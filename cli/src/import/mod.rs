@@ -93,10 +93,12 @@ fn summarize(estimate: &Estimate, args: &Args) {
         args.output.display()
     ));
     if estimate.profile_lacks_entries {
-        console::warning(
+        let way_out =
+            if args.profile.profiles.is_empty() { ", and --no-own-profile leaves them out" } else { "" };
+        console::warning(format_args!(
             "the profile names none of the app's own entries, so it seems to hold only its libraries' rules; their classes are \
-             added although they may not start, and --no-own-profile leaves them out",
-        );
+             added although they may not start{way_out}"
+        ));
     }
     for entry in &estimate.idle_entries {
         console::warning(format_args!(

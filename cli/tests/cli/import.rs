@@ -70,3 +70,15 @@ fn an_import_with_nowhere_to_begin_says_what_to_give() {
         clinit(&["advise", "scenarios/app-startup.toml", "--classpath", classes.path().to_str().unwrap()]);
     elsewhere.assert_refused("--classpath has none of the scenario's classes");
 }
+
+#[test]
+fn a_profile_of_class_rules_adds_to_the_manifest() {
+    let Some(apk) = api_demos_apk() else { return };
+    let scratch = Scratch::new();
+    let profile = scratch.file("rules.txt", "Lio/appium/android/apis/view/Cheeses;\n");
+    let scenario = scratch.path("app.json");
+    assert_eq!(clinit(&["import", apk.to_str().unwrap(), "--profile", &profile, "-o", &scenario]).status, 0);
+    for class in ["ApiDemosApplication", "Cheeses"] {
+        assert_eq!(clinit(&["why", class, &scenario]).status, 0, "{class}");
+    }
+}

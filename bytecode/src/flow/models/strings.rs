@@ -79,7 +79,7 @@ impl<'p> Tracer<'p> {
         Some(receiver)
     }
 
-    fn text_of(&self, value: Value) -> Option<&[u8]> {
+    pub(in crate::flow) fn text_of(&self, value: Value) -> Option<&[u8]> {
         let Value::One(string) = value else { return None };
         let Nature::String(constant, _) = self.heap[string].nature else { return None };
         Some(self.computed_strings.get(&string).map_or(constant.0, Vec::as_slice))
