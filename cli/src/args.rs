@@ -1,6 +1,6 @@
 //! Parsers for the values of flags.
 
-use std::time::Duration;
+use std::{num::NonZeroU32, time::Duration};
 
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 
@@ -50,4 +50,9 @@ pub fn one_of<T: Copy + Send + Sync>(
             .find(|&&value| spellings(value).matches(&word, false))
             .expect("clap passes only possible values")
     })
+}
+
+/// A number of cores or runs.
+pub fn count(text: &str) -> Result<NonZeroU32, String> {
+    text.trim().parse().map_err(|_| "write a whole number, 1 or more".into())
 }

@@ -1,6 +1,6 @@
 //! Messages on standard error. If that is closed, they are dropped.
 
-use std::{fmt::Display, io::Write};
+use std::{fmt::Display, io::Write, path::Path};
 
 use anstyle::AnsiColor;
 use clinit_report::text::printable;
@@ -21,4 +21,9 @@ fn labelled(label: &str, colour: AnsiColor, message: impl Display) {
     let (style, message) = (colour.on_default().bold(), message.to_string());
     let lines: Vec<_> = message.lines().map(printable).collect();
     _ = writeln!(anstream::stderr(), "{style}{label}:{style:#} {}", lines.join("\n"));
+}
+
+/// A path as a word of a command that can be pasted into a shell.
+pub fn shell_word(path: &Path) -> String {
+    shlex::try_quote(&path.to_string_lossy()).unwrap_or_default().into_owned()
 }

@@ -44,7 +44,7 @@ pub struct Args {
     #[arg(long, help_heading = "Recording")]
     record: bool,
     /// How many runs of each command [default: 10]
-    #[arg(long, value_name = "N", requires = "record", help_heading = "Recording")]
+    #[arg(long, value_name = "N", requires = "record", help_heading = "Recording", value_parser = args::count)]
     runs: Option<NonZeroU32>,
     /// End startup at the first line of output that matches, then stop the program
     #[arg(long, value_name = "REGEX", requires = "record", help_heading = "Recording")]
@@ -147,6 +147,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
         && let Err(stop) = record_in_turns(args, &mut sides)
     {
         console::error(&stop.reason);
+        output.note_unwritten();
         return Ok(ExitCode::from(match stop.cause {
             Cause::Failure => status::BAD_INPUT,
             Cause::Deadlock => status::FINDING,
@@ -158,7 +159,11 @@ pub fn run(args: &Args) -> Result<ExitCode> {
             let input = Input::from_file(file).map_err(|error| with_hint_to_record(error, file))?;
             let run = input.run(Engine::Virtual, &args.how.options())?;
             match input.blame(RunCosts::of(&input.scenario, &run)) {
-                Err(error) if !run.deadlock.is_empty() => return Ok(status::deadlock(&error)),
+                Err(error) if !run.deadlock.is_empty() => {
+                    let status = status::deadlock(&error);
+                    output.note_unwritten();
+                    return Ok(status);
+                }
                 costs => side.add(input.scenario, run, costs?),
             }
         }

@@ -19,7 +19,7 @@ use crate::console;
 #[derive(clap::Args)]
 pub struct RunFlags {
     /// Share this many cores between the working threads [default: the scenario's]
-    #[arg(long, value_name = "N")]
+    #[arg(long, value_name = "N", value_parser = crate::args::count)]
     cores: Option<NonZeroU32>,
     /// The mark at which startup is over [default: the scenario's, or the main thread's end]
     #[arg(long, value_name = "MARK")]
@@ -84,7 +84,7 @@ fn name_of(file: &Path) -> String {
 impl Input {
     pub fn from_file(file: &Path) -> Result<Self> {
         if is_importable(file) {
-            let quoted = shlex::try_quote(&file.to_string_lossy()).unwrap_or_default().into_owned();
+            let quoted = console::shell_word(file);
             let kind = if is_code(file) { "compiled code" } else { "a trace" };
             let help = format!("make one of it with `clinit import {quoted} -o app.json`");
             bail!(Mistake::new(format!("it is {kind}, not a scenario")).with_help(help).in_file(file));
@@ -125,7 +125,7 @@ impl Input {
             let (some, all) = (recordings.deadlocked.len(), ranked.len());
             console::warning(format_args!(
                 "a deadlock ends {some} of the {all} runs; see `clinit run {}`",
-                path.join(first).display()
+                console::shell_word(&path.join(first))
             ));
         }
         ranked.sort();

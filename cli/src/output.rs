@@ -105,6 +105,18 @@ impl Output {
         Ok(Self::File(target))
     }
 
+    /// For a command that ends with no result, so that an earlier file is not taken for its own.
+    pub fn note_unwritten(&self) {
+        if let Self::File(path) = self {
+            let earlier = if path.exists() { "; it still holds an earlier one" } else { "" };
+            crate::console::note(format_args!("no report was written to {}{earlier}", path.display()));
+        }
+    }
+
+    pub fn is_same_file(&self, other: &Self) -> bool {
+        matches!((self, other), (Self::File(one), Self::File(other)) if one == other)
+    }
+
     pub fn is_terminal(&self) -> bool {
         matches!(self, Self::Stdout) && io::stdout().is_terminal()
     }

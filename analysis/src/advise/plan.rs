@@ -13,6 +13,8 @@ use super::{Lab, Plan, Suggestion, candidates::candidates};
 use crate::{Action, Saving};
 
 const MOST_CHANGES: usize = 5;
+/// A change that adds less than one part in this many is dropped.
+const LEAST_SHARE_OF_A_SET: i64 = 50;
 const WIDEST_BEAM: usize = 12;
 /// The beam widens only once each of its sets can try this many classes.
 const CLASSES_PER_SET: usize = 24;
@@ -32,14 +34,16 @@ impl Lab<'_> {
         Some(Set { saving: self.together(&self.moves(&members)).ok()?, members })
     }
 
-    /// Whether a class is triggered by a lazy one from another jar. Editing it as well only adds certainty, which
-    /// is not worth changing a library for.
-    fn is_spared(&self, claim: ClaimId, others: &[(ClaimId, Action)]) -> bool {
+    /// Whether a class is triggered by a lazy one. Changing it as well only adds certainty, which is worth neither
+    /// editing another jar nor a thread that may work for nothing.
+    fn is_spared(&self, (claim, action): (ClaimId, Action), others: &[(ClaimId, Action)]) -> bool {
         let source = |claim: ClaimId| self.scenario.source(self.before[claim].class);
         let mut ancestors =
             std::iter::successors(self.before[claim].parent, |&link| self.before[link].parent);
-        ancestors
-            .any(|ancestor| others.contains(&(ancestor, Action::Lazy)) && source(ancestor) != source(claim))
+        ancestors.any(|ancestor| {
+            others.contains(&(ancestor, Action::Lazy))
+                && (action == Action::Background || source(ancestor) != source(claim))
+        })
     }
 
     /// Changes that might help once those of `set` are made.
@@ -85,16 +89,27 @@ pub(super) fn best(lab: &Lab<'_>, alone: &[Suggestion], trials: usize) -> Plan {
     for position in (0..best.members.len()).rev() {
         let mut fewer = best.members.clone();
         fewer.remove(position);
-        let is_spared = lab.is_spared(best.members[position].0, &fewer);
+        let is_spared = lab.is_spared(best.members[position], &fewer);
         let value = |set: &Set| if is_spared { set.saving.possible_ns } else { set.saving.score_ns() };
-        let as_good = |set: &Set| value(set) + lab.negligible_ns >= value(&best);
+        let worth_a_change_ns = lab.negligible_ns.max(value(&best) / LEAST_SHARE_OF_A_SET);
+        let as_good = |set: &Set| value(set) + worth_a_change_ns >= value(&best);
         best = lab.set_of(fewer).filter(as_good).unwrap_or(best);
     }
-    let steps = best.members.iter().enumerate().map(|(position, &(claim, action))| {
-        let so_far = lab.set_of(best.members[..=position].into());
-        Suggestion { claim, action, saving: so_far.map(|set| set.saving).unwrap_or_default() }
-    });
-    Plan { steps: steps.collect(), saving: best.saving }
+    let (mut made, mut left, mut steps) = (Vec::new(), best.members, Vec::new());
+    while !left.is_empty() {
+        // The largest gain first, for whoever stops early.
+        let with = |at: usize| {
+            lab.set_of([&made[..], &[left[at]]].concat()).map(|set| set.saving).unwrap_or_default()
+        };
+        let (at, saving) = (0..left.len())
+            .map(|at| (at, with(at)))
+            .min_by_key(|(_, saving)| Reverse(saving.score_ns()))
+            .expect("one is left");
+        let (claim, action) = left.remove(at);
+        made.push((claim, action));
+        steps.push(Suggestion { claim, action, saving });
+    }
+    Plan { steps, saving: best.saving }
 }
 
 fn key(members: &[(ClaimId, Action)]) -> Vec<(ClaimId, &'static str)> {

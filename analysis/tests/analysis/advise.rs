@@ -56,6 +56,15 @@ fn platform_classes_are_only_warmed_up_and_enums_never_lazy() {
 }
 
 #[test]
+fn no_thread_is_started_for_what_a_lazy_class_may_spare() {
+    let (advice, show) = advised(&format!(
+        "{RECORDED}class java.lang.Enum:\nclass Export: work 200ns; use Dates\nclass Dates extends=java.lang.Enum: work 60ns
+         thread main: work 100ns; use Export; work 100ns"
+    ));
+    assert_eq!(show(&advice.plan.steps), ["lazy Export 260"]);
+}
+
+#[test]
 fn what_the_compiler_made_is_never_advised() {
     let (advice, show) = advised(
         "class a.Main$1: work 30ns\nclass a.Main$WhenMappings: work 20ns\nclass a.Main$Table2: work 10ns

@@ -344,6 +344,39 @@ fn a_profile_that_lacks_the_entry_adds_classes_and_prunes_nothing() {
 }
 
 #[test]
+fn a_method_of_object_goes_to_no_guessed_class_although_the_app_lacks_object() {
+    let app = r".class La/Main;
+        .super Ljava/lang/Object;
+        .method static main(Ljava/lang/Object;Ljava/lang/Runnable;)V
+            .registers 3
+            new-instance v0, La/Task;
+            invoke-virtual {p0}, Ljava/lang/Object;->toString()Ljava/lang/String;
+            invoke-interface {p1}, Ljava/lang/Runnable;->run()V
+            return-void
+        .end method
+        .class La/Task;
+        .super Ljava/lang/Object;
+        .implements Ljava/lang/Runnable;
+        .method public toString()Ljava/lang/String;
+            .registers 2
+            new-instance v0, La/Described;
+            return-object v0
+        .end method
+        .method public run()V
+            .registers 2
+            new-instance v0, La/Ran;
+            return-void
+        .end method
+        .class La/Described;
+        .super Ljava/lang/Object;
+        .class La/Ran;
+        .super Ljava/lang/Object;";
+    let Some(dex) = smali(app) else { return };
+    let scenario = Estimate::of(&read(&dex), &["Main".into()], None).unwrap().scenario;
+    assert_eq!(["a.Described", "a.Ran"].map(|name| scenario.graph().find(name).is_some()), [false, true]);
+}
+
+#[test]
 fn an_enum_keeps_its_superclass_without_a_jdk() {
     let Some(dex) = smali(&APP.replace("Landroid/app/Activity;", "Ljava/lang/Enum;")) else { return };
     let scenario = Estimate::of(&read(&dex), &["Screen".into()], None).unwrap().scenario;

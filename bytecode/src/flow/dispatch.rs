@@ -136,7 +136,13 @@ impl<'p> Tracer<'p> {
 
     fn call_on_unknown(&mut self, call: &Rc<Call<'p>>, arguments: &[Value]) -> Value {
         let arguments = [&[Value::Unknown], &arguments[1..]].concat();
-        let is_everywhere = matches!(call.resolved, Target::Method(method) if self.program.class(method.class).name() == OBJECT);
+        let is_everywhere = match call.resolved {
+            Target::Method(method) => self.program.class(method.class).name() == OBJECT,
+            // An APK has no `Object`.
+            Target::Missing(_) => {
+                ["equals", "hashCode", "toString"].iter().any(|&name| call.named.name == name)
+            }
+        };
         if self.walk.is_broad && call.model.is_none() && !is_everywhere {
             if self.walk.open_signatures.insert((call.class, call.signature)) {
                 let (stack, likelihood) = (self.walk.stack.clone(), self.walk.likelihood);

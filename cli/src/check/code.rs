@@ -2,7 +2,7 @@
 
 use std::{path::PathBuf, process::ExitCode};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use clinit_analysis::hazards::{Hazards, Reach};
 use clinit_report::{HazardReport, text::count};
 
@@ -55,6 +55,10 @@ pub fn run(inputs: &[PathBuf], flags: &CodeFlags, output: &OutputFlags<Format>) 
     let code: Vec<_> = code.iter().map(PathBuf::as_path).collect();
     let new_baseline =
         flags.write_baseline.as_deref().map(|path| Output::new(Some(path), &code)).transpose()?;
+    ensure!(
+        new_baseline.as_ref().is_none_or(|baseline| !baseline.is_same_file(&output)),
+        "-o and --write-baseline name the same file"
+    );
     let accepted = flags.baseline.as_deref().map(baseline::read).transpose()?;
 
     let program = flags.program.read(inputs)?;

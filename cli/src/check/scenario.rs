@@ -102,7 +102,7 @@ fn destination(to: &Path, input: &Path, files: &[PathBuf], report: &Output) -> R
         (Output::Stdout, Output::Stdout) => {
             bail!("the report goes to standard output; give the schedule a file")
         }
-        (Output::File(file), Output::File(report)) if file == report => {
+        _ if destination.is_same_file(report) => {
             bail!("cannot write {}: it is also the report's file", to.display())
         }
         (Output::File(file), _)
@@ -115,11 +115,10 @@ fn destination(to: &Path, input: &Path, files: &[PathBuf], report: &Output) -> R
 }
 
 fn replay_commands(scenario: &Path, flags: &ScenarioFlags) -> Vec<String> {
-    let quoted = |path: &Path| shlex::try_quote(&path.to_string_lossy()).unwrap_or_default().into_owned();
-    let scenario = quoted(scenario);
+    let scenario = crate::console::shell_word(scenario);
     let replay = |schedule: &str| format!("clinit run {scenario} --schedule {schedule}");
     match &flags.write_schedule {
-        Some(schedule) => vec![replay(&quoted(schedule))],
+        Some(schedule) => vec![replay(&crate::console::shell_word(schedule))],
         None => {
             let budget = flags.budget.map(|states| format!(" --budget {states}")).unwrap_or_default();
             vec![

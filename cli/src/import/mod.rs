@@ -66,7 +66,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
         );
         let (scenario, summary) = trace::import(path, &args.program)?;
         output.write(|out| scenario.write(format, out))?;
-        console::note(format_args!("{summary}; see `clinit run {}`", args.output.display()));
+        console::note(format_args!("{summary}; see `clinit run {}`", console::shell_word(&args.output)));
         return Ok(ExitCode::SUCCESS);
     }
     let program = args.program.read(&args.inputs)?;
@@ -90,7 +90,7 @@ fn summarize(estimate: &Estimate, args: &Args) {
         "estimated {} with {}, starting from {start}; see `clinit run {}`",
         count(estimate.classes, "class"),
         count(estimate.initializers, "initializer"),
-        args.output.display()
+        console::shell_word(&args.output)
     ));
     if estimate.profile_lacks_entries {
         let way_out =

@@ -9,8 +9,8 @@ use clinit_runtime::Format;
 
 use crate::output::Output;
 
-const NO_JVM: &str = "the command started no JVM that loaded the agent
-the agent travels in JAVA_TOOL_OPTIONS, which a script may clear and a container or a running daemon never sees";
+const NO_JVM: &str = "the command started no JVM that loaded the agent";
+const AGENT_LOST: &str = "the agent travels in JAVA_TOOL_OPTIONS, which a script may clear and a container or a running daemon never sees";
 
 pub const NO_MILESTONE: &str = "no JVM was being recorded when the match was printed";
 
@@ -44,7 +44,13 @@ pub struct Missing {
 pub fn of(capture: Capture) -> (Vec<Jvm>, Vec<Missing>) {
     let (mut jvms, mut missing) = (Vec::new(), Vec::new());
     if capture.logs.is_empty() {
-        missing.push(Missing { reason: NO_JVM.into(), log: None });
+        let reason = match capture.status {
+            0 => format!("{NO_JVM}\n{AGENT_LOST}"),
+            status => format!(
+                "{NO_JVM}, and ended with status {status}\nsee that it runs without clinit; if it does, {AGENT_LOST}"
+            ),
+        };
+        missing.push(Missing { reason, log: None });
     }
     for log in capture.logs {
         match log.to_scenario() {

@@ -30,12 +30,12 @@ use crate::{args, console, interrupt, output::Output, stuck};
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
-    /// A .json or .toml file, or a folder. Further JVMs get FILE-2, FILE-3... [default: PROGRAM.clinit.json]
+    /// A .json or .toml file, or a folder. Further JVMs get NAME.jvm-2.json and so on [default: PROGRAM.clinit.json]
     #[arg(short, long, value_name = "FILE|DIR")]
     output: Option<PathBuf>,
     /// After a warm-up, record this many runs into a folder, in place of its earlier series [default folder:
     /// PROGRAM.clinit]
-    #[arg(long, value_name = "N")]
+    #[arg(long, value_name = "N", value_parser = args::count)]
     runs: Option<NonZeroU32>,
     /// End startup at the first line of output that matches, then stop the program
     #[arg(long, value_name = "REGEX")]
@@ -131,11 +131,16 @@ fn once(args: &Args, path: &Path) -> Result<ExitCode> {
         "{} would mix with the series of runs in its folder\nadd --runs to replace the series, or choose another place",
         path.display()
     );
-    let capture = interrupt::recorder()
-        .and_then(|mut recorder| recorder.record(&args.command, &args.options(), console::note));
-    let Ok(capture) = capture.inspect_err(|error| console::error(error)) else {
+    let recorded = interrupt::recorder().and_then(|mut recorder| {
+        Ok((recorder.record(&args.command, &args.options(), console::note)?, recorder.interruption()))
+    });
+    let Ok((capture, signal)) = recorded.inspect_err(|error| console::error(error)) else {
         return Ok(NOTHING_RECORDED.into());
     };
+    if signal.is_some() && capture.logs.is_empty() {
+        console::error("the command was interrupted before it started a JVM");
+        return Ok(NOTHING_RECORDED.into());
+    }
     let (mut status, matched) = (capture.status, capture.matched);
     let expired = args.time_limit.filter(|_| capture.timed_out);
     expired.inspect(|&limit| console::error(jvms::out_of_time(limit)));
@@ -183,7 +188,7 @@ fn numbered(first: &Path, number: usize) -> PathBuf {
         return first.into();
     }
     let mut name = first.file_stem().unwrap_or_default().to_owned();
-    name.push(format!("-{number}."));
+    name.push(format!(".jvm-{number}."));
     name.push(first.extension().unwrap_or_default());
     first.with_file_name(name)
 }

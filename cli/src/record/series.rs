@@ -1,6 +1,6 @@
 //! Repeated runs of commands, each of which must succeed: what `record --runs` and `diff --record` share.
 
-use std::{ffi::OsString, fmt::Display, time::Duration};
+use std::{collections::BTreeSet, ffi::OsString, fmt::Display, time::Duration};
 
 use anyhow::Result;
 use clinit_capture::{Capture, Conclusion, Milestone, Options, Recorder, Stream};
@@ -60,6 +60,8 @@ pub struct Series {
     recorder: Recorder,
     options: Options<'static>,
     expected_statuses: Vec<u8>,
+    /// Those that runs have really ended with.
+    seen_statuses: BTreeSet<u8>,
     progress: Progress,
     /// What is true of every run is said once.
     warned: Vec<String>,
@@ -79,6 +81,7 @@ impl Series {
             recorder: interrupt::recorder()?,
             options,
             expected_statuses: if expected_statuses.is_empty() { vec![0] } else { expected_statuses.into() },
+            seen_statuses: BTreeSet::new(),
             progress: Progress::new(runs, echo),
             warned: Vec::new(),
         })
@@ -123,11 +126,13 @@ impl Series {
             let (reason, status) = jvms::unmatched(pattern, capture.status);
             return Err(Stop::failure(reason, status));
         }
+        self.seen_statuses.insert(capture.status);
         if !self.expected_statuses.contains(&capture.status) && !capture.matched {
             let mut reason = format!("the command ended with status {}", capture.status);
             // With no JVM, the flag would only lead to the next error.
             if !capture.logs.is_empty() {
-                reason += &format!("; if that is as it should be, give --expect-status {}", capture.status);
+                let all: Vec<_> = self.seen_statuses.iter().map(u8::to_string).collect();
+                reason += &format!("; if that is as it should be, give --expect-status {}", all.join(","));
             }
             return Err(Stop::failure(reason, capture.status.max(1)));
         }

@@ -112,6 +112,9 @@ fn a_second_subclass_in_an_accepted_cycle_gets_a_notice() {
 fn a_bad_baseline_is_refused_before_any_work() {
     let scratch = Scratch::new();
     let refused = |baseline: &str| clinit(&["check", "absent.jar", "--baseline", baseline]);
+    let both = scratch.path("both.json");
+    clinit(&["check", "app.jar", "--write-baseline", &both, "-o", &both])
+        .assert_refused("name the same file");
     refused(&scratch.path("none.json")).assert_refused("none.json: cannot read it");
     refused(&scratch.path("none.json")).assert_refused("once with --write-baseline");
     refused(&scratch.file("report.json", json!({ "version": 1, "findings": [] })))

@@ -104,7 +104,7 @@ fn the_headline_tells_noise_from_a_small_change() {
         (
             wild,
             -10.0,
-            format!("Inconclusive: {noisy}; about 7 runs of each would tell. This passes unless --strict"),
+            format!("Inconclusive: {noisy}; about 7 runs of each would tell. Only --strict fails on this"),
         ),
         (wild, 4.9, format!("Inconclusive: {noisy}; try more runs")),
         (steady, 4.0, "are worse, but perhaps not by more than 5.00 ms; about 16 runs".into()),
@@ -165,4 +165,13 @@ fn names_stay_text_in_markdown() {
     let markdown = clinit(&["diff", &base, &head, "--format", "markdown"]).stdout;
     assert!(markdown.contains("| added | &#96;&#124;&#60;b&#62;&#92;n&#64;all |"), "{markdown}");
     assert!(markdown.contains("| removed | `a.B$C` |"), "{markdown}");
+}
+
+#[test]
+fn a_deadlock_says_that_the_report_is_an_earlier_one() {
+    let scratch = Scratch::new();
+    let report = scratch.file("report.md", "earlier");
+    let outcome = clinit(&["diff", "scenarios/app-startup.toml", "scenarios/deadlock.toml", "-o", &report]);
+    assert_eq!(outcome.status, 1);
+    assert!(outcome.stderr.contains("it still holds an earlier one"), "{}", outcome.stderr);
 }

@@ -25,7 +25,7 @@ fn each_jvm_of_a_script_gets_a_file() {
             .args(["--backend", "native", "-o", "my run.toml", "--", "sh", "-c", script])
             .arg(program.java());
         assert_eq!(expect(&mut command, 3, "started 2 JVMs"), "a b\na b\n");
-        for name in ["my run.toml", "my run-2.toml"] {
+        for name in ["my run.toml", "my run.jvm-2.toml"] {
             let path = program.folder.join(name);
             assert_eq!(Scenario::load(&path).unwrap().info().name.as_deref(), Some("Main"));
             fs::remove_file(path).unwrap();
@@ -33,6 +33,11 @@ fn each_jvm_of_a_script_gets_a_file() {
         assert_eq!(fs::read_dir(temporary).unwrap().count(), 0);
 
         expect(clinit_record(program.folder).arg(program.java()).arg("Main"), 0, "in java.clinit.json");
+        expect(
+            clinit_record(program.folder).arg(program.java()).args(["-jar", "absent.jar"]),
+            125,
+            "ended with status 1",
+        );
         expect(clinit_record(program.folder).arg(program.java()).arg("-Xmx1k"), 125, "before it initialized");
     });
 }

@@ -129,7 +129,7 @@ fn a_good_run_may_end_with_another_status() {
             );
 
             let [base, head] = ["a", ""].map(|words| format!("'{}' Main {words}", program.java().display()));
-            for (expected, status, message) in [("1", 2, "ended with status 0"), ("0,1", 0, "")] {
+            for (expected, status, message) in [("1", 2, "give --expect-status 0,1"), ("0,1", 0, "")] {
                 let words = ["--record", &base, &head, "--runs=1", "--expect-status", expected];
                 expect(clinit(program.folder, "diff").args(words), status, message);
             }

@@ -12,7 +12,7 @@ impl DiffReport<'_> {
         let reason = match diff.verdict {
             Verdict::Regressed => self.regression(),
             Verdict::Improved => format!("{} better{}", self.judged().unwrap_or_default(), self.limit()),
-            Verdict::Inconclusive => format!("{}. This passes unless --strict is given", self.doubt()),
+            Verdict::Inconclusive => format!("{}. Only --strict fails on this", self.doubt()),
             _ => self.no_change(),
         };
         let reason =
