@@ -86,10 +86,12 @@ pub(super) fn best(lab: &Lab<'_>, alone: &[Suggestion], trials: usize) -> Plan {
         }
     }
 
-    for position in (0..best.members.len()).rev() {
-        let mut fewer = best.members.clone();
-        fewer.remove(position);
-        let is_spared = lab.is_spared(best.members[position], &fewer);
+    // The spared go first, or they could displace the class that spares them.
+    let mut doubted = best.members.clone();
+    doubted.sort_by_key(|&member| lab.is_spared(member, &best.members));
+    for member in doubted.into_iter().rev() {
+        let fewer: Vec<_> = best.members.iter().copied().filter(|&other| other != member).collect();
+        let is_spared = lab.is_spared(member, &fewer);
         let value = |set: &Set| if is_spared { set.saving.possible_ns } else { set.saving.score_ns() };
         let worth_a_change_ns = lab.negligible_ns.max(value(&best) / LEAST_SHARE_OF_A_SET);
         let as_good = |set: &Set| value(set) + worth_a_change_ns >= value(&best);
