@@ -1,6 +1,6 @@
 //! What `clinit check --prove` finds in real code, beside FindBugs.
 //!
-//! It needs the Debian packages of these jars, `libfindbugs-java`, and for FindBugs a JDK 8 in `CLINIT_TEST_JDKS`.
+//! It needs what `.ci/run` installs, the packages in `survey-packages.txt`, and for FindBugs a JDK 8 in `CLINIT_TEST_JDKS`.
 
 use std::{path::PathBuf, process::Command};
 
@@ -39,7 +39,9 @@ fn main() {
     };
     let mut jars: Vec<(&str, Counts)> = Vec::new();
     for name in JARS.split_whitespace().take(if is_smoke_test() { 1 } else { usize::MAX }) {
-        let files: Vec<_> = name.split('+').map(|jar| format!("/usr/share/java/{jar}.jar").into()).collect();
+        let files: Vec<PathBuf> =
+            name.split('+').map(|jar| format!("/usr/share/java/{jar}.jar").into()).collect();
+        assert!(files.iter().all(|file| file.exists()), "no {files:?}: install benches/survey-packages.txt");
         jars.push((name, [check(&files), findbugs(&jdk8, &files)].concat()));
     }
     let (flagged, clean): (Vec<_>, Vec<_>) =
