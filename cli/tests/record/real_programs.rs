@@ -8,7 +8,7 @@ use clinit_testkit::{
     jdks, jdks_from, program,
 };
 
-use crate::support::{Replay, clinit_record, within_five_tries};
+use crate::support::{CHECK_JNI, Replay, clinit_record, within_five_tries};
 
 #[test]
 fn javac() {
@@ -54,7 +54,8 @@ fn agrees_with_hotspot(command: &[&str]) {
         agrees_with_counter(folder, &jdk, "native", command, 0.05);
     }
     for jdk in jdks_from(11) {
-        let replay = record(folder, &jdk, "portable", command, &format!("-Xcheck:jni {LOG_OPTION}"));
+        let replay =
+            record(folder, &jdk, "portable", command, &format!("{} {LOG_OPTION}", CHECK_JNI.join(" ")));
         let (share, mut missed) = hotspot::coverage(folder, replay.names());
         missed.retain(|name| !["java.", "jdk.", "sun."].iter().any(|own| name.starts_with(own)));
         assert!(share >= 0.85 && missed.is_empty(), "on JDK {}: {share}, {missed:?}", jdk.version);

@@ -14,6 +14,9 @@ use crate::raw_events;
 
 pub const MS: u64 = 1_000_000;
 
+/// Checks JNI calls but not signal handlers, about which JDK 8 warns on stdout when the tests run under `nohup`.
+pub const CHECK_JNI: [&str; 2] = ["-Xcheck:jni", "-XX:+AllowUserSignalHandlers"];
+
 /// A deadlock to prove. If `STUCK` names a file, its initializer makes that and hangs.
 pub const CYCLE: &str = r#"// Colour.java
     public class Colour {
@@ -102,7 +105,7 @@ impl Program<'_> {
     pub fn command(&self) -> Command {
         let mut command = clinit_record(self.folder);
         command.args(["--backend", self.backend]);
-        command.args(["--keep-events", "-o", "out.json", "--"]).arg(self.java()).arg("-Xcheck:jni");
+        command.args(["--keep-events", "-o", "out.json", "--"]).arg(self.java()).args(CHECK_JNI);
         command
     }
 

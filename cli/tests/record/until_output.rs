@@ -5,7 +5,7 @@ use std::process::Command;
 use clinit_runtime::Step;
 use tempfile::TempDir;
 
-use crate::support::{Program, Replay, clinit_record, expect, on_each_backend, on_each_jdk};
+use crate::support::{CHECK_JNI, Program, Replay, clinit_record, expect, on_each_backend, on_each_jdk};
 
 const SERVER: &str = r#"public class Main { public static void main(String[] args) throws Exception {
         Runtime.getRuntime().addShutdownHook(new Thread(() -> System.out.print("bye")));
@@ -35,7 +35,7 @@ fn a_prompt_on_either_stream_marks_its_thread_and_stops_the_server_cleanly() {
             [(&["Main"][..], "starting\nport 80> bye"), (&["-Derr=true", "Main"], "starting\nbye")]
         {
             let output =
-                until(program, r"^port \d+> ").arg(program.java()).arg("-Xcheck:jni").args(args).output();
+                until(program, r"^port \d+> ").arg(program.java()).args(CHECK_JNI).args(args).output();
             let replay = program.replay(&output.unwrap(), 0);
             assert_eq!((&*replay.stdout, marking_thread(&replay)), (stdout, "acceptor"));
             assert_eq!(replay.stderr.contains("port 80> "), args.len() > 1);
