@@ -16,6 +16,7 @@ const BACKENDS: [(&str, f64, f64); 2] = [("native", 1.0, 0.05), ("portable", 0.8
 
 fn main() {
     let (clinit, folder) = (clinit_binary(), hotspot::project());
+    let rounds = if is_smoke_test() { 1 } else { 9 };
     let mut table = Table::new("coverage", "Program | JDK | Native: seen | Total | Portable: seen | Total");
     let targets =
         BACKENDS.map(|(_, share, off)| format!("{}% | {} to {}", share * 100.0, 1.0 - off, 1.0 + off));
@@ -36,10 +37,15 @@ fn main() {
                 let logged = record(hotspot::LOG_OPTION);
                 let names = logged.graph().declared().map(|class| logged.class_name(class));
                 let (share, _) = hotspot::coverage(folder.path(), names);
-                let run = simulate(&record(hotspot::COUNTERS_OPTION), &Options::default()).expect("a run");
-                let total = hotspot::against_counter(folder.path(), &run);
+                let total_of_one = |_| {
+                    let run = simulate(&record(hotspot::COUNTERS_OPTION), &Options::default());
+                    hotspot::against_counter(folder.path(), &run.expect("a run"))
+                };
+                let mut totals: Vec<f64> = (0..rounds).map(total_of_one).collect();
+                totals.sort_by(f64::total_cmp);
+                let total = totals[rounds / 2];
                 let seen = judged(format!("{:.0}%", (share * 100.0).floor()), share >= least_share);
-                format!("{seen} | {}", judged(format!("{total:.2}"), (total - 1.0).abs() <= most_off))
+                format!("{seen} | {}", judged(format!("{total:.3}"), (total - 1.0).abs() <= most_off))
             });
             table.row(format!("{} | {} | {}", label(startup.command), jdk.version, cells.join(" | ")));
         }
