@@ -10,6 +10,7 @@ use clinit_benches::{
 };
 use clinit_runtime::{Options, Scenario, simulate};
 use clinit_testkit::{hotspot, jdks, stdout_of};
+use statrs::statistics::{Data, Median};
 
 /// Each with the least share of initializers, and the most that its total may be off.
 const BACKENDS: [(&str, f64, f64); 2] = [("native", 1.0, 0.05), ("portable", 0.85, 0.15)];
@@ -41,9 +42,7 @@ fn main() {
                     let run = simulate(&record(hotspot::COUNTERS_OPTION), &Options::default());
                     hotspot::against_counter(folder.path(), &run.expect("a run"))
                 };
-                let mut totals: Vec<f64> = (0..rounds).map(total_of_one).collect();
-                totals.sort_by(f64::total_cmp);
-                let total = totals[rounds / 2];
+                let total = Data::new((0..rounds).map(total_of_one).collect::<Vec<_>>()).median();
                 let seen = judged(format!("{:.0}%", (share * 100.0).floor()), share >= least_share);
                 format!("{seen} | {}", judged(format!("{total:.3}"), (total - 1.0).abs() <= most_off))
             });
