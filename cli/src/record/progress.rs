@@ -105,12 +105,14 @@ impl Progress {
     }
 
     fn show(&self, stream: Stream, bytes: &[u8]) {
+        // The bar is locked while it is out of the way, so it is asked first.
+        let would_be_erased = !bytes.ends_with(b"\n") && !self.bar.is_hidden();
         self.aside(|| {
             _ = match stream {
                 Stream::Stdout => io::stdout().write_all(bytes).and_then(|()| io::stdout().flush()),
                 Stream::Stderr => io::stderr().write_all(bytes),
             };
-            if !bytes.ends_with(b"\n") && !self.bar.is_hidden() {
+            if would_be_erased {
                 _ = writeln!(io::stderr());
             }
         });

@@ -69,6 +69,15 @@ fn a_series_that_ends_early_keeps_its_whole_runs_apart_from_earlier_ones() {
 }
 
 #[test]
+fn output_that_ends_without_a_newline_is_passed_on() {
+    on_each_jdk(SOURCE, |program| {
+        let folder = TempDir::new().unwrap();
+        let stdout = expect(&mut series(program, folder.path(), "1", "$0 Main; printf end"), 0, "1 run");
+        assert_eq!(stdout, "ready\nend".repeat(2));
+    });
+}
+
+#[test]
 fn a_series_of_a_server() {
     on_each_jdk(SOURCE, |program| {
         let mut command = clinit_record(program.folder);
