@@ -109,7 +109,7 @@ mod tests {
         let writes: [&[u8]; 4] = [b"on port ", b"80", b"\n", b"later\n"];
         let print = |(tail, at_ns): (&'static [u8], u64)| {
             let kind = Kind::Print { length: tail.len() as u32, tail };
-            Event { at_ns, thread: 1, slept_ns: 0, kind }
+            Event { at_ns, thread: 1, slept_ns: 0, queued_ns: 0, kind }
         };
         let events: Vec<_> = writes.into_iter().zip(1..).map(print).collect();
         let sighting = first_match(r"port \d+", &[b"native\n", &writes.concat()]).unwrap();

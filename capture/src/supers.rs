@@ -87,7 +87,7 @@ pub fn nest(events: Vec<Event<'_>>) -> Vec<Event<'_>> {
         *carried_ns = carried_ns.saturating_add(event.slept_ns);
         let (at_ns, thread) = (event.at_ns, event.thread);
         for kind in nester.inserted.remove(&index).unwrap_or_default() {
-            nested.push(Event { at_ns, thread, slept_ns: std::mem::take(carried_ns), kind });
+            nested.push(Event { at_ns, thread, slept_ns: std::mem::take(carried_ns), queued_ns: 0, kind });
         }
         if !moved.contains(&index) && !matches!(event.kind, Kind::Class(_)) {
             event.slept_ns = std::mem::take(carried_ns);
@@ -99,6 +99,7 @@ pub fn nest(events: Vec<Event<'_>>) -> Vec<Event<'_>> {
                 at_ns,
                 thread,
                 slept_ns: 0,
+                queued_ns: 0,
                 kind: Kind::Class(class),
             }));
         }

@@ -13,7 +13,7 @@ use rustix::time::{ClockId, clock_gettime};
 
 use crate::events::file::{Appender, EXTENSION};
 use crate::events::{Event, Kind, ThreadKey};
-use crate::sleep_meter::SleepMeter;
+use crate::sleep_meter::{OffCore, SleepMeter};
 
 /// The most a file can hold: some twenty million events.
 const CAPACITY: usize = 256 << 20;
@@ -101,9 +101,9 @@ pub fn record(kind: Kind<'_>) {
 pub fn record_timed(kind: Kind<'_>) -> Option<u64> {
     // First, so that its system calls hold up no other thread and count in the gap that called for them.
     let now_ns = clock_ns(ClockId::Monotonic);
-    match slept_ns(now_ns) {
-        Some(slept_ns) => write(kind, slept_ns, || clock_ns(ClockId::Monotonic)),
-        None => write(kind, 0, || now_ns),
+    match off_core(now_ns) {
+        Some(off_core) => write(kind, off_core, || clock_ns(ClockId::Monotonic)),
+        None => write(kind, OffCore::default(), || now_ns),
     }
 }
 
@@ -111,25 +111,26 @@ pub fn record_timed(kind: Kind<'_>) -> Option<u64> {
 /// meter's system calls, and HotSpot counts that time in an initializer that has begun.
 pub fn record_late(kind: Kind<'_>) {
     let now_ns = clock_ns(ClockId::Monotonic);
-    write(kind, slept_ns(now_ns).unwrap_or(0), || now_ns);
+    write(kind, off_core(now_ns).unwrap_or_default(), || now_ns);
 }
 
 /// Writes an event that leaves the thread's sleep to the next.
 pub fn describe(kind: Kind<'_>) {
-    write(kind, 0, || clock_ns(ClockId::Monotonic));
+    write(kind, OffCore::default(), || clock_ns(ClockId::Monotonic));
 }
 
 /// `None` if the meter was read a moment ago, and so took no time now.
-fn slept_ns(now_ns: u64) -> Option<u64> {
+fn off_core(now_ns: u64) -> Option<OffCore> {
     THREAD.with(|(_, meter)| meter.is_due(now_ns).then(|| meter.read(now_ns)))
 }
 
-fn write(kind: Kind<'_>, slept_ns: u64, now_ns: impl FnOnce() -> u64) -> Option<u64> {
+fn write(kind: Kind<'_>, off_core: OffCore, now_ns: impl FnOnce() -> u64) -> Option<u64> {
     let thread = current_thread();
     let mut slot = JOURNAL.lock().unwrap_or_else(PoisonError::into_inner);
     let journal = slot.as_mut()?;
     journal.last_ns = now_ns().saturating_sub(journal.zero_ns).max(journal.last_ns + 1);
-    let event = Event { at_ns: journal.last_ns, thread, slept_ns, kind };
+    let OffCore { slept_ns, queued_ns } = off_core;
+    let event = Event { at_ns: journal.last_ns, thread, slept_ns, queued_ns, kind };
     if journal.append(&event).is_err() {
         *slot = None;
     }

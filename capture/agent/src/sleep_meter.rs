@@ -1,4 +1,4 @@
-//! Tells a thread's sleep from its work.
+//! Tells a thread's sleep from its work, and from its waiting for a core.
 
 use std::cell::Cell;
 use std::fs::File;
@@ -12,6 +12,14 @@ use crate::journal::clock_ns;
 const SAMPLE_EVERY_NS: u64 = 200_000;
 /// Less than this off the CPU is the noise of two clocks.
 const SHORTEST_SLEEP_NS: u64 = 50_000;
+
+/// The time that a thread was on no core.
+#[derive(Clone, Copy, Default)]
+pub struct OffCore {
+    pub slept_ns: u64,
+    /// It was ready to run. This includes what a hypervisor or a CPU quota took from it.
+    pub queued_ns: u64,
+}
 
 pub struct SleepMeter {
     wall_ns: Cell<u64>,
@@ -35,11 +43,17 @@ impl SleepMeter {
         now_ns.saturating_sub(self.wall_ns.get()) >= SAMPLE_EVERY_NS
     }
 
-    /// How long the current thread slept since the last reading.
-    pub fn read(&self, now_ns: u64) -> u64 {
+    /// How long the current thread was off its core since the last reading.
+    pub fn read(&self, now_ns: u64) -> OffCore {
         let elapsed_ns = now_ns.saturating_sub(self.wall_ns.replace(now_ns));
         let cpu_ns = clock_ns(ClockId::ThreadCPUTime);
         let off_cpu_ns = elapsed_ns.saturating_sub(cpu_ns.saturating_sub(self.cpu_ns.replace(cpu_ns)));
+        let slept_ns = self.sleep_within(off_cpu_ns);
+        let queued_ns = Some(off_cpu_ns - slept_ns).filter(|&ns| ns >= SHORTEST_SLEEP_NS).unwrap_or(0);
+        OffCore { slept_ns, queued_ns }
+    }
+
+    fn sleep_within(&self, off_cpu_ns: u64) -> u64 {
         if off_cpu_ns < SHORTEST_SLEEP_NS || !self.has_yielded() {
             self.queued_ns.set(self.queued_ns.get() + off_cpu_ns);
             return 0;

@@ -112,7 +112,7 @@ impl Model {
     fn emit(&mut self, thread: usize, kind: Kind<'static>) {
         let gap_ns = if self.rng.bool() { 1 } else { self.rng.u64(1..1000) };
         let at_ns = self.events.last().map_or(0, |last| last.at_ns) + gap_ns;
-        self.events.push(Event { at_ns, thread: thread as u32, slept_ns: 0, kind });
+        self.events.push(Event { at_ns, thread: thread as u32, slept_ns: 0, queued_ns: 0, kind });
     }
 
     fn step(&mut self, thread: usize) {

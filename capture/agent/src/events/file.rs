@@ -7,7 +7,7 @@ use super::Event;
 /// The extension of an event file.
 pub const EXTENSION: &str = "events";
 
-const MAGIC: [u8; 8] = *b"clinit\0\x01";
+const MAGIC: [u8; 8] = *b"clinit\0\x02";
 const LENGTH_AT: usize = 8;
 const FULL_AT: usize = 16;
 const HEADER_SIZE: usize = 24;
@@ -89,12 +89,12 @@ mod tests {
     use crate::events::Kind;
 
     fn request(at_ns: u64) -> Event<'static> {
-        Event { at_ns, thread: 7, slept_ns: 0, kind: Kind::Request { class: 3, site: Some("A.b(A.java:1)") } }
+        Event { at_ns, thread: 7, slept_ns: 0, queued_ns: 0, kind: Kind::Request { class: 3, site: Some("A.b(A.java:1)") } }
     }
 
     #[test]
     fn an_event_that_does_not_fit_leaves_the_file_valid() {
-        let (mut file, mut appender) = ([0; 70], Appender::default());
+        let (mut file, mut appender) = ([0; 72], Appender::default());
         let written: Vec<_> =
             (1..).map(request).take_while(|event| appender.append(&mut file, event)).collect();
         appender.mark_full(&mut file);
@@ -109,7 +109,7 @@ mod tests {
         assert_eq!(read(&file).unwrap_err(), FormatError::Header);
         Appender::default().append(&mut file, &request(1));
         assert_eq!(read(&file[..30]).unwrap_err(), FormatError::Event(30));
-        file[HEADER_SIZE + 3] = 120;
+        file[HEADER_SIZE + 4] = 120;
         assert_eq!(read(&file).unwrap_err(), FormatError::Event(HEADER_SIZE));
     }
 }

@@ -25,6 +25,8 @@ pub struct Event<'a> {
     pub thread: ThreadKey,
     /// How long the thread slept since its previous event.
     pub slept_ns: u64,
+    /// How long it waited for a core since then.
+    pub queued_ns: u64,
     /// What happened.
     #[serde(borrow)]
     pub kind: Kind<'a>,
