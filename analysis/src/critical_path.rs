@@ -3,6 +3,8 @@
 use clinit_runtime::{Blocker, ClaimId, Run, SpanKind, ThreadId};
 use foldhash::HashMap;
 
+use crate::stretches::Stretches;
+
 /// One thread's stretch of the path.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -22,8 +24,7 @@ pub struct Leg {
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct CriticalPath {
     legs: Vec<Leg>,
-    /// By thread: each leg's start and end, and the length of that thread's legs before it.
-    by_thread: HashMap<ThreadId, Vec<(u64, u64, u64)>>,
+    by_thread: HashMap<ThreadId, Stretches>,
     self_ns: Vec<u64>,
     sleep_ns: u64,
 }
@@ -33,9 +34,7 @@ impl CriticalPath {
     pub fn of(run: &Run) -> Self {
         let mut path = Self { legs: legs(run), ..Self::default() };
         for leg in &path.legs {
-            let earlier = path.by_thread.entry(leg.thread).or_default();
-            let before = earlier.last().map_or(0, |&(start, end, before)| before + end - start);
-            earlier.push((leg.start_ns, leg.end_ns, before));
+            path.by_thread.entry(leg.thread).or_default().push(leg.start_ns, leg.end_ns);
         }
         // A parent is claimed before its children, so its entry is there to subtract from.
         for class in &run.classes {
@@ -70,12 +69,7 @@ impl CriticalPath {
 
     /// How much of a thread's time between two instants is on the path.
     pub fn overlap_ns(&self, thread: ThreadId, start_ns: u64, end_ns: u64) -> u64 {
-        let Some(legs) = self.by_thread.get(&thread) else { return 0 };
-        let up_to = |at: u64| {
-            let begun = &legs[..legs.partition_point(|&(start, ..)| start < at)];
-            begun.last().map_or(0, |&(start, end, before)| before + at.min(end) - start)
-        };
-        up_to(end_ns) - up_to(start_ns)
+        self.by_thread.get(&thread).map_or(0, |legs| legs.overlap_ns(start_ns, end_ns))
     }
 }
 

@@ -6,6 +6,7 @@
 //! | Who triggered this class? | [`Why`] |
 //! | What would this change save? | [`WhatIf`] |
 //! | Which change saves most? | [`Advice`] |
+//! | Was the machine too busy to trust? | [`Crowding`] |
 //! | Did startup get worse? | [`diff::Diff`] |
 //! | What does this app initialize, if it cannot be recorded? | [`Estimate`] |
 //! | Can these initializers deadlock? | [`hazards::Hazards`] |
@@ -32,12 +33,14 @@
 mod advise;
 mod classes;
 mod critical_path;
+mod crowding;
 mod dependencies;
 pub mod diff;
 mod estimate;
 mod field_reads;
 pub mod hazards;
 mod needs;
+mod stretches;
 mod typical;
 mod what_if;
 mod why;
@@ -46,6 +49,7 @@ pub use advise::{Advice, Plan, Suggestion};
 use classes::is_platform;
 pub use classes::select_classes;
 pub use critical_path::{CriticalPath, Leg};
+pub use crowding::Crowding;
 pub use dependencies::Dependencies;
 pub use estimate::Estimate;
 pub use field_reads::FieldRead;

@@ -36,9 +36,8 @@ impl TypicalTimes {
         let factors = |(class, parts): (ClassId, Parts)| {
             let samples = self.by_name.get(scenario.class_name(class));
             [OWN, LOAD_COST].map(|part| {
-                let mut times: Vec<_> = samples.into_iter().flatten().map(|sample| sample[part]).collect();
-                times.sort_unstable();
-                let median = times.get(times.len().saturating_sub(1) / 2).copied().unwrap_or(parts[part]);
+                let times = samples.into_iter().flatten().map(|sample| sample[part]);
+                let median = clinit_stats::median(times).unwrap_or(parts[part]);
                 median as f64 / parts[part].max(1) as f64
             })
         };

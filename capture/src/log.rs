@@ -1,7 +1,5 @@
 //! The events of one JVM, with what the launcher knows about its process.
 
-use std::num::NonZeroU32;
-
 use clinit_agent::{
     events::{Event, Kind, file},
     option::PORTABLE,
@@ -33,8 +31,8 @@ pub struct EventLog {
 /// The launcher's view of a command. Times are on the system's monotonic clock.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Launch {
-    pub command: Vec<String>,
-    pub host_cores: Option<NonZeroU32>,
+    /// What is the same for all its JVMs, but for their number.
+    pub recording: Recording,
     /// The command's process id, and when it was started.
     pub spawned: Option<(u32, u64)>,
     /// The processes whose end the launcher saw, in that order.
@@ -48,12 +46,19 @@ pub(crate) struct Launch {
 pub struct Recorded {
     /// The scenario.
     pub scenario: Scenario,
-    /// The JVM's main class or jar.
+    /// The JVM's main class or jar, or [`Recorded::NO_PROGRAM`].
     pub main: String,
     /// How the recording ended.
     pub conclusion: Conclusion,
     /// How the output that was waited for is marked. `None` if it did not come while this JVM ran.
     pub milestone: Option<Milestone>,
+    /// What a scenario had no room for, as a phrase. It is among the recording's `unseen` too.
+    pub left_out: Option<String>,
+}
+
+impl Recorded {
+    /// Stands for the main class of a JVM that has none, such as that of `java -version`.
+    pub const NO_PROGRAM: &str = "java";
 }
 
 /// How much is known of the output that ends a startup. The better comes first.
@@ -64,6 +69,15 @@ pub enum Milestone {
     OnItsThread,
     /// Native code or another process printed it. The mark is on a thread of its own, and no change moves it.
     TimeOnly,
+}
+
+impl Milestone {
+    /// That of a recording, if it has one.
+    pub fn of(scenario: &Scenario) -> Option<Self> {
+        let has_reader =
+            scenario.threads().iter().any(|&thread| scenario.thread_name(thread) == convert::READER);
+        scenario.info().until.as_ref().map(|_| if has_reader { Self::TimeOnly } else { Self::OnItsThread })
+    }
 }
 
 /// How a recording ended.
@@ -95,6 +109,12 @@ impl EventLog {
         Ok(self.contents()?.events)
     }
 
+    /// Whether its JVM had a main class or jar.
+    #[cfg(has_agent)]
+    pub(crate) fn runs_a_program(&self) -> bool {
+        matches!(file::first(&self.bytes).map(|event| event.kind), Some(Kind::Process(process)) if !process.main.is_empty())
+    }
+
     fn contents(&self) -> Result<file::Contents<'_>, Error> {
         if self.bytes.iter().all(|&byte| byte == 0) {
             return Err(Error::Blank);
@@ -117,7 +137,13 @@ impl EventLog {
             return Err(Error::Inconsistent(0));
         };
         if let Some(Kind::Refused { reason }) = events.get(1).map(|event| &event.kind) {
-            return Err(Error::Refused { jvm: process.jvm.into(), reason: (*reason).into() });
+            let unfit = process
+                .fallback_reason
+                .map(|unfit| format!("\nthe native back end does not fit this JVM: {unfit}"));
+            return Err(Error::Refused {
+                jvm: process.jvm.into(),
+                reason: format!("{reason}{}", unfit.unwrap_or_default()),
+            });
         }
         let exit = events.iter().position(|event| event.kind == Kind::Exit);
         let conclusion = match exit {
@@ -133,18 +159,17 @@ impl EventLog {
             .map_or(0, |(_, at_ns)| at_ns.saturating_sub(process.zero_ns));
         let spawned = self.launch.spawned.filter(|(pid, _)| *pid == process.pid);
 
-        let mut recording = Recording::default();
-        recording.command.clone_from(&self.launch.command);
+        let mut recording = self.launch.recording.clone();
+        recording.fallback_reason = process.fallback_reason.map(Into::into);
         recording.jvm = Some(process.jvm.into());
         recording.backend = Some(process.backend.into());
         if process.backend == PORTABLE {
             recording.unseen = UNSEEN_BY_PORTABLE.map(String::from).into();
         }
-        recording.host_cores = self.launch.host_cores;
         recording.launch_ns =
             spawned.map(|(_, at_ns)| process.zero_ns.saturating_sub(at_ns)).or(process.launch_ns);
-        let main = main_of(process.command);
-        let mut info = Info::default();
+        let main = if process.main.is_empty() { Recorded::NO_PROGRAM } else { process.main };
+        let (mut info, always_unseen) = (Info::default(), recording.unseen.len());
         (info.name, info.origin, info.recording) = (Some(main.into()), Origin::Recorded, Some(recording));
 
         let events = &events[..exit.map_or(events.len(), |exit| exit + 1)];
@@ -153,16 +178,11 @@ impl EventLog {
             Some(Printed { read_ns, event_ns: sighting.print_among(events, read_ns) })
         });
         let (scenario, milestone) = convert::scenario(events, killed_at_ns, printed, info)?;
-        Ok(Recorded { scenario, main: main.into(), conclusion, milestone })
+        let left_out = scenario
+            .info()
+            .recording
+            .as_ref()
+            .and_then(|recording| recording.unseen.get(always_unseen).cloned());
+        Ok(Recorded { scenario, main: main.into(), conclusion, milestone, left_out })
     }
-}
-
-/// The main class or jar, without its module or folder. The JVM joins it to its arguments with spaces.
-fn main_of(command: &str) -> &str {
-    let first_word = command.split(' ').next().unwrap_or_default();
-    let main = match command.find(".jar") {
-        Some(at) if first_word.starts_with(['/', '.']) => &command[..at + ".jar".len()],
-        _ => first_word,
-    };
-    main.rsplit('/').next().filter(|name| !name.is_empty()).unwrap_or("java")
 }

@@ -29,8 +29,9 @@ struct Thread<'a> {
     open: Vec<(Request<'a>, Vec<Request<'a>>)>,
     /// The requests that have ended one after the other, with nothing since.
     ended: Vec<Request<'a>>,
-    /// Sleep whose event has moved.
+    /// Sleep, and waiting for a core, whose event has moved.
     slept_ns: u64,
+    queued_ns: u64,
 }
 
 #[derive(Default)]
@@ -82,16 +83,15 @@ pub fn nest(events: Vec<Event<'_>>) -> Vec<Event<'_>> {
 
     // A subclass is now requested before it was introduced, so all introductions go to the front.
     let mut nested = Vec::with_capacity(events.len() * 2);
-    for (index, mut event) in events.into_iter().enumerate() {
-        let carried_ns = &mut threads.entry(event.thread).or_default().slept_ns;
-        *carried_ns = carried_ns.saturating_add(event.slept_ns);
+    for (index, event) in events.into_iter().enumerate() {
+        let carried = threads.entry(event.thread).or_default();
+        carried.slept_ns = carried.slept_ns.saturating_add(event.slept_ns);
+        carried.queued_ns = carried.queued_ns.saturating_add(event.queued_ns);
         let (at_ns, thread) = (event.at_ns, event.thread);
-        for kind in nester.inserted.remove(&index).unwrap_or_default() {
-            nested.push(Event { at_ns, thread, slept_ns: std::mem::take(carried_ns), queued_ns: 0, kind });
-        }
-        if !moved.contains(&index) && !matches!(event.kind, Kind::Class(_)) {
-            event.slept_ns = std::mem::take(carried_ns);
-            nested.push(event);
+        let own = Some(event.kind).filter(|kind| !moved.contains(&index) && !matches!(kind, Kind::Class(_)));
+        for kind in nester.inserted.remove(&index).into_iter().flatten().chain(own) {
+            let [slept_ns, queued_ns] = [&mut carried.slept_ns, &mut carried.queued_ns].map(std::mem::take);
+            nested.push(Event { at_ns, thread, slept_ns, queued_ns, kind });
         }
         if index == 0 {
             let classes = nester.classes.drain(..);

@@ -13,7 +13,7 @@ use crate::{
     input::{self, Input, RunFlags},
     output::OutputFlags,
     program::{ProgramFlags, warn},
-    status,
+    status, stuck,
 };
 
 /// Try changes by simulation, and rank them by the startup time that they save
@@ -46,15 +46,23 @@ Exit status:
   2  bad input or usage";
 
 pub fn run(args: &Args) -> Result<ExitCode> {
-    let (output, format) = args.output.open(&[&args.scenario])?;
-    let mut input = Input::load(&args.scenario, &args.how.options())?;
+    let scenario = args.how.locate(&args.scenario)?;
+    let (output, format) = args.output.open(&[&args.scenario, &scenario])?;
+    let mut input = Input::load(&scenario, &args.how.options())?;
+    // Before the times are changed, since the waits for a core belong to the recorded ones.
+    let recorded = input.run(Engine::Virtual, &args.how.options())?;
+    let busy = input
+        .report(&recorded, &CriticalPath::of(&recorded), None)
+        .busy_machine()
+        .map(|warning| warning.to_string());
     input.scenario = input.typical()?.into_owned();
     let options = prediction_options(&input.scenario, &args.how.options());
     let run = input.run(Engine::Virtual, &options)?;
     let code = dependencies(&args.program, &input, &run)?;
-    let advice = match input.blame(Advice::of(&input.scenario, &run, &options, code.as_ref())) {
-        Err(error) if !run.deadlock.is_empty() => return Ok(status::deadlock(&error)),
-        advice => advice?,
+    let deadlock = stuck::deadlock(&input.scenario, &run);
+    let advice = match deadlock {
+        Some(_) => Advice::default(),
+        None => input.blame(Advice::of(&input.scenario, &run, &options, code.as_ref()))?,
     };
 
     let path = CriticalPath::of(&run);
@@ -65,7 +73,11 @@ pub fn run(args: &Args) -> Result<ExitCode> {
         TableOrJson::Json => output.write(|out| report.write_json(out))?,
     }
     of_run.unexplained_sleep().iter().for_each(console::warning);
-    Ok(status::finding_if(input.folder_deadlocks()))
+    busy.iter().for_each(console::warning);
+    Ok(match deadlock {
+        Some(waits) => status::finding(&output, format_args!("the run deadlocks: {waits}")),
+        None => status::finding_if(input.folder_deadlocks()),
+    })
 }
 
 /// What `--classpath` says of the run's classes.

@@ -8,12 +8,16 @@ use std::{
 };
 
 use anyhow::{Context, Result, bail, ensure};
-use clinit_analysis::{CriticalPath, Saving, TypicalTimes};
+use clinit_analysis::{CriticalPath, Crowding, Saving, TypicalTimes};
 use clinit_capture::Trace;
 use clinit_report::{Recordings, RunReport};
-use clinit_runtime::{Engine, Format, Mistake, Options, Run, Scenario};
+use clinit_runtime::{Engine, Format, Mistake, Options, Run, Scenario, Series};
 
-use crate::console;
+use crate::{
+    console,
+    jvm_choice::{self, Candidate, JvmChoice},
+    side_files,
+};
 
 /// The flags that say how any command runs a scenario.
 #[derive(clap::Args)]
@@ -24,6 +28,8 @@ pub struct RunFlags {
     /// The mark at which startup is over [default: the scenario's, or the main thread's end]
     #[arg(long, value_name = "MARK")]
     until: Option<String>,
+    #[arg(long, value_name = "N|NAME", help = jvm_choice::HELP)]
+    pub jvm: Option<JvmChoice>,
 }
 
 impl RunFlags {
@@ -31,6 +37,38 @@ impl RunFlags {
         let mut options = Options::default();
         (options.cores, options.until, options.timeline) = (self.cores, self.until.clone(), true);
         options
+    }
+
+    /// The file or folder of the JVM to take. That is `path`, unless a side file of its recording fits `--jvm`, or it
+    /// is a series whose recorder made no choice.
+    pub fn locate(&self, path: &Path) -> Result<PathBuf> {
+        let others = side_files::existing(path);
+        if is_stdin(path) || (self.jvm.is_none() && (others.is_empty() || !path.is_dir())) {
+            return Ok(path.into());
+        }
+        let first_run = |place: &Path| Input::from_file(&files(place)?[0]).map(|input| input.scenario);
+        let own = first_run(path)?;
+        if self.jvm.is_none() && own.info().jvm_of_several().is_some() {
+            return Ok(path.into());
+        }
+        let started =
+            |scenario: &Scenario| scenario.info().recording.as_ref().map(|recording| recording.started_ms);
+        let others =
+            others.into_iter().filter_map(|(number, place)| Some((number, first_run(&place).ok()?, place)));
+        let mut places: Vec<_> = others.filter(|(_, other, _)| started(other) == started(&own)).collect();
+        places.insert(0, (1, own, path.into()));
+        let all: Vec<_> =
+            places.iter().map(|(number, scenario, _)| Candidate::new(scenario, *number as u32)).collect();
+        let chosen =
+            jvm_choice::choose(&all, self.jvm.as_ref()).with_context(|| path.display().to_string())?;
+        if self.jvm.is_none() && chosen > 0 {
+            console::note(format_args!(
+                "taking {}, the longest-running JVM, from {}",
+                all[chosen].main(),
+                places[chosen].2.display()
+            ));
+        }
+        Ok(places.swap_remove(chosen).2)
     }
 }
 
@@ -110,28 +148,26 @@ impl Input {
         if !path.is_dir() {
             return Self::from_file(path);
         }
-        let (mut recordings, mut ranked, mut times) =
-            (Recordings::default(), Vec::new(), TypicalTimes::default());
+        let (mut recordings, mut series, mut times) =
+            (Recordings::default(), Series::default(), TypicalTimes::default());
         for file in files(path)? {
             let input = Self::from_file(&file)?;
             let run = input.run(Engine::Virtual, options)?;
             recordings.savings.extend(saving(&input.scenario, &run));
             times.add(&input.scenario);
-            recordings.startup_ns.push(run.startup_ns());
+            recordings.crowding.extend(Crowding::of(&input.scenario, &run, &CriticalPath::of(&run)));
             recordings.deadlocked.extend((!run.deadlock.is_empty()).then(|| name_of(&file)));
-            ranked.push((run.startup.is_none(), run.startup_ns(), file));
+            series.push(run.startup_ns(), file);
         }
         if let Some(first) = recordings.deadlocked.first() {
-            let (some, all) = (recordings.deadlocked.len(), ranked.len());
+            let (some, all) = (recordings.deadlocked.len(), series.runs().len());
             console::warning(format_args!(
                 "a deadlock ends {some} of the {all} runs; see `clinit run {}`",
                 console::shell_word(&path.join(first))
             ));
         }
-        ranked.sort();
-        let reached = recordings.startup_ns.iter().flatten().count();
-        let (.., median) = &ranked[reached.saturating_sub(1) / 2];
-        recordings.replayed = name_of(median);
+        let median = series.median().expect("`files` refuses an empty folder");
+        (recordings.replayed, recordings.startup_ns) = (name_of(median), series.startups_ns().into());
         Ok(Self { recordings: Some(recordings), times, ..Self::from_file(median)? })
     }
 

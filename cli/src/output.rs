@@ -9,6 +9,7 @@ use std::{
 use anstream::{AutoStream, ColorChoice, adapter::strip_bytes};
 use anyhow::{Context, Result, bail};
 use clap::ValueEnum;
+use clinit_runtime::Scenario;
 use tempfile::NamedTempFile;
 
 use crate::{input, interrupt::Delay};
@@ -105,11 +106,26 @@ impl Output {
         Ok(Self::File(target))
     }
 
+    /// Checks the same for a scenario, which takes the place of nothing but another.
+    pub fn for_scenario(path: &Path, inputs: &[&Path]) -> Result<Self> {
+        let output = Self::new(Some(path), inputs)?;
+        if let Self::File(file) = &output
+            && fs::metadata(file).is_ok_and(|found| found.len() > 0)
+            && Scenario::load(path).is_err()
+        {
+            bail!(
+                "{}: it is not a scenario, and would be lost\nchoose another name, or delete it first",
+                cannot_write(path)
+            );
+        }
+        Ok(output)
+    }
+
     /// For a command that ends with no result, so that an earlier file is not taken for its own.
-    pub fn note_unwritten(&self) {
+    pub fn note_unwritten(&self, result: &str) {
         if let Self::File(path) = self {
             let earlier = if path.exists() { "; it still holds an earlier one" } else { "" };
-            crate::console::note(format_args!("no report was written to {}{earlier}", path.display()));
+            crate::console::note(format_args!("no {result} was written to {}{earlier}", path.display()));
         }
     }
 

@@ -108,8 +108,13 @@ enum Format {
 }
 
 pub fn run(args: &Args) -> Result<ExitCode> {
+    let located = args.how.locate(&args.scenario)?;
     let (output, format) = args.output.open(
-        &[&args.scenario].into_iter().chain(&args.schedule).map(PathBuf::as_path).collect::<Vec<_>>(),
+        &[&args.scenario, &located]
+            .into_iter()
+            .chain(&args.schedule)
+            .map(PathBuf::as_path)
+            .collect::<Vec<_>>(),
     )?;
     if matches!(format, Format::Perfetto) && output.is_terminal() {
         bail!("a Perfetto trace is binary; write it to a file with `-o startup.pftrace`");
@@ -131,7 +136,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     }
     let mut options = args.how.options();
     let saving = |scenario: &_, run: &_| args.what_if.saving(scenario, run, &options);
-    let input = Input::load_with_savings(&args.scenario, &options, saving)?;
+    let input = Input::load_with_savings(&located, &options, saving)?;
     if !args.what_if.is_empty() {
         options = prediction_options(&input.scenario, &options);
     }

@@ -29,9 +29,3 @@ fn explained(status: u8, output: &Output, verdict: impl Display) -> ExitCode {
     }
     status.into()
 }
-
-/// A deadlock that leaves a command nothing to report is still a finding, and no fault of the input.
-pub fn deadlock(error: &anyhow::Error) -> ExitCode {
-    console::error(format_args!("{error:#}"));
-    FINDING.into()
-}

@@ -45,9 +45,10 @@ Exit status:
   2  bad input or usage";
 
 pub fn run(args: &Args) -> Result<ExitCode> {
-    let (output, format) = args.output.open(&[&args.scenario])?;
+    let scenario = args.how.locate(&args.scenario)?;
+    let (output, format) = args.output.open(&[&args.scenario, &scenario])?;
     let options = args.how.options();
-    let input = Input::load(&args.scenario, &options)?;
+    let input = Input::load(&scenario, &options)?;
     let run = input.run(Engine::Virtual, &options)?;
     if !run.deadlock.is_empty() {
         console::warning("the run deadlocks; `clinit run` shows who waits for whom");

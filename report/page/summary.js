@@ -24,6 +24,7 @@ function summarize(data, runs, select) {
   find("#title").textContent = title;
   find("#facts").textContent = ["Class initialization", ...run.data.facts].join(" · ");
   const cards = [
+    ...data.alarms.map(([heading, lines]) => card("wide alarm", heading, ...lines.map((line) => make("p", "", line)))),
     run.data.deadlock.length > 0 && deadlockCard(run.data, link),
     data.diff && data.diff_headline && diffCard(data.diff, data.diff_headline),
     data.what_if && whatIfCard(data.changes, data.what_if),
@@ -31,7 +32,7 @@ function summarize(data, runs, select) {
     shareCard(run.data, before?.data),
     sumsCard(run.data, before?.data),
     data.advice && adviceCard(data.advice, data.warnings, link),
-    data.diff && changesCard(data.diff, link),
+    data.diff && changesCard(data.diff, data.no_class_changed ?? "", link),
   ];
   find("#summary").replaceChildren(...cards.filter((card) => card instanceof HTMLElement));
 }
@@ -218,22 +219,19 @@ function whatIfCard(changes, { saves_min_ns: certain, saves_max_ns: possible }) 
  * @param {[string, string]} headline
  */
 function diffCard(diff, [verdict, reason]) {
-  const row = (/** @type {string} */ name, /** @type {Metric} */ metric) => {
-    const { low_ns: low, high_ns: high } = metric;
-    const interval = diff.exact
-      ? "exact"
-      : low === null || high === null
-        ? "unknown"
-        : `${signedTime(low)} to ${signedTime(high)}`;
-    return [
-      name,
-      time(metric.base_ns),
-      time(metric.head_ns),
-      signedTime(metric.delta_ns),
-      interval,
-      metric.verdict,
-      samples(metric),
-    ];
+  const figures = (/** @type {Delta} */ { base_ns, head_ns, delta_ns, low_ns: low, high_ns: high }) => {
+    const noise = low === null || high === null ? "unknown" : `${signedTime(low)} to ${signedTime(high)}`;
+    const interval = diff.exact ? "exact" : diff.estimated && low === high ? "estimate" : noise;
+    return [time(base_ns), time(head_ns), signedTime(delta_ns), interval];
+  };
+  const rows = (/** @type {string} */ name, /** @type {Metric} */ metric) => {
+    const own = [name, ...figures(metric), metric.judged ? metric.verdict : "not judged"];
+    return metric.judged && metric.unadjusted
+      ? [
+          [...own, ""],
+          [`${name}, as timed`, ...figures(metric.unadjusted), "", samples(metric)],
+        ]
+      : [[...own, samples(metric)]];
   };
   const headings = [
     "",
@@ -244,15 +242,14 @@ function diffCard(diff, [verdict, reason]) {
     "verdict",
     "each run: ○ before, ● after",
   ];
-  const table = list(headings, [row("startup", diff.startup), row("summed self time", diff.self)]);
-  const note =
-    !diff.exact &&
-    make("p", "muted", "These are trimmed means. The rest of the page shows the median run of each side.");
+  const table = list(headings, [...rows("startup", diff.startup), ...rows("summed self time", diff.self)]);
+  const hasRuns = diff.startup.base_samples_ns.length + diff.startup.head_samples_ns.length > 2;
+  const notes = [...diff.notes, ...(hasRuns ? ["The rest of the page shows the median run of each side."] : [])];
   return card(
     `wide lead ${diff.verdict === "regressed" ? "alarm" : ""}`,
     `${verdict}: ${reason}`,
     table,
-    note,
+    ...notes.map((note) => make("p", "muted", note)),
   );
 }
 
@@ -270,10 +267,11 @@ function samples({ base_samples_ns: before, head_samples_ns: after }) {
 
 /**
  * @param {DiffData} diff
+ * @param {string} ifNone
  * @param {(name: string) => HTMLElement} link
  */
-function changesCard({ classes, exact }, link) {
-  if (!classes.length) return card("wide", exact ? "No class changed" : "No class changed beyond the noise");
+function changesCard({ classes }, ifNone, link) {
+  if (!classes.length) return card("wide", ifNone);
   const rows = classes
     .slice(0, CHANGES_SHOWN)
     .map((change) => [

@@ -13,6 +13,8 @@ interface PageData {
   what_if: { saves_min_ns: number | null; saves_max_ns: number | null } | null;
   diff: DiffData | null;
   diff_headline: [verdict: string, reason: string] | null;
+  no_class_changed: string | null;
+  alarms: [title: string, lines: string[]][];
   warnings: string[];
 }
 
@@ -31,13 +33,21 @@ interface Delta {
   high_ns: number | null;
 }
 
-type Metric = Delta & { verdict: string; base_samples_ns: number[]; head_samples_ns: number[] };
+interface Metric extends Delta {
+  verdict: string;
+  judged: boolean;
+  unadjusted: Delta | null;
+  base_samples_ns: number[];
+  head_samples_ns: number[];
+}
 
 interface DiffData {
   verdict: string;
   base: string;
   head: string;
   exact: boolean;
+  estimated: boolean;
+  notes: string[];
   startup: Metric;
   self: Metric;
   classes: (Delta & { name: string; change: string })[];

@@ -25,7 +25,12 @@ pub struct AdviceReport<'a> {
 #[derive(Serialize)]
 pub(crate) struct AdviceJson<'a> {
     version: u32,
+    name: Option<&'a str>,
     origin: &'static str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    recording: Option<clinit_runtime::Recording>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    deadlock: Vec<crate::run::StuckThread<'a>>,
     startup_ns: Option<u64>,
     cores: Option<u32>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -130,13 +135,16 @@ impl<'a> AdviceReport<'a> {
     }
 
     pub(crate) fn json(&self) -> AdviceJson<'a> {
-        let (run, advice) = (self.run.run, self.advice);
+        let (run, advice, info) = (self.run.run, self.advice, self.run.scenario.info());
         let list = |suggestions: &[Suggestion]| {
             suggestions.iter().map(|suggestion| self.describe(suggestion)).collect()
         };
         AdviceJson {
             version: VERSION,
-            origin: self.run.scenario.info().origin.as_str(),
+            name: info.name.as_deref(),
+            origin: info.origin.as_str(),
+            recording: crate::provenance::recording_json(info),
+            deadlock: self.run.stuck_threads(&run.deadlock),
             startup_ns: run.startup_ns(),
             cores: run.cores.map(Into::into),
             recordings: self.run.recordings.map(|recordings| recordings.json()),
@@ -160,6 +168,10 @@ impl<'a> AdviceReport<'a> {
     pub fn write_table(&self, out: &mut dyn Write) -> io::Result<()> {
         let advice = self.advice;
         self.run.write_headline(out)?;
+        if !self.run.run.deadlock.is_empty() {
+            self.run.write_stuck(out, &self.run.run.deadlock)?;
+            return writeln!(out, "\nThe run deadlocks, so there is no startup to speed up.");
+        }
         if self.run.recordings.is_some_and(|recordings| recordings.startup_ns.len() > 1) {
             writeln!(
                 out,

@@ -8,7 +8,7 @@
 //! | A run, or a what-if | [`RunReport`], and with charts [`HtmlReport`] |
 //! | Why a class is initialized | [`WhyReport`] |
 //! | Advice | [`AdviceReport`] |
-//! | A comparison | [`DiffReport`] |
+//! | A comparison | [`DiffReport`], or [`HaltReport`] if a run got stuck |
 //! | A program's statistics, or a profile's | [`InspectReport`], [`ProfileReport`] |
 //! | Hazards in bytecode | [`HazardReport`] |
 //! | A search of a scenario's schedules | [`ExplorationReport`] |
@@ -39,6 +39,8 @@ mod hazards;
 mod html;
 mod inspect;
 mod json;
+#[doc(hidden)]
+pub mod provenance;
 mod recordings;
 mod run;
 #[doc(hidden)]
@@ -46,7 +48,7 @@ pub mod text;
 mod why;
 
 pub use advice::AdviceReport;
-pub use diff::DiffReport;
+pub use diff::{DiffReport, HaltReport};
 pub use exploration::ExplorationReport;
 pub use hazards::HazardReport;
 pub use html::HtmlReport;

@@ -2,8 +2,8 @@
 
 use std::io::{self, Write};
 
-use clinit_analysis::Saving;
-use clinit_stats::Spread;
+use clinit_analysis::{Crowding, Saving};
+use clinit_stats::{Spread, median};
 use serde::Serialize;
 
 use crate::{
@@ -24,6 +24,8 @@ pub struct Recordings {
     pub deadlocked: Vec<String>,
     /// Under a what-if, what it saves in each run that it applies to.
     pub savings: Vec<Saving>,
+    /// The competition for cores in each run that recorded it.
+    pub crowding: Vec<Crowding>,
 }
 
 #[derive(Serialize)]
@@ -65,9 +67,8 @@ impl Recordings {
     }
 
     fn extremes(&self, end: fn(&Saving) -> i64) -> Option<Extremes> {
-        let mut sorted: Vec<_> = self.savings.iter().map(end).collect();
-        sorted.sort_unstable();
-        Some(Extremes { min: *sorted.first()?, p50: sorted[(sorted.len() - 1) / 2], max: *sorted.last()? })
+        let ends = || self.savings.iter().map(end);
+        Some(Extremes { min: ends().min()?, p50: median(ends())?, max: ends().max()? })
     }
 
     /// The median run may have had a slow moment in the very class that is changed.

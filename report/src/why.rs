@@ -25,7 +25,10 @@ pub struct WhyReport<'a> {
 #[derive(Serialize)]
 struct WhyJson<'a> {
     version: u32,
+    name: Option<&'a str>,
     origin: &'static str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    recording: Option<clinit_runtime::Recording>,
     class: &'a str,
     thread: &'a str,
     started_by: Vec<&'a str>,
@@ -69,7 +72,9 @@ impl<'a> WhyReport<'a> {
             |claims: &[ClaimId]| claims.iter().map(|&claim| self.run.class(claim, |text| text)).collect();
         let report = WhyJson {
             version: VERSION,
+            name: scenario.info().name.as_deref(),
             origin: scenario.info().origin.as_str(),
+            recording: crate::provenance::recording_json(scenario.info()),
             class: self.name(why.claim),
             thread: scenario.thread_name(run[why.claim].thread),
             started_by: self.starters(),

@@ -19,11 +19,13 @@
 
 mod engine;
 mod format;
+mod masking;
 mod mistake;
 mod repeat;
 mod run;
 mod scenario;
 mod schedule;
+mod series;
 mod time;
 
 pub use clinit_classlinker::{ClassGraph, ClassId, Kind, binary_name, protocol::Reason};
@@ -35,6 +37,7 @@ pub use engine::{
 pub use format::Format;
 #[doc(hidden)]
 pub use format::load_json;
+pub use masking::{masked_line, masked_urls, masked_words};
 pub use mistake::{Location, Mistake, did_you_mean};
 pub use repeat::{Jitter, Repeats, repeat};
 pub use run::{Blocker, ClaimId, ClassRun, MarkTime, Run, Span, SpanKind, Startup, Stuck, ThreadRun};
@@ -43,4 +46,5 @@ pub use scenario::{
     Step, ThreadId,
 };
 pub use schedule::Schedule;
+pub use series::Series;
 pub use time::parse_time;

@@ -8,9 +8,9 @@ use statrs::distribution::{ContinuousCDF, StudentsT};
 /// Repeated measurements of one thing.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Sample {
-    centre: f64,
+    pub(crate) centre: f64,
     /// The squared standard error of the centre, and its degrees of freedom.
-    error: Option<(f64, f64)>,
+    pub(crate) error: Option<(f64, f64)>,
 }
 
 impl Sample {
@@ -46,36 +46,59 @@ impl Sample {
 /// How much larger one sample is than another.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Difference {
-    base: Sample,
-    head: Sample,
+    base: f64,
+    change: Sample,
+    confidence: f64,
 }
 
+/// The share of intervals that hold the true value, unless another is asked for.
+pub(crate) const USUAL_CONFIDENCE: f64 = 0.95;
+
 impl Difference {
-    /// `head` less `base`.
+    /// `head` less `base`, which were measured apart.
     pub fn between(base: Sample, head: Sample) -> Self {
-        Self { base, head }
+        let error = base.error.zip(head.error).map(|((base, base_freedom), (head, head_freedom))| {
+            (base + head, (base + head).powi(2) / (base.powi(2) / base_freedom + head.powi(2) / head_freedom))
+        });
+        Self::of_pairs(base.centre, Sample { centre: head.centre - base.centre, error })
+    }
+
+    /// From the differences within pairs of measurements.
+    pub(crate) fn of_pairs(base: f64, change: Sample) -> Self {
+        Self { base, change, confidence: USUAL_CONFIDENCE }
+    }
+
+    pub(crate) fn with_confidence(self, confidence: f64) -> Self {
+        Self { confidence, ..self }
     }
 
     /// The centre of the first sample.
     pub fn base(&self) -> f64 {
-        self.base.centre
+        self.base
     }
 
     /// The centre of the second.
     pub fn head(&self) -> f64 {
-        self.head.centre
+        self.base + self.change.centre
     }
 
     /// The best estimate.
     pub fn delta(&self) -> f64 {
-        self.head.centre - self.base.centre
+        self.change.centre
     }
 
     /// The two-sided 95% confidence interval, or `None` if a sample's noise is unknown.
     pub fn interval(&self) -> Option<(f64, f64)> {
+        self.margin().map(|margin| (self.delta() - margin, self.delta() + margin))
+    }
+
+    /// Half the width of the interval.
+    pub fn margin(&self) -> Option<f64> {
         let (error, distribution) = self.noise()?;
-        let margin = distribution.map_or(0.0, |distribution| error * distribution.inverse_cdf(0.975));
-        Some((self.delta() - margin, self.delta() + margin))
+        Some(
+            distribution
+                .map_or(0.0, |distribution| error * distribution.inverse_cdf(0.5 + self.confidence / 2.0)),
+        )
     }
 
     /// The chance of so large a difference, either way, if there were none.
@@ -86,14 +109,14 @@ impl Difference {
         })
     }
 
+    pub(crate) fn variance(&self) -> Option<f64> {
+        self.change.error.map(|(variance, _)| variance)
+    }
+
     /// The standard error and, unless that is zero, the distribution of the difference in units of it.
     fn noise(&self) -> Option<(f64, Option<StudentsT>)> {
-        let ((base, base_freedom), (head, head_freedom)) = (self.base.error?, self.head.error?);
-        let freedom = (base + head).powi(2) / (base.powi(2) / base_freedom + head.powi(2) / head_freedom);
-        Some((
-            (base + head).sqrt(),
-            (base + head > 0.0).then(|| StudentsT::new(0.0, 1.0, freedom).ok()).flatten(),
-        ))
+        let (variance, freedom) = self.change.error?;
+        Some((variance.sqrt(), (variance > 0.0).then(|| StudentsT::new(0.0, 1.0, freedom).ok()).flatten()))
     }
 }
 

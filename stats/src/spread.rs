@@ -1,5 +1,13 @@
 //! Exact percentiles of a few samples.
 
+/// The middle value; of an even number, the lower middle one. None may be NaN.
+pub fn median<T: PartialOrd>(values: impl IntoIterator<Item = T>) -> Option<T> {
+    let mut values: Vec<_> = values.into_iter().collect();
+    let middle = values.len().checked_sub(1)? / 2;
+    values.select_nth_unstable_by(middle, |a, b| a.partial_cmp(b).unwrap_or(std::cmp::Ordering::Equal));
+    Some(values.swap_remove(middle))
+}
+
 /// Nearest-rank percentiles of repeated measurements, in nanoseconds. Each is one of the samples.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]

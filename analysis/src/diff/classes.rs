@@ -4,7 +4,11 @@ use std::{cmp::Reverse, collections::BTreeSet};
 
 use clinit_stats::{Difference, discoveries};
 
-use super::{RunCosts, Trigger, costs::Cost, sample};
+use super::{
+    RunCosts, Trigger,
+    costs::{Cost, Costs, Spent},
+    machine::Comparer,
+};
 
 /// How a class changed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -64,22 +68,23 @@ const SMALLEST_MEASURED_NS: f64 = 100_000.0;
 /// With one run of a side there is no test, and only changes beyond the usual noise are listed.
 const SMALLEST_UNTESTED_NS: f64 = 1_000_000.0;
 
-pub(super) fn changes(base: &[RunCosts], head: &[RunCosts], is_exact: bool) -> Vec<ClassChange> {
-    let names: BTreeSet<_> = base.iter().chain(head).flat_map(|run| run.classes.keys()).collect();
-    let difference = |name: &str, time: fn(&Cost) -> u64| {
-        let [before, after] =
-            [base, head].map(|runs| sample(runs, |run| run.classes.get(name).map_or(0, time) as f64));
-        Difference::between(before, after)
+/// Those in one `phase` of the runs.
+pub(super) fn changes(comparer: &Comparer<'_>, phase: fn(&RunCosts) -> &Costs) -> Vec<ClassChange> {
+    let ([base, head], is_exact) = (comparer.runs, comparer.is_noiseless());
+    let names: BTreeSet<_> = base.iter().chain(head).flat_map(|run| phase(run).keys()).collect();
+    let difference = |name: &str, parts: fn(&Cost) -> [Spent; 2]| {
+        comparer.plain(&comparer.evened_out(|run| phase(run).get(name).map(parts).unwrap_or_default()))
     };
-    let costs: Vec<_> =
-        names.iter().map(|name| difference(name, |cost| cost.work_ns + cost.load_ns)).collect();
+    let costs: Vec<_> = names.iter().map(|name| difference(name, |cost| [cost.work, cost.load])).collect();
     let p_values: Vec<_> = costs.iter().map(|cost| cost.p_value().unwrap_or(1.0)).collect();
     let believed = discoveries(&p_values, FALSE_DISCOVERY_RATE);
 
     let mut changes = Vec::new();
     for ((name, cost), believed) in names.into_iter().zip(costs).zip(believed) {
-        let [before, after] = [base, head].map(|runs| triggers(runs, name));
-        let is_real = match cost.interval() {
+        let [before, after] = [base, head].map(|runs| {
+            runs.iter().filter_map(|run| phase(run).get(name)?.trigger.as_ref()).collect::<Vec<_>>()
+        });
+        let is_real = match cost.p_value() {
             Some(_) => believed && (is_exact || cost.delta().abs() >= SMALLEST_MEASURED_NS),
             None => cost.delta().abs() >= SMALLEST_UNTESTED_NS,
         };
@@ -95,7 +100,7 @@ pub(super) fn changes(base: &[RunCosts], head: &[RunCosts], is_exact: bool) -> V
             _ => continue,
         };
         let [base_trigger, head_trigger] = [before, after].map(commonest);
-        let load_delta_ns = difference(name, |cost| cost.load_ns).delta();
+        let load_delta_ns = difference(name, |cost| [Spent::default(), cost.load]).delta();
         changes.push(ClassChange {
             name: name.clone(),
             kind,
@@ -108,10 +113,6 @@ pub(super) fn changes(base: &[RunCosts], head: &[RunCosts], is_exact: bool) -> V
     }
     changes.sort_by_key(|change| Reverse(change.cost.delta().abs() as u64));
     changes
-}
-
-fn triggers<'a>(runs: &'a [RunCosts], name: &str) -> Vec<&'a Trigger> {
-    runs.iter().filter_map(|run| run.classes.get(name)?.trigger.as_ref()).collect()
 }
 
 /// Which thread of a pool takes a task is chance, so measured runs ignore the numbers in threads' names.

@@ -42,25 +42,31 @@ unsafe fn start(vm: *mut JavaVM, options: &str) -> Result<(), String> {
     if has_option(option::TETHER) {
         tether::watch(agent.clone());
     }
-    let folder = agent.parent().unwrap_or(&agent);
-    let zero_ns = journal::open(folder)
+    let folder = options.split(',').find_map(|option| option.strip_prefix(option::FOLDER));
+    let folder = agent.with_file_name(folder.unwrap_or_default());
+    let zero_ns = journal::open(&folder)
         .map_err(|error| format!("cannot write events in {}: {error}", folder.display()))?;
 
     let prints = has_option(option::PRINTS);
     // SAFETY: by the caller's promise.
     let native = (!has_option(option::PORTABLE)).then(|| unsafe { attach_native(vm, jvmti, prints) });
-    let (backend, callbacks, capabilities) =
-        match native.filter(|native| native.is_ok() || has_option(option::NATIVE)) {
-            Some(native) => (option::NATIVE, native, 0),
-            None => (option::PORTABLE, portable::attach(jvmti, prints), portable::CAPABILITIES),
-        };
+    // SAFETY: `vm` comes from the JVM.
+    let in_libjvm = unsafe { (**vm).v1_2.GetEnv } as usize;
+    let (backend, callbacks, capabilities, fallback_reason) = match native {
+        Some(native) if native.is_ok() || has_option(option::NATIVE) => (option::NATIVE, native, 0, None),
+        unfit => {
+            let callbacks = portable::attach(jvmti, in_libjvm, prints);
+            (option::PORTABLE, callbacks, portable::CAPABILITIES, unfit.and_then(Result::err))
+        }
+    };
 
     let property = |name| jvmti.property(name).unwrap_or_default();
     journal::record(Kind::Process(Process {
         pid: std::process::id(),
         backend,
         jvm: &format!("{} {}", property(c"java.vm.name"), property(c"java.vm.version")),
-        command: &property(c"sun.java.command"),
+        fallback_reason: fallback_reason.as_deref(),
+        main: main_of(&property(c"sun.java.command"), &property(c"java.class.path")),
         zero_ns,
         launch_ns: process_age_ns(),
     }));
@@ -81,6 +87,15 @@ unsafe fn start(vm: *mut JavaVM, options: &str) -> Result<(), String> {
         journal::record(Kind::Refused { reason: &reason });
     }
     Ok(())
+}
+
+/// The main class or jar, without its module or folder. The JVM joins it to its arguments with spaces, and a jar,
+/// whose path may have spaces too, is the whole class path.
+fn main_of<'a>(command: &'a str, class_path: &'a str) -> &'a str {
+    let is_jar =
+        command.strip_prefix(class_path).is_some_and(|rest| rest.is_empty() || rest.starts_with(' '));
+    let main = if is_jar { class_path } else { command.split(' ').next().unwrap_or_default() };
+    main.rsplit('/').next().unwrap_or_default()
 }
 
 /// The notifications that the native back end needs for itself, or why it does not fit.

@@ -1,6 +1,6 @@
 //! The library that `clinit record` loads into a JVM.
 //!
-//! Built as a `cdylib`, it exports `Agent_OnLoad` and writes one event file into the folder it was
+//! Built as a `cdylib`, it exports `Agent_OnLoad` and writes one event file, in or below the folder it was
 //! loaded from. It has no API: what is public here is for `clinit-capture`, which is the crate to use.
 
 #![cfg_attr(has_agent, allow(unsafe_code))]
@@ -17,6 +17,8 @@ pub mod option {
     pub const NATIVE: &str = "native";
     /// Use the portable back end.
     pub const PORTABLE: &str = "portable";
+    /// Followed by the name of a folder beside the agent, which gets the event file.
+    pub const FOLDER: &str = "folder:";
     /// Record writes to standard output and error.
     pub const PRINTS: &str = "prints";
     /// Kill the JVM when the lock on the agent's file is released while the file still exists.
@@ -46,3 +48,5 @@ mod sleep_meter;
 #[cfg(has_agent)]
 #[doc(hidden)]
 pub mod tether;
+#[cfg(has_agent)]
+mod vm_structs;

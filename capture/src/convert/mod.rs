@@ -3,6 +3,7 @@
 //! [`reader`] works out the [`timeline`], [`hierarchy`] and [`names`] what to declare, and
 //! [`script`] the steps that make the engine repeat it.
 
+mod fold;
 mod hierarchy;
 mod names;
 mod reader;
@@ -14,14 +15,16 @@ mod timeline;
 use clinit_agent::events::Event;
 use clinit_runtime::{Declaration, Info, Mistake, Scenario, ScenarioBuilder, Step};
 
-use self::{hierarchy::Hierarchy, names::Ids, timeline::Timeline};
+use self::{fold::Folding, hierarchy::Hierarchy, names::Ids, timeline::Timeline};
 use crate::{Error, Milestone};
 
 /// Stands in for whatever stopped a JVM that did not exit.
 const KILLER: &str = "(end of recording)";
 /// Reaches the milestone if no thread of the JVM is known to have printed it.
-const READER: &str = "(output)";
+pub const READER: &str = "(output)";
 const MARK: &str = "ready";
+/// Of each thread. A long run on a busy machine would otherwise hold more of these than of steps.
+const MOST_CORE_WAITS: usize = 20_000;
 
 /// When the program printed what the user was waiting for.
 #[derive(Clone, Copy)]
@@ -39,7 +42,23 @@ pub fn scenario(
     printed: Option<Printed>,
     mut info: Info,
 ) -> Result<(Scenario, Option<Milestone>), Error> {
-    let timeline = Timeline::of(events, killed_at_ns, printed.and_then(|printed| printed.event_ns))?;
+    let mut timeline = Timeline::of(events, killed_at_ns, printed.and_then(|printed| printed.event_ns))?;
+    let mut note = |unseen| {
+        info.recording.iter_mut().for_each(|recording| recording.unseen.push(String::clone(&unseen)))
+    };
+    match fold::fold(&mut timeline) {
+        Folding::LeftOut(0) => {}
+        Folding::LeftOut(threads) => note(format!("{threads} threads that used no class, for lack of room")),
+        Folding::FullAt(at_ns) => {
+            note(format!("all after {} ms, when the threads became too many", at_ns / 1_000_000));
+            return scenario(
+                &events[..events.partition_point(|event| event.at_ns < at_ns)],
+                0,
+                printed,
+                info,
+            );
+        }
+    }
     if timeline.classes.iter().all(|class| class.claim.is_none()) {
         return Err(Error::Empty);
     }
@@ -48,10 +67,17 @@ pub fn scenario(
     let milestone =
         if timeline.has_mark { Some(Milestone::OnItsThread) } else { read_ns.map(|_| Milestone::TimeOnly) };
     info.until = milestone.map(|_| MARK.into());
-    Ok((assemble(&timeline, read_ns, info).map_err(Error::Scenario)?, milestone))
+    let startup_ns =
+        printed.map(|printed| printed.read_ns).or(timeline.threads[0].end_ns).unwrap_or(u64::MAX);
+    Ok((assemble(&timeline, read_ns, startup_ns, info).map_err(Error::Scenario)?, milestone))
 }
 
-fn assemble(timeline: &Timeline<'_>, read_ns: Option<u64>, info: Info) -> Result<Scenario, Mistake> {
+fn assemble(
+    timeline: &Timeline<'_>,
+    read_ns: Option<u64>,
+    startup_ns: u64,
+    mut info: Info,
+) -> Result<Scenario, Mistake> {
     let mut builder = ScenarioBuilder::default();
     let hierarchy = Hierarchy::of(timeline);
     let ids = Ids::assign(timeline, &hierarchy, &mut builder);
@@ -85,6 +111,13 @@ fn assemble(timeline: &Timeline<'_>, read_ns: Option<u64>, info: Info) -> Result
     if !timeline.exited {
         let killer = builder.thread(KILLER);
         builder.declare_thread(killer, true, &[Step::Sleep(timeline.end_ns), Step::Exit])?;
+    }
+    for (thread, name) in timeline.threads.iter().zip(ids.thread_names) {
+        let waits = thread.core_waits.iter().take_while(|[start_ns, _]| *start_ns < startup_ns);
+        let waits: Vec<_> = waits.take(MOST_CORE_WAITS).copied().collect();
+        if let (Some(recording), Some(name), false) = (&mut info.recording, name, waits.is_empty()) {
+            recording.core_waits.insert(name, waits);
+        }
     }
     builder.build(info)
 }

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use clinit_agent::events::Class;
-use clinit_runtime::{ClassId, EventId, ScenarioBuilder, ThreadId};
+use clinit_runtime::{ClassId, EventId, ScenarioBuilder, ThreadId, masked_urls};
 use foldhash::{HashMap, HashMapExt};
 use percent_encoding::percent_decode_str;
 
@@ -25,8 +25,9 @@ const NUMBERED: [&str; 4] = [
 /// The scenario's id for each class, thread and hand-over of a timeline.
 pub struct Ids {
     pub classes: Vec<ClassId>,
-    /// `None` for one of the JVM's own threads that took no part.
+    /// `None` for one of the JVM's own threads that took no part, and for one that is folded away.
     pub threads: Vec<Option<ThreadId>>,
+    pub thread_names: Vec<Option<String>>,
     pub hand_overs: Vec<EventId>,
 }
 
@@ -53,7 +54,8 @@ impl Ids {
             let acts = thread.moments.iter().any(|moment| !matches!(moment.what, What::Tick | What::End));
             let fallback = if index == 0 { "main" } else { "(unnamed)" };
             let name = thread.name.filter(|name| !name.is_empty()).unwrap_or(fallback);
-            (index == 0 || acts || thread.started_ns.is_some()).then(|| names.plain(name, '#'))
+            let is_declared = index == 0 || acts || (thread.started_ns.is_some() && !thread.is_folded);
+            is_declared.then(|| names.plain(masked_urls(name), '#'))
         });
         let threads: Vec<_> = threads.collect();
 
@@ -66,6 +68,7 @@ impl Ids {
         Self {
             hand_overs: hand_overs.collect(),
             threads: threads.iter().map(|name| Some(builder.thread(name.as_ref()?))).collect(),
+            thread_names: threads.into_iter().map(|name| name.map(Cow::into_owned)).collect(),
             classes: classes.into_iter().map(|(_, id)| id).collect(),
         }
     }
@@ -75,12 +78,13 @@ impl Ids {
 struct Unique<'a>(HashMap<Cow<'a, str>, u32>);
 
 impl<'a> Unique<'a> {
-    fn plain(&mut self, name: &'a str, separator: char) -> Cow<'a, str> {
-        if self.0.contains_key(name) {
-            return self.numbered(name, separator);
+    fn plain(&mut self, name: impl Into<Cow<'a, str>>, separator: char) -> Cow<'a, str> {
+        let name = name.into();
+        if self.0.contains_key(&name) {
+            return self.numbered(&name, separator);
         }
-        self.0.insert(name.into(), 1);
-        name.into()
+        self.0.insert(name.clone(), 1);
+        name
     }
 
     fn numbered(&mut self, stem: &str, separator: char) -> Cow<'a, str> {
@@ -114,7 +118,11 @@ pub fn is_generated(class: &Class<'_>) -> bool {
 pub fn source(location: &str) -> Cow<'_, str> {
     // Of a jar inside a jar, `jar:file:/app.jar!/lib/x.jar!/`, the inner one.
     let path = location.strip_suffix("!/").unwrap_or(location);
-    let start = path.trim_end_matches('/').rfind('/').map_or(0, |slash| slash + 1);
+    // A remote one may have a token in its query, or a password before its host.
+    let is_remote = path.contains("://") && !path.contains("file:");
+    let path = if is_remote { path.split('?').next().unwrap_or(path) } else { path };
+    let separators: &[char] = if is_remote { &['/', '@'] } else { &['/'] };
+    let start = path.trim_end_matches('/').rfind(separators).map_or(0, |separator| separator + 1);
     percent_decode_str(&path[start..]).decode_utf8_lossy()
 }
 
@@ -129,6 +137,8 @@ mod tests {
         assert_eq!(source("file:/opt/my%20app/my%20lib.jar"), "my lib.jar");
         assert_eq!(source("file:/opt/app/classes/"), "classes/");
         assert_eq!(source("jar:file:/opt/app.jar!/lib/inner.jar!/"), "inner.jar");
+        assert_eq!(source("https://user:secret@host/"), "host/");
+        assert_eq!(source("https://host/lib.jar?token=se/cret"), "lib.jar");
     }
 
     #[test]

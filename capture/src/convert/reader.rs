@@ -64,6 +64,11 @@ impl<'a> Reader<'a> {
             self.revive(event.thread);
         }
         let thread = self.thread(event.thread);
+        if event.queued_ns > 0 {
+            // It lies somewhere since the event before. The end is where a thread that has slept waits.
+            let length_ns = event.queued_ns.min(at_ns);
+            self.timeline.threads[thread].core_waits.push([at_ns - length_ns, length_ns]);
+        }
         let what = match event.kind {
             Kind::Class(ref shape) => {
                 shape

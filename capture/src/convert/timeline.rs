@@ -58,6 +58,10 @@ pub struct ThreadHistory<'a> {
     /// The thread that took over its native thread, as `DestroyJavaVM` does from `main`.
     pub successor: Option<usize>,
     pub moments: Vec<Moment<'a>>,
+    /// The start and length of each wait for a core.
+    pub core_waits: Vec<[u64; 2]>,
+    /// Whether it is left out, for lack of room.
+    pub is_folded: bool,
 }
 
 pub struct Moment<'a> {

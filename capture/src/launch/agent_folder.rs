@@ -1,9 +1,13 @@
-//! The private folder that holds the agent, and into which each JVM writes its events.
+//! The folder that holds the agent, and the one inside it into which each JVM writes its events.
+//!
+//! A launcher may drop its privileges before it starts the JVM. So any user can read the agent, and write to the inner
+//! folder. Nobody else can list either, and only the command is told the inner one's random name.
 
 use std::{
     env,
     ffi::OsString,
     fs::{self, File},
+    hash::{BuildHasher, RandomState},
     io,
     os::unix::{
         ffi::{OsStrExt, OsStringExt},
@@ -26,6 +30,7 @@ const LEAST_ROOM_MIB: u64 = 4;
 
 pub struct AgentFolder {
     folder: TempDir,
+    events: PathBuf,
     library: PathBuf,
     /// A lock on the library, released after the folder is deleted. If it goes first, each JVM kills itself.
     tether: Option<File>,
@@ -61,10 +66,27 @@ impl AgentFolder {
         }
         let private = fs::Permissions::from_mode(0o700);
         let folder = tempfile::Builder::new().prefix("clinit-").permissions(private).tempdir_in(parent)?;
+        let events = folder.path().join(secret_name());
+        fs::create_dir(&events)?;
         let library = folder.path().join(LIBRARY_NAME).with_extension(env::consts::DLL_EXTENSION);
         fs::write(&library, LIBRARY)?;
         let tether = File::open(&library).ok().filter(|file| file.try_lock().is_ok());
-        Ok(Self { folder, library, tether })
+        // The outer one last, and not by way of the umask.
+        for (path, mode) in [(&*library, 0o644), (&*events, 0o1733), (folder.path(), 0o711)] {
+            fs::set_permissions(path, fs::Permissions::from_mode(mode))?;
+        }
+        Ok(Self { folder, events, library, tether })
+    }
+
+    pub fn library(&self) -> &Path {
+        &self.library
+    }
+
+    /// The temporary folder, if other users cannot get into it.
+    pub fn closed_to_others(&self) -> Option<&Path> {
+        let is_closed =
+            |folder: &Path| fs::metadata(folder).is_ok_and(|found| found.permissions().mode() & 0o001 == 0);
+        self.folder.path().parent().filter(|temporary| temporary.ancestors().any(is_closed))
     }
 
     /// The agent comes first, so that it sees what other agents initialize.
@@ -80,7 +102,13 @@ impl AgentFolder {
             Backend::Native => Some(option::NATIVE),
             Backend::Portable => Some(option::PORTABLE),
         };
-        let flags = [backend, self.tether.as_ref().map(|_| option::TETHER), prints.then_some(option::PRINTS)];
+        let folder = format!("{}{}", option::FOLDER, self.events.file_name().unwrap_or_default().display());
+        let flags = [
+            backend,
+            self.tether.as_ref().map(|_| option::TETHER),
+            prints.then_some(option::PRINTS),
+            Some(&folder),
+        ];
         options.push(format!("={}", flags.into_iter().flatten().collect::<Vec<_>>().join(",")));
         if let Some(existing) = existing {
             options.push(" ");
@@ -91,13 +119,20 @@ impl AgentFolder {
 
     /// The event files, which are named after the time at which they were opened.
     pub fn logs(&self) -> io::Result<Vec<EventLog>> {
-        let mut paths = fs::read_dir(self.folder.path())?
-            .map(|entry| Ok(entry?.path()))
-            .collect::<io::Result<Vec<_>>>()?;
+        let mut paths =
+            fs::read_dir(&self.events)?.map(|entry| Ok(entry?.path())).collect::<io::Result<Vec<_>>>()?;
         paths.retain(|path| path.extension().is_some_and(|extension| extension == EXTENSION));
+        // Another user may have put it there.
+        paths.retain(|path| fs::symlink_metadata(path).is_ok_and(|found| found.is_file()));
         paths.sort();
         paths.iter().map(|path| fs::read(path).map(EventLog::new)).collect()
     }
+}
+
+/// The keys of `RandomState` come from the system's secure source.
+fn secret_name() -> String {
+    let keys = RandomState::new();
+    format!("{:016x}{:016x}", keys.hash_one(0), keys.hash_one(1))
 }
 
 /// A JVM has room for one of our agents: two would define the same hook, and each would time the other.

@@ -32,3 +32,16 @@ pub fn processes() -> Vec<(Pid, Pid)> {
         .filter_map(pair)
         .collect()
 }
+
+/// The load from other processes is not measured here.
+pub enum ProcessorUse {}
+
+impl ProcessorUse {
+    pub fn so_far() -> Option<Self> {
+        None
+    }
+
+    pub fn other_load_percent(&self, _before: &Self) -> Option<u64> {
+        match *self {}
+    }
+}

@@ -2,6 +2,7 @@
 
 #[cfg(has_agent)]
 mod agent_folder;
+mod obstacle;
 #[cfg(has_agent)]
 mod run;
 #[cfg(has_agent)]
@@ -12,6 +13,8 @@ mod supervisor;
 mod system;
 
 use std::{ffi::OsString, fmt, time::Duration};
+
+pub use obstacle::Obstacle;
 
 use crate::{Error, EventLog, Pattern};
 
@@ -54,6 +57,10 @@ pub struct Options<'a> {
     pub empty_input: bool,
     /// Stop the command, and all that it started, if they run for longer than this.
     pub time_limit: Option<Duration>,
+    /// Store the command as it is. Otherwise its values are [masked](clinit_runtime::masked_words).
+    pub keep_values: bool,
+    /// Run the command with no agent, so that it can make what it cannot under one.
+    pub unrecorded: bool,
 }
 
 /// What a command left behind.
@@ -68,6 +75,8 @@ pub struct Capture {
     pub timed_out: bool,
     /// The events of each of its JVMs, in the order that they started.
     pub logs: Vec<EventLog>,
+    /// What kept one of them from starting with the agent, if that is known.
+    pub obstacle: Option<Obstacle>,
 }
 
 /// Why [`Recorder::record`] has not returned yet.

@@ -4,21 +4,32 @@ use std::{
     env,
     ffi::OsString,
     io::{self, ErrorKind, Read, Write},
+    num::NonZeroU32,
+    path::Path,
     process::{Command, Stdio},
     sync::OnceLock,
     thread,
+    time::{Duration, SystemTime},
 };
+
+use clinit_runtime::{Recording, masked_words};
 
 use super::{
     agent_folder::AgentFolder,
+    obstacle,
     supervisor::{self, StopRequest, Supervisor, monotonic_ns},
+    system::ProcessorUse,
 };
 use crate::{
-    Capture, Error, Notice, Options, Stream,
+    Capture, Error, EventLog, Notice, Obstacle, Options, Stream,
     log::Launch,
     sighting::{Lookout, Sighting},
 };
 
+/// How long a command that has printed its match, or run out of time, may take to shut down.
+const GRACE: Duration = Duration::from_secs(5);
+/// An unrecorded JVM may write an archive as it exits.
+const UNRECORDED_GRACE: Duration = Duration::from_secs(120);
 const TOOL_OPTIONS: &str = "JAVA_TOOL_OPTIONS";
 /// What a pipe holds, so that one read never cuts a write that fitted.
 const PIPE_SIZE: usize = 64 << 10;
@@ -32,10 +43,10 @@ pub fn record(
     let folder = AgentFolder::create()?;
     let mut command = Command::new(words.first().cloned().unwrap_or_default());
     command.args(words.iter().skip(1));
-    command.env(
-        TOOL_OPTIONS,
-        folder.tool_options(env::var_os(TOOL_OPTIONS), options.backend, options.until_output.is_some()),
-    );
+    if !options.unrecorded {
+        let prints = options.until_output.is_some();
+        command.env(TOOL_OPTIONS, folder.tool_options(env::var_os(TOOL_OPTIONS), options.backend, prints));
+    }
     if options.empty_input {
         command.stdin(Stdio::null());
     }
@@ -44,38 +55,74 @@ pub fn record(
     }
 
     let stop = supervisor.stop_request().map_err(Error::System)?;
+    let (mut recording, use_before) = (describe(words, options), ProcessorUse::so_far());
     let spawned_ns = monotonic_ns();
     let mut child = supervisor::spawn(command)?;
-    let relay = Relay { options, sighting: OnceLock::new(), stop };
+    let relay = Relay {
+        options,
+        library: folder.library(),
+        sighting: OnceLock::new(),
+        obstacle: OnceLock::new(),
+        stop,
+    };
+    let grace = if options.unrecorded { UNRECORDED_GRACE } else { GRACE };
     let finished = thread::scope(|scope| {
         if let (Some(stdout), Some(stderr)) = (child.stdout.take(), child.stderr.take()) {
             scope.spawn(|| relay.copy(stdout, Stream::Stdout));
             scope.spawn(|| relay.copy(stderr, Stream::Stderr));
         }
-        supervisor.wait(child.id(), &relay.stop, options.time_limit, notify).map_err(Error::System)
+        supervisor.wait(child.id(), &relay.stop, options.time_limit, grace, notify).map_err(Error::System)
     })?;
 
-    let launch = Launch {
-        command: words.iter().map(|word| word.to_string_lossy().into_owned()).collect(),
-        host_cores: thread::available_parallelism().ok().and_then(|cores| cores.try_into().ok()),
-        spawned: Some((child.id(), spawned_ns)),
-        ended: finished.ended,
-        sighting: relay.sighting.into_inner(),
-    };
+    recording.other_load_percent =
+        use_before.zip(ProcessorUse::so_far()).and_then(|(before, after)| after.other_load_percent(&before));
+
     let mut logs = folder.logs().map_err(Error::System)?;
-    logs.iter_mut().for_each(|log| log.launch = launch.clone());
+    recording.jvm_count = u32::try_from(logs.len()).ok().filter(|&count| count > 1).and_then(NonZeroU32::new);
+    let sighting = relay.sighting.into_inner();
+    let launch =
+        Launch { recording, spawned: Some((child.id(), spawned_ns)), ended: finished.ended, sighting };
+    for (log, number) in logs.iter_mut().zip(1..) {
+        log.launch = launch.clone();
+        log.launch.recording.jvm_number = launch.recording.jvm_count.and(NonZeroU32::new(number));
+    }
+    let has_program = options.unrecorded || logs.iter().any(EventLog::runs_a_program);
+    let obstacle = match relay.obstacle.into_inner() {
+        Some(Obstacle::Archive(_)) => Obstacle::archive_in(words).or(Some(Obstacle::Archive(None))),
+        None if !has_program => Obstacle::archive_in(words).or_else(|| {
+            folder
+                .closed_to_others()
+                .filter(|_| obstacle::changes_user(words))
+                .map(|folder| Obstacle::OtherUser(folder.into()))
+        }),
+        seen => seen,
+    };
     Ok(Capture {
         status: finished.status,
         matched: launch.sighting.is_some(),
         timed_out: finished.timed_out,
         logs,
+        obstacle,
     })
+}
+
+/// What is known of a recording before it begins.
+fn describe(words: &[OsString], options: &Options<'_>) -> Recording {
+    let words: Vec<_> = words.iter().map(|word| word.to_string_lossy().into_owned()).collect();
+    let mut recording = Recording::default();
+    recording.command = if options.keep_values { words } else { masked_words(&words) };
+    recording.host_cores = thread::available_parallelism().ok().and_then(|cores| cores.try_into().ok());
+    recording.started_ms =
+        SystemTime::UNIX_EPOCH.elapsed().ok().and_then(|age| age.as_millis().try_into().ok());
+    recording
 }
 
 /// Passes the command's output on, and has the command stopped at the first match.
 struct Relay<'a> {
     options: &'a Options<'a>,
+    library: &'a Path,
     sighting: OnceLock<Sighting>,
+    obstacle: OnceLock<Obstacle>,
     stop: StopRequest,
 }
 
@@ -93,6 +140,7 @@ impl Relay<'_> {
             if sighting.is_some_and(|sighting| self.sighting.set(sighting).is_ok()) {
                 self.stop.make();
             }
+            obstacle::in_output(bytes, self.library).into_iter().for_each(|seen| _ = self.obstacle.set(seen));
             // If our own reader has gone, the program still runs on to its match.
             _ = match (self.options.output, stream) {
                 (Some(sink), _) => {

@@ -24,8 +24,6 @@ use crate::{Error, Notice};
 
 /// Signals closer than this are one request: `timeout` signals both a process and its group.
 const SAME_REQUEST: Duration = Duration::from_millis(300);
-/// How long a command that has printed its match, or run out of time, may take to shut down.
-const GRACE: Duration = Duration::from_secs(5);
 
 /// It outlives each command, so that a signal between two is not lost.
 #[derive(Debug)]
@@ -81,12 +79,13 @@ impl Supervisor {
         self.interruption
     }
 
-    /// Returns when this process has no children left.
+    /// Returns when this process has no children left. A command that is stopped has the `grace` to shut down.
     pub fn wait(
         &mut self,
         child: u32,
         stop: &StopRequest,
         time_limit: Option<Duration>,
+        grace: Duration,
         mut notify: impl FnMut(Notice),
     ) -> io::Result<Finished> {
         let mut finished = Finished { status: 0, timed_out: false, ended: Vec::new() };
@@ -117,7 +116,7 @@ impl Supervisor {
                 finished.timed_out |= is_late;
                 stop_at = None;
                 stopping_since.get_or_insert_with(Instant::now);
-                kill_at = Some(Instant::now() + GRACE);
+                kill_at = Some(Instant::now() + grace);
                 signal_descendants(Signal::TERM);
             }
             if !killing && kill_at.is_some_and(|at| at <= Instant::now()) {

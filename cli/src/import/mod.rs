@@ -53,7 +53,7 @@ Examples:
 pub fn run(args: &Args) -> Result<ExitCode> {
     let format = Format::of(&args.output).map_err(|mistake| mistake.in_file(&args.output))?;
     let read = [args.inputs.clone(), args.program.files(), args.profile.profiles.clone()].concat();
-    let output = Output::new(Some(&args.output), &read.iter().map(PathBuf::as_path).collect::<Vec<_>>())?;
+    let output = Output::for_scenario(&args.output, &read.iter().map(PathBuf::as_path).collect::<Vec<_>>())?;
     if let Some(path) = args.inputs.iter().find(|input| Trace::is_one(input)) {
         ensure!(
             args.inputs.len() == 1,

@@ -13,11 +13,10 @@ use clinit_capture::events;
 use clinit_runtime::Format;
 
 use super::jvms::{Jvm, save_events};
-use crate::output::Output;
+use crate::{output::Output, side_files::PREFIX as FURTHER_JVM};
 
 pub const LIST: &str = ".clinit-series";
 const RUN: &str = "run-";
-const FURTHER_JVM: &str = "jvm-";
 
 pub struct SeriesFolder {
     path: PathBuf,

@@ -4,10 +4,10 @@ use std::{path::Path, time::Duration};
 
 use anyhow::Result;
 use clinit_capture::{Capture, EventLog, Pattern, Recorded, events};
-use clinit_report::text::time;
+use clinit_report::{provenance::jvm_of_several, text::time};
 use clinit_runtime::Format;
 
-use crate::output::Output;
+use crate::{jvm_choice::Candidate, output::Output};
 
 const NO_JVM: &str = "the command started no JVM that loaded the agent";
 const AGENT_LOST: &str = "the agent travels in JAVA_TOOL_OPTIONS, which a script may clear and a container or a running daemon never sees";
@@ -23,6 +23,23 @@ pub struct Jvm {
 }
 
 impl Jvm {
+    /// Its main class or jar, and which JVM it is if there are several.
+    pub fn title(&self) -> String {
+        let Recorded { main, scenario, .. } = &self.recorded;
+        scenario
+            .info()
+            .jvm_of_several()
+            .map_or(main.clone(), |place| format!("{main} ({})", jvm_of_several(place)))
+    }
+
+    /// Why it has another back end than the best.
+    pub fn fallback(&self) -> Option<String> {
+        let reason = self.recorded.scenario.info().recording.as_ref()?.fallback_reason.as_ref()?;
+        Some(format!(
+            "the native back end does not fit this JVM: {reason}\nthe portable one was used, which sees less and costs more"
+        ))
+    }
+
     pub fn save(&self, path: &Path) -> Result<()> {
         let format = Format::of(path)?;
         Output::new(Some(path), &[])?.write(|out| self.recorded.scenario.write(format, out))
@@ -40,25 +57,29 @@ pub struct Missing {
     pub log: Option<EventLog>,
 }
 
-/// The JVMs in order of start, except that the one that printed the match is first.
+pub fn candidates(jvms: &[Jvm]) -> Vec<Candidate<'_>> {
+    jvms.iter().zip(1..).map(|(jvm, position)| Candidate::new(&jvm.recorded.scenario, position)).collect()
+}
+
+/// The JVMs in order of start.
 pub fn of(capture: Capture) -> (Vec<Jvm>, Vec<Missing>) {
     let (mut jvms, mut missing) = (Vec::new(), Vec::new());
-    if capture.logs.is_empty() {
-        let reason = match capture.status {
-            0 => format!("{NO_JVM}\n{AGENT_LOST}"),
-            status => format!(
-                "{NO_JVM}, and ended with status {status}\nsee that it runs without clinit; if it does, {AGENT_LOST}"
-            ),
-        };
-        missing.push(Missing { reason, log: None });
-    }
+    let reason = match (&capture.obstacle, capture.status) {
+        (Some(obstacle), _) => Some(obstacle.to_string()),
+        _ if !capture.logs.is_empty() => None,
+        (_, 0) => Some(format!("{NO_JVM}\n{AGENT_LOST}")),
+        (_, status) => Some(format!(
+            "{NO_JVM}, and ended with status {status}\nsee that it runs without clinit; if it does, {AGENT_LOST}; \
+             nor does a JVM start with it while it writes a class-data archive"
+        )),
+    };
+    missing.extend(reason.map(|reason| Missing { reason, log: None }));
     for log in capture.logs {
         match log.to_scenario() {
             Ok(recorded) => jvms.push(Jvm { log, recorded }),
             Err(error) => missing.push(Missing { reason: error.to_string(), log: Some(log) }),
         }
     }
-    jvms.sort_by_key(|jvm| (jvm.recorded.milestone.is_none(), jvm.recorded.milestone));
     (jvms, missing)
 }
 

@@ -36,9 +36,9 @@ pub struct Progress {
 }
 
 impl Progress {
-    pub fn new(runs: u64, echo: Echo) -> Self {
+    pub fn new(echo: Echo) -> Self {
         let style = ProgressStyle::with_template(TEMPLATE).expect("the template is valid");
-        let bar = ProgressBar::new(runs).with_style(style).with_finish(ProgressFinish::AndClear);
+        let bar = ProgressBar::new(0).with_style(style).with_finish(ProgressFinish::AndClear);
         Self {
             bar,
             echo,
@@ -48,19 +48,28 @@ impl Progress {
         }
     }
 
+    /// `runs` counts the warm-ups too.
+    pub fn expect(&self, runs: u64) {
+        self.bar.set_length(runs);
+    }
+
     /// No timer redraws the bar, so it takes no time from the run.
     pub fn begin(&self, label: &str) {
         locked(&self.withheld).clear();
         self.bar.set_message(label.to_owned());
     }
 
-    pub fn end(&self) {
+    /// Passes on what the run left unfinished.
+    pub fn flush(&self) {
         for stream in [Stream::Stdout, Stream::Stderr] {
             let rest = mem::take(&mut *locked(&self.unfinished[stream as usize]));
             if !rest.is_empty() {
                 self.show(stream, &rest);
             }
         }
+    }
+
+    pub fn advance(&self) {
         self.bar.inc(1);
     }
 

@@ -1,6 +1,6 @@
 //! The verdict of a comparison, in words.
 
-use clinit_analysis::diff::{ChangeKind, Diff, Metric, Threshold, Verdict};
+use clinit_analysis::diff::{ChangeKind, Diff, Judge, Metric, Threshold, Verdict};
 
 use super::DiffReport;
 use crate::text::{count, printable, time};
@@ -47,9 +47,9 @@ impl DiffReport<'_> {
         if parts.is_empty() { String::new() } else { format!(" by more than {}", parts.join(" and ")) }
     }
 
-    /// The times that pass a test, with their verb: `startup is`.
+    /// The judged times that pass a test, with their verb: `startup is`.
     fn subject(&self, test: impl Fn(&Metric) -> bool) -> Option<String> {
-        match self.metrics().map(|(name, metric)| test(metric).then_some(name)) {
+        match self.metrics().map(|(name, metric)| (metric.is_judged && test(metric)).then_some(name)) {
             [Some(one), Some(other)] => Some(format!("{one} and {other} are")),
             [one, other] => one.or(other).map(|name| format!("{name} is")),
         }
@@ -70,11 +70,19 @@ impl DiffReport<'_> {
     }
 
     fn doubt(&self) -> String {
+        if self.diff.machine.is_unfair {
+            return "the machine was busy for one side only; record both in turns, with --record".into();
+        }
         let runs = self.diff.runs_needed.unwrap_or(Diff::MOST_RUNS);
         if self.diff.startup.difference.interval().is_none() {
             return format!("one run does not show the noise; record {runs} of each with --runs");
         }
         let (subject, limit) = (self.judged().unwrap_or_default(), self.limit());
+        if let Some(subject) = self.subject(Metric::is_contradicted) {
+            return format!(
+                "{subject} worse only as timed, by the machine or by a change that slows everything; try more runs"
+            );
+        }
         let may_be_no_worse = |metric: &Metric| {
             metric.verdict == Verdict::Inconclusive
                 && metric.difference.interval().is_none_or(|(low, _)| low <= 0.0)
@@ -99,6 +107,11 @@ impl DiffReport<'_> {
                 true => format!("; {subject} quicker, by no more than that"),
                 false => format!("; {subject} surely quicker, probably by less than that"),
             });
-        format!("neither startup nor self time is worse{}{}", self.limit(), quicker.unwrap_or_default())
+        let subject = match self.diff.judge {
+            Judge::Startup => "startup is not",
+            Judge::SelfTime => "self time is not",
+            _ => "neither startup nor self time is",
+        };
+        format!("{subject} worse{}{}", self.limit(), quicker.unwrap_or_default())
     }
 }

@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use clinit_analysis::diff::{ClassChange, Metric, Trigger};
+use clinit_analysis::diff::{ClassChange, Jvm, Machine, Metric, Speed, Trigger};
 use clinit_stats::Difference;
 use serde::Serialize;
 
@@ -16,14 +16,55 @@ pub(crate) struct DiffJson<'a> {
     estimated: bool,
     base: &'a str,
     head: &'a str,
+    base_jvm: Option<JvmJson>,
+    head_jvm: Option<JvmJson>,
+    judge: &'static str,
     exact: bool,
+    sequential: bool,
     failed_on_new: bool,
     newly_failed_thread: Option<&'a str>,
     runs_needed: Option<usize>,
     startup: MetricJson<'a>,
     #[serde(rename = "self")]
     self_time: MetricJson<'a>,
+    machine: MachineJson,
+    notes: Vec<String>,
     classes: Vec<ClassJson<'a>>,
+    classes_after_startup: Vec<ClassJson<'a>>,
+}
+
+#[derive(Serialize)]
+pub(super) struct JvmJson {
+    main: String,
+    number: u32,
+    count: u32,
+}
+
+impl From<&Jvm> for JvmJson {
+    fn from(jvm: &Jvm) -> Self {
+        let (number, count) = jvm.of_several.map_or((1, 1), |(number, count)| (number.get(), count.get()));
+        Self { main: jvm.main.clone(), number, count }
+    }
+}
+
+#[derive(Serialize)]
+struct MachineJson {
+    in_turns: bool,
+    control_classes: usize,
+    all_classes_slower_by: Option<f64>,
+    base_busy_runs: usize,
+    head_busy_runs: usize,
+}
+
+fn machine(machine: &Machine) -> MachineJson {
+    let [base_busy_runs, head_busy_runs] = machine.busy.map(|busy| busy.map_or(0, |(_, runs)| runs));
+    MachineJson {
+        in_turns: machine.in_turns,
+        control_classes: if let Speed::Controlled(classes) = machine.speed { classes } else { 0 },
+        all_classes_slower_by: if let Speed::Shifted(share) = machine.speed { Some(share) } else { None },
+        base_busy_runs,
+        head_busy_runs,
+    }
 }
 
 #[derive(Serialize)]
@@ -41,6 +82,8 @@ struct MetricJson<'a> {
     #[serde(flatten)]
     delta: Delta,
     allowed_ns: i128,
+    judged: bool,
+    unadjusted: Option<Delta>,
     base_samples_ns: &'a [u128],
     head_samples_ns: &'a [u128],
 }
@@ -84,6 +127,8 @@ fn metric(metric: &Metric) -> MetricJson<'_> {
         verdict: metric.verdict.as_str(),
         delta: delta(&metric.difference),
         allowed_ns: whole(metric.allowed_ns),
+        judged: metric.is_judged,
+        unadjusted: metric.unadjusted.as_ref().map(delta),
         base_samples_ns: &metric.base_ns,
         head_samples_ns: &metric.head_ns,
     }
@@ -122,13 +167,20 @@ impl<'a> DiffReport<'a> {
             estimated: diff.is_estimated,
             base: self.names[0],
             head: self.names[1],
-            exact: diff.is_exact,
+            base_jvm: diff.jvms[0].as_ref().map(Into::into),
+            head_jvm: diff.jvms[1].as_ref().map(Into::into),
+            judge: diff.judge.as_str(),
+            exact: diff.is_exact && !diff.is_estimated,
+            sequential: diff.is_sequential,
             failed_on_new: diff.failed_on_new,
             newly_failed_thread: diff.newly_failed_thread.as_deref(),
             runs_needed: diff.runs_needed,
             startup: metric(&diff.startup),
             self_time: metric(&diff.self_time),
+            machine: machine(&diff.machine),
+            notes: self.notes(&str::to_owned),
             classes: diff.classes.iter().map(class).collect(),
+            classes_after_startup: diff.later_classes.iter().map(class).collect(),
         }
     }
 }

@@ -43,6 +43,7 @@ impl DiffReport<'_> {
                 writeln!(out, "\nAnd {} more.", thousands(self.diff.classes.len() - listed.len()))?;
             }
         }
+        self.notes(&markdown_text).iter().try_for_each(|note| writeln!(out, "\n{note}"))?;
         writeln!(out, "\nBase: {base} ({base_runs}). Head: {head} ({head_runs}).")
     }
 }

@@ -1,12 +1,17 @@
 //! The answer to `diff`. The table and the Markdown say the same things, which are worded here.
 
+mod halt;
 mod headline;
 mod json;
 mod markdown;
+mod notes;
 mod table;
 
-use clinit_analysis::diff::{ChangeKind, ClassChange, Diff, Metric, Trigger};
+use std::time::Duration;
 
+use clinit_analysis::diff::{ChangeKind, ClassChange, Diff, Difference, Metric, Trigger};
+
+pub use halt::HaltReport;
 pub(crate) use json::DiffJson;
 
 use crate::text::{Unit, count, thousands};
@@ -21,6 +26,8 @@ pub struct DiffReport<'a> {
     pub names: [&'a str; 2],
     /// How many classes the table and the Markdown list. Without it, fifteen.
     pub top: Option<usize>,
+    /// How long a sequential comparison was allowed to go on.
+    pub budget: Option<Duration>,
 }
 
 const METRIC_HEADINGS: [&str; 6] = ["base", "head", "change", "%", "95% interval", "<verdict"];
@@ -28,7 +35,7 @@ const METRIC_HEADINGS: [&str; 6] = ["base", "head", "change", "%", "95% interval
 impl<'a> DiffReport<'a> {
     /// The default view of a comparison.
     pub fn new(diff: &'a Diff, names: [&'a str; 2]) -> Self {
-        Self { diff, names, top: None }
+        Self { diff, names, top: None, budget: None }
     }
 
     fn metrics(&self) -> [(&'static str, &'a Metric); 2] {
@@ -45,31 +52,43 @@ impl<'a> DiffReport<'a> {
         [&self.diff.startup.base_ns, &self.diff.startup.head_ns].map(|runs| count(runs.len(), "run"))
     }
 
-    fn metric_rows(&self) -> [Vec<String>; 2] {
+    /// Each time, and under an adjusted one the same as it was timed.
+    fn metric_rows(&self) -> Vec<Vec<String>> {
+        let rows = self.metrics().into_iter().flat_map(|(name, metric)| {
+            let verdict = if metric.is_judged { metric.verdict.as_str() } else { "not judged" };
+            let unadjusted = metric.unadjusted.filter(|_| metric.is_judged);
+            let unadjusted = unadjusted.map(|plain| self.metric_row(format!("{name}, as timed"), &plain, ""));
+            [self.metric_row(name.into(), &metric.difference, verdict)].into_iter().chain(unadjusted)
+        });
+        rows.collect()
+    }
+
+    fn metric_row(&self, name: String, difference: &Difference, verdict: &str) -> Vec<String> {
         let unit = self.unit();
-        self.metrics().map(|(name, Metric { difference, verdict, .. })| {
-            let share = if difference.base() > 0.0 {
-                format!("{:+.1}", 100.0 * difference.delta() / difference.base())
-            } else {
-                "-".into()
-            };
-            let interval = match difference.interval() {
-                _ if self.diff.is_exact => "exact".into(),
-                Some((low, high)) => format!("{} to {}", unit.signed(low), unit.signed(high)),
-                None => "unknown".into(),
-            };
-            let [base, head] =
-                [difference.base(), difference.head()].map(|ns| unit.number(ns.round() as u128));
-            vec![
-                name.into(),
-                base,
-                head,
-                unit.signed(difference.delta()),
-                share,
-                interval,
-                verdict.as_str().into(),
-            ]
-        })
+        let share = match difference.base() > 0.0 {
+            true => format!("{:+.1}", 100.0 * difference.delta() / difference.base()),
+            false => "-".into(),
+        };
+        let interval = match difference.interval() {
+            _ if self.diff.is_exact => if self.diff.is_estimated { "estimate" } else { "exact" }.into(),
+            Some((low, high)) => format!("{} to {}", unit.signed(low), unit.signed(high)),
+            None => "unknown".into(),
+        };
+        let [base, head] = [difference.base(), difference.head()].map(|ns| unit.number(ns.round() as u128));
+        vec![name, base, head, unit.signed(difference.delta()), share, interval, verdict.into()]
+    }
+
+    /// What is said in place of an empty list of classes.
+    pub(crate) fn no_class_changed(&self) -> String {
+        let extent = match self.diff.startup.difference.interval() {
+            _ if self.diff.is_exact => "",
+            Some(_) => " beyond the noise",
+            None => " by 1 ms or more",
+        };
+        match self.diff.later_classes.is_empty() {
+            true => format!("No class changed{extent}"),
+            false => format!("Up to the milestone, no class differs{extent}"),
+        }
     }
 
     /// `3 classes changed`, and the count of each kind.

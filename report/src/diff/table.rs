@@ -16,7 +16,7 @@ const NAME_WIDTH: usize = 60;
 const CONTEXT: usize = 15;
 
 /// Both names, with long ones cut where they are alike.
-fn contrasted(names: [&str; 2]) -> [String; 2] {
+pub(super) fn contrasted(names: [&str; 2]) -> [String; 2] {
     let [base, head] = names.map(|name| printable(name).chars().collect::<Vec<_>>());
     let prefix = base.iter().zip(&head).take_while(|(a, b)| a == b).count();
     let ends = base[prefix..].iter().rev().zip(head[prefix..].iter().rev());
@@ -42,14 +42,17 @@ impl DiffReport<'_> {
         writeln!(out, "{style}{verdict}:{style:#} {reason}\n")?;
         let corner = format!("<{unit}");
         write_grid(out, &[&[corner.as_str()], &METRIC_HEADINGS[..]].concat(), self.metric_rows())?;
+        self.write_classes(out)?;
+        let notes = self.notes(&|text| printable(text).into());
+        notes.first().iter().try_for_each(|_| writeln!(out))?;
+        notes.iter().try_for_each(|note| writeln!(out, "{note}"))
+    }
 
+    fn write_classes(&self, out: &mut dyn Write) -> io::Result<()> {
         if self.diff.classes.is_empty() {
-            return writeln!(
-                out,
-                "\nNo class changed{}.",
-                if self.diff.is_exact { "" } else { " beyond the noise" }
-            );
+            return writeln!(out, "\n{}.", self.no_class_changed());
         }
+        let unit = self.unit().name;
         let ((changed, kinds), listed) = (self.class_counts(), self.listed());
         writeln!(out, "\n{BOLD}{changed}:{BOLD:#} {kinds} ({unit} of own work and load cost)")?;
         let rows = listed.iter().map(|class| {

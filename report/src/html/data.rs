@@ -22,6 +22,9 @@ pub(super) struct PageData<'a> {
     what_if: Option<WhatIfJson<'a>>,
     diff: Option<DiffJson<'a>>,
     diff_headline: Option<(String, String)>,
+    no_class_changed: Option<String>,
+    /// The title and the lines of each.
+    alarms: Vec<(String, Vec<String>)>,
     warnings: Vec<String>,
 }
 
@@ -103,7 +106,17 @@ impl<'a> Texts<'a> {
 impl<'a> HtmlReport<'a> {
     pub(super) fn data(&self) -> PageData<'a> {
         let comparison = self.run.comparison;
+        let halt = self.halt.map(|halt| {
+            let (verdict, reason) = halt.headline(&str::to_owned);
+            (format!("{verdict}: {reason}"), halt.lines(&str::to_owned))
+        });
+        let busy = self
+            .run
+            .busy_machine()
+            .map(|warning| ("A busy machine".into(), vec![format!("When it was recorded, {warning}.")]));
         PageData {
+            no_class_changed: self.diff.map(|diff| diff.no_class_changed()),
+            alarms: halt.into_iter().chain(busy).collect(),
             runs: self.before.iter().chain([&self.run]).map(run_data).collect(),
             advice: self.advice.map(|advice| advice.json()),
             changes: comparison

@@ -7,7 +7,7 @@ use std::io::{self, Write};
 use base64::{Engine, prelude::BASE64_STANDARD};
 use flate2::{Compression, write::GzEncoder};
 
-use crate::{AdviceReport, DiffReport, RunReport};
+use crate::{AdviceReport, DiffReport, HaltReport, RunReport};
 
 /// A page about a run, or about the runs before and after a change. They need their
 /// [timelines](clinit_runtime::Options::timeline).
@@ -20,6 +20,8 @@ pub struct HtmlReport<'a> {
     pub before: Option<RunReport<'a>>,
     /// The comparison that the two runs stand for.
     pub diff: Option<DiffReport<'a>>,
+    /// The comparison that the run has ended, by getting stuck.
+    pub halt: Option<HaltReport<'a>>,
     /// What to change.
     pub advice: Option<AdviceReport<'a>>,
 }
@@ -47,7 +49,7 @@ const LARGEST_PLAIN: usize = 256 << 10;
 impl<'a> HtmlReport<'a> {
     /// A page about one run.
     pub fn new(run: RunReport<'a>) -> Self {
-        Self { run, before: None, diff: None, advice: None }
+        Self { run, before: None, diff: None, halt: None, advice: None }
     }
 
     /// Writes the page.

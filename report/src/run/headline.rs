@@ -7,6 +7,7 @@ use clinit_runtime::{Blocker, Ending, Engine, Stuck, ThreadRun};
 use super::RunReport;
 use crate::{
     grid::{ALARM, BOLD, DIM},
+    provenance::jvm_of_several,
     text::{count, printable, shortened, time},
 };
 
@@ -37,6 +38,7 @@ impl RunReport<'_> {
         let info = scenario.info();
         let facts = [
             info.name.as_deref().map(|name| shortened(name, 60)),
+            info.jvm_of_several().map(jvm_of_several),
             Some(match info.origin {
                 clinit_runtime::Origin::Estimated => "estimated from bytecode, not measured".into(),
                 origin => origin.as_str().into(),
@@ -66,20 +68,26 @@ impl RunReport<'_> {
     }
 
     pub(crate) fn write_stuck(&self, out: &mut dyn Write, deadlock: &[Stuck]) -> io::Result<()> {
+        let show = |text: &str| printable(text).into_owned();
+        deadlock.iter().try_for_each(|stuck| writeln!(out, "  {}", self.stuck_line(stuck, &show)))
+    }
+
+    /// What a thread waits for, with the user's text passed through `show`.
+    pub(crate) fn stuck_line(&self, stuck: &Stuck, show: &dyn Fn(&str) -> String) -> String {
         let scenario = self.scenario;
-        for stuck in deadlock {
-            write!(out, "  {}", printable(scenario.thread_name(stuck.thread)))?;
-            if let Some(class) = stuck.within {
-                write!(out, ", initializing {},", printable(scenario.class_name(class)))?;
-            }
-            let name = printable(scenario.blocker_name(stuck.waits_for));
-            write!(out, " waits for the {} {name}", stuck.waits_for.kind())?;
-            match (stuck.waits_for, stuck.held_by) {
-                (Blocker::Thread(_), _) => writeln!(out, " to end")?,
-                (_, Some(holder)) => writeln!(out, ", held by {}", printable(scenario.thread_name(holder)))?,
-                (_, None) => writeln!(out, ", which nobody can signal")?,
-            }
-        }
-        Ok(())
+        let within =
+            stuck.within.map(|class| format!(", initializing {},", show(scenario.class_name(class))));
+        let holder = match (stuck.waits_for, stuck.held_by) {
+            (Blocker::Thread(_), _) => " to end".into(),
+            (_, Some(holder)) => format!(", held by {}", show(scenario.thread_name(holder))),
+            (_, None) => ", which nobody can signal".into(),
+        };
+        let (thread, name) =
+            (show(scenario.thread_name(stuck.thread)), show(scenario.blocker_name(stuck.waits_for)));
+        format!(
+            "{thread}{} waits for the {} {name}{holder}",
+            within.unwrap_or_default(),
+            stuck.waits_for.kind()
+        )
     }
 }

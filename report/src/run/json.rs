@@ -14,6 +14,7 @@ use super::{
 };
 use crate::{
     json::{Lazy, Percentiles, VERSION, write_json},
+    provenance::{CrowdingJson, recording_json},
     recordings::RecordingsJson,
 };
 
@@ -23,7 +24,9 @@ struct Report<'a, Classes> {
     name: Option<&'a str>,
     origin: &'static str,
     #[serde(skip_serializing_if = "Option::is_none")]
-    recording: Option<&'a Recording>,
+    recording: Option<Recording>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    machine: Option<CrowdingJson>,
     engine: &'static str,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     scheduled: bool,
@@ -177,7 +180,8 @@ impl<'a> RunReport<'a> {
             version: VERSION,
             name: info.name.as_deref(),
             origin: info.origin.as_str(),
-            recording: info.recording.as_ref(),
+            recording: recording_json(info),
+            machine: self.crowding().map(Into::into),
             engine: if self.engine == Engine::Threads { "threads" } else { "virtual" },
             scheduled: self.scheduled,
             cores: run.cores.map(Into::into),

@@ -2,11 +2,14 @@
 
 use std::{cmp::Reverse, fmt};
 
-use clinit_analysis::SideEffect;
-use clinit_runtime::{Blocker, Ending, Origin, Step, did_you_mean};
+use clinit_analysis::{Crowding, SideEffect};
+use clinit_runtime::{Blocker, Ending, Engine, Origin, Step, did_you_mean};
 
 use super::RunReport;
-use crate::text::{count, percent, printable, time};
+use crate::{
+    provenance::busy_machine,
+    text::{count, percent, printable, time},
+};
 
 /// Past this many, slow initializers are counted and not named.
 const MOST_SLOW_NAMED: usize = 50;
@@ -36,6 +39,9 @@ pub enum RunWarning<'a> {
     /// A failure that nothing caught ended a thread.
     #[non_exhaustive]
     ThreadFailed { thread: &'a str, at_ns: u64 },
+    /// Other processes held up this many of the recorded runs, typically so much.
+    #[non_exhaustive]
+    BusyMachine { typical: Crowding, busy: usize, runs: usize },
 }
 
 impl fmt::Display for RunWarning<'_> {
@@ -74,6 +80,7 @@ impl fmt::Display for RunWarning<'_> {
                 write!(f, "the change alters the program: {} {effect}", printable(class))
             }
             Self::StoppedFromOutside => f.write_str("the main thread never ended, so startup is just the time until the program was stopped; record a server with --until-output"),
+            Self::BusyMachine { typical, busy, runs } => f.write_str(&busy_machine(typical, busy, runs)),
             Self::ThreadFailed { thread, at_ns } => {
                 write!(f, "an uncaught failure ended the thread {} at {}", printable(thread), time(at_ns))
             }
@@ -110,7 +117,24 @@ impl<'a> RunReport<'a> {
             .chain(sleep)
             .chain(self.side_effect())
             .chain(self.stopped_from_outside())
+            .chain(self.busy_machine())
             .collect()
+    }
+
+    /// A warning if the machine was too busy for the recording, or for some of its folder.
+    #[doc(hidden)]
+    pub fn busy_machine(&self) -> Option<RunWarning<'a>> {
+        let (all, runs) = match self.recordings {
+            Some(recordings) => (recordings.crowding.clone(), recordings.startup_ns.len()),
+            None => (Vec::from_iter(self.crowding()), 1),
+        };
+        Crowding::busy_among(all).map(|(typical, busy)| RunWarning::BusyMachine { typical, busy, runs })
+    }
+
+    /// The waits belong to the recorded times, so any other way of running has none.
+    pub(crate) fn crowding(&self) -> Option<Crowding> {
+        let is_as_recorded = self.comparison.is_none() && !self.scheduled && self.engine == Engine::Virtual;
+        Crowding::of(self.scenario, self.run, self.critical_path.filter(|_| is_as_recorded)?)
     }
 
     /// A warning if a hundredth or more of the critical path is `sleep`.

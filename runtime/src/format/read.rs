@@ -189,9 +189,23 @@ impl<'de> Visitor<'de> for RecordingTable<'_> {
 
     fn visit_map<A: MapAccess<'de>>(self, mut table: A) -> Result<Recording, A::Error> {
         let (raised, mut recording) = (self.0, Recording::default());
+        let whole = |expected, most| Nullable(Number { expected, least: 0, most });
         let mut keys = Keys::new(
             "recording key",
-            &["command", "jvm", "backend", "unseen", "host_cores", "launch_ns"],
+            &[
+                "command",
+                "jvm",
+                "jvm_number",
+                "jvm_count",
+                "backend",
+                "fallback_reason",
+                "unseen",
+                "host_cores",
+                "launch_ns",
+                "started_ms",
+                "other_load_percent",
+                "core_waits",
+            ],
             raised,
         );
         while let Some(key) = keys.next(&mut table)? {
@@ -213,10 +227,23 @@ impl<'de> Visitor<'de> for RecordingTable<'_> {
                     table.next_value_seed(Nullable(Texts { expected: "a list of phrases", raised, read }))?;
                 }
                 "host_cores" => recording.host_cores = cores(&mut table)?,
+                "jvm_number" => recording.jvm_number = table.next_value()?,
+                "jvm_count" => recording.jvm_count = table.next_value()?,
+                "fallback_reason" => {
+                    recording.fallback_reason = table.next_value_seed(text(raised))?.map(Cow::into_owned)
+                }
+                "started_ms" => {
+                    recording.started_ms =
+                        table.next_value_seed(whole("a whole number of milliseconds", u64::MAX))?
+                }
+                "other_load_percent" => {
+                    recording.other_load_percent =
+                        table.next_value_seed(whole("a whole number from 0 to 100", 100))?
+                }
+                "core_waits" => recording.core_waits = table.next_value::<Option<_>>()?.unwrap_or_default(),
                 _ => {
-                    let number =
-                        Number { expected: "a whole number of nanoseconds", least: 0, most: u64::MAX };
-                    recording.launch_ns = table.next_value_seed(Nullable(number))?;
+                    recording.launch_ns =
+                        table.next_value_seed(whole("a whole number of nanoseconds", u64::MAX))?
                 }
             }
         }

@@ -10,7 +10,7 @@ use super::{
 use crate::{Mistake, mistake::quoted};
 
 /// With this many, the arithmetic of shared cores still fits 128 bits.
-const MOST_THREADS: usize = 100_000;
+pub(super) const MOST_THREADS: usize = 100_000;
 
 /// What classes and interfaces have in common. Start from the default, which has nothing.
 #[derive(Clone, Copy, Debug, Default)]

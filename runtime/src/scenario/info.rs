@@ -1,6 +1,6 @@
 //! What a scenario says about itself.
 
-use std::num::NonZeroU32;
+use std::{collections::BTreeMap, num::NonZeroU32};
 
 /// The top-level keys of a scenario.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -16,6 +16,14 @@ pub struct Info {
     pub origin: Origin,
     /// How it was recorded.
     pub recording: Option<Recording>,
+}
+
+impl Info {
+    /// Which of its command's JVMs was recorded and how many there were, if there were several.
+    pub fn jvm_of_several(&self) -> Option<(NonZeroU32, NonZeroU32)> {
+        let recording = self.recording.as_ref()?;
+        recording.jvm_number.zip(recording.jvm_count)
+    }
 }
 
 /// Where a scenario's times come from.
@@ -51,15 +59,24 @@ impl Origin {
 #[derive(Clone, Debug, Default, PartialEq, Eq, serde::Serialize)]
 #[non_exhaustive]
 pub struct Recording {
-    /// The program and its arguments.
+    /// The program and its arguments. The recorder masks their values, unless it is told not to.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub command: Vec<String>,
     /// The JVM's name and version.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub jvm: Option<String>,
+    /// Which of the command's JVMs it was, from 1 in order of start, if there were several.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub jvm_number: Option<NonZeroU32>,
+    /// How many there were, in that case.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub jvm_count: Option<NonZeroU32>,
     /// The recorder's back end.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub backend: Option<String>,
+    /// Why the native back end did not fit, if another took its place.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub fallback_reason: Option<String>,
     /// What the back end could not see, each as a phrase.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub unseen: Vec<String>,
@@ -69,4 +86,14 @@ pub struct Recording {
     /// From the start of the process to time zero.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub launch_ns: Option<u64>,
+    /// When the command was started, in milliseconds since 1970.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub started_ms: Option<u64>,
+    /// The share of the program's cores that other processes used while the command ran.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub other_load_percent: Option<u64>,
+    /// By thread, each time in startup that it was ready to run and had no core: the start and the length, in
+    /// nanoseconds. The steps count that time as `work` or `load`.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub core_waits: BTreeMap<String, Vec<[u64; 2]>>,
 }

@@ -77,6 +77,9 @@ impl Program {
 }
 
 impl Scenario {
+    /// The most threads that one can have.
+    pub const MOST_THREADS: usize = builder::MOST_THREADS;
+
     /// Its top-level keys.
     pub fn info(&self) -> &Info {
         &self.info

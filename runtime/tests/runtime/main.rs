@@ -3,6 +3,7 @@
 mod bad_input;
 mod brute_force;
 mod jvm_oracle;
+mod masking;
 mod properties;
 mod schedules;
 mod semantics;

@@ -51,6 +51,16 @@ pub fn read(bytes: &[u8]) -> Result<Contents<'_>, FormatError> {
     Ok(Contents { events, full: header[FULL_AT] != 0 })
 }
 
+/// Decodes only the first event.
+pub fn first(bytes: &[u8]) -> Option<Event<'_>> {
+    postcard::from_bytes(bytes.get(HEADER_SIZE..).filter(|_| bytes.starts_with(&MAGIC))?).ok()
+}
+
+/// Whether a file that starts with these bytes is an event file, of any release.
+pub fn is_one(start: &[u8]) -> bool {
+    start.starts_with(&MAGIC[..MAGIC.len() - 1])
+}
+
 /// Appends events to the zeroed bytes of a file, which may grow between calls.
 #[derive(Debug, Default)]
 pub struct Appender {
@@ -89,7 +99,13 @@ mod tests {
     use crate::events::Kind;
 
     fn request(at_ns: u64) -> Event<'static> {
-        Event { at_ns, thread: 7, slept_ns: 0, queued_ns: 0, kind: Kind::Request { class: 3, site: Some("A.b(A.java:1)") } }
+        Event {
+            at_ns,
+            thread: 7,
+            slept_ns: 0,
+            queued_ns: 0,
+            kind: Kind::Request { class: 3, site: Some("A.b(A.java:1)") },
+        }
     }
 
     #[test]

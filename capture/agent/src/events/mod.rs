@@ -156,8 +156,10 @@ pub struct Process<'a> {
     pub backend: &'a str,
     /// The JVM's name and version.
     pub jvm: &'a str,
-    /// The main class or jar, and its arguments.
-    pub command: &'a str,
+    /// Why the native back end did not fit, if another took its place.
+    pub fallback_reason: Option<&'a str>,
+    /// The main class or jar. It is empty if the JVM runs no program, as with `java -version`.
+    pub main: &'a str,
     /// Time zero on the system's monotonic clock.
     pub zero_ns: u64,
     /// From the start of the process to time zero, to the nearest scheduler tick.

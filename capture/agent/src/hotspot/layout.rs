@@ -3,9 +3,8 @@
 use std::borrow::Cow;
 
 use super::field;
-use super::libjvm::Libjvm;
-use super::vm_structs::VmStructs;
 use crate::events::ThreadKey;
+use crate::vm_structs::VmStructs;
 
 /// Offsets in bytes, named after structure and field, unless said otherwise.
 pub struct Layout {
@@ -47,8 +46,7 @@ pub struct Layout {
 }
 
 impl Layout {
-    pub fn read(libjvm: &Libjvm) -> Result<Self, String> {
-        let structs = VmStructs::read(libjvm)?;
+    pub fn read(structs: &VmStructs) -> Result<Self, String> {
         // The slots that `call_site` reads are not exported, but their neighbour is.
         if structs.constant("frame::interpreter_frame_last_sp_offset")? != -2 {
             return Err("its interpreter frames have an unknown layout".into());

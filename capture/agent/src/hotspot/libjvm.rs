@@ -1,9 +1,7 @@
-//! Finds functions and variables in the loaded libjvm.
+//! Finds functions in the loaded libjvm.
 
 use std::collections::HashMap;
-use std::ffi::{CStr, CString, c_void};
 use std::fs::File;
-use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 
 use memmap2::Mmap;
@@ -16,26 +14,12 @@ use crate::entry::library_at;
 pub struct Libjvm {
     path: PathBuf,
     base: usize,
-    handle: *mut c_void,
 }
 
 impl Libjvm {
     pub fn containing(address: usize) -> Result<Self, String> {
         let (path, base) = library_at(address).ok_or("its libjvm is not a shared library")?;
-        let name = CString::new(path.as_os_str().as_bytes()).map_err(|error| error.to_string())?;
-        // SAFETY: RTLD_NOLOAD only returns a handle to what is loaded already.
-        let handle = unsafe { libc::dlopen(name.as_ptr(), libc::RTLD_LAZY | libc::RTLD_NOLOAD) };
-        if handle.is_null() {
-            return Err(format!("{} is not loaded under that name", path.display()));
-        }
-        Ok(Self { path, base, handle })
-    }
-
-    /// The value of one of the exported 64-bit variables that describe HotSpot to debuggers.
-    pub fn exported_word(&self, name: &CStr) -> Result<usize, String> {
-        // SAFETY: the handle is open, and every `gHotSpotVM` variable is a pointer or a `uint64_t`.
-        let value = unsafe { libc::dlsym(self.handle, name.as_ptr()).cast::<usize>().as_ref() };
-        value.copied().ok_or_else(|| format!("it is not HotSpot: it exports no {}", name.to_string_lossy()))
+        Ok(Self { path, base })
     }
 
     /// The loaded code of those of the named functions that exist.

@@ -4,7 +4,6 @@ mod call_site;
 mod classes;
 mod layout;
 mod libjvm;
-mod vm_structs;
 mod wrappers;
 
 use std::ops::RangeInclusive;
@@ -19,6 +18,7 @@ use crate::detour::{self, Detour};
 use crate::events::ThreadKey;
 use crate::java_thread::JavaThread;
 use crate::jvmti::Jvmti;
+use crate::vm_structs::{VmStructs, field};
 
 /// The releases whose interpreter frames and function signatures are known.
 const RELEASES: RangeInclusive<u32> = 17..=25;
@@ -48,8 +48,8 @@ pub unsafe fn attach(vm: *mut JavaVM, jvmti: Jvmti) -> Result<(), String> {
         return Err(format!("it is JDK {release}, and the native back end knows JDK {oldest} to {newest}"));
     }
     // SAFETY: by the caller's promise. Any function of the JVM would do to find its library.
-    let libjvm = Libjvm::containing(unsafe { (**vm).v1_2.GetEnv } as usize)?;
-    let layout = Layout::read(&libjvm)?;
+    let address = unsafe { (**vm).v1_2.GetEnv } as usize;
+    let (libjvm, layout) = (Libjvm::containing(address)?, Layout::read(&VmStructs::of_library_at(address)?)?);
 
     let (hooks, optional) = (wrappers::hooks(), wrappers::hand_over_hooks());
     let wanted: Vec<_> = hooks
@@ -98,13 +98,4 @@ pub unsafe fn thread_key(thread: &JavaThread) -> Option<ThreadKey> {
     let (vm, native_thread) = (VM.get()?, thread.native_thread());
     // SAFETY: by the caller's promise.
     (native_thread != 0).then(|| unsafe { vm.layout.thread_key(native_thread) })
-}
-
-/// Reads a field of one of the JVM's structures.
-///
-/// # Safety
-/// A `T` lives at that offset of the structure.
-unsafe fn field<T: Copy>(structure: usize, offset: usize) -> T {
-    // SAFETY: by the caller's promise. Other threads write some of these fields.
-    unsafe { ((structure + offset) as *const T).read_volatile() }
 }

@@ -20,6 +20,7 @@ pub use self::initializers::in_initializer;
 use self::jni::Jni;
 use crate::jvmti::{Jvmti, Notification, capability};
 use crate::printing;
+use crate::vm_structs::VmStructs;
 
 pub const CAPABILITIES: u128 = capability::TAG_OBJECTS
     | capability::GET_SOURCE_FILE_NAME
@@ -35,7 +36,10 @@ struct Agent {
 }
 
 /// The notifications that it needs, beside those that every back end does.
-pub fn attach(jvmti: Jvmti, prints: bool) -> Result<Vec<(Notification, usize)>, String> {
+/// `in_libjvm` is the address of any function of the JVM.
+pub fn attach(jvmti: Jvmti, in_libjvm: usize, prints: bool) -> Result<Vec<(Notification, usize)>, String> {
+    let options = VmStructs::of_library_at(in_libjvm).and_then(|structs| structs.jvm_options());
+    refuse_aot_cache(&options.unwrap_or_default())?;
     AGENT.set(Agent { jvmti, prints }).map_err(|_| "the agent was loaded twice")?;
     Ok(vec![
         (Notification::NativeMethodBind, native_method_bind as *const () as usize),
@@ -43,6 +47,25 @@ pub fn attach(jvmti: Jvmti, prints: bool) -> Result<Vec<(Notification, usize)>, 
         (Notification::MonitorWait, threads::monitor_wait as *const () as usize),
         (Notification::MonitorWaited, threads::monitor_waited as *const () as usize),
     ])
+}
+
+/// An AOT cache holds classes as they were, so HotSpot neither reads one nor puts a class into one while an agent
+/// rewrites classes.
+fn refuse_aot_cache(options: &[String]) -> Result<(), String> {
+    let last = |name: &str| options.iter().rev().find_map(|option| option.strip_prefix(name));
+    let (harm, option) = match last("-XX:AOTMode=") {
+        Some("on") => ("would stop it from starting with -XX:AOTMode=on", "that option and -XX:AOTCache"),
+        Some("off") => return Ok(()),
+        Some("record") => ("would spoil the AOT cache that it is making", "-XX:AOTMode=record"),
+        _ if last("-XX:AOTCacheOutput=").is_some() => {
+            ("would spoil the AOT cache that it is making", "-XX:AOTCacheOutput")
+        }
+        _ => return Ok(()),
+    };
+    Err(format!(
+        "the portable back end rewrites classes, which {harm}\n\
+         record with --backend native, which keeps the cache, or leave out {option}"
+    ))
 }
 
 unsafe extern "C" fn native_method_bind(

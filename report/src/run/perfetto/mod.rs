@@ -77,10 +77,13 @@ impl RunReport<'_> {
     pub fn write_perfetto(&self, out: &mut dyn Write) -> io::Result<()> {
         let (Self { scenario, run, .. }, mut out) = (*self, Packets(out));
         let name = scenario.info().name.as_deref().unwrap_or("clinit");
+        let note = scenario.info().jvm_of_several().map(crate::provenance::jvm_of_several);
         let is_estimate = scenario.info().origin == clinit_runtime::Origin::Estimated;
         let process = ProcessDescriptor {
             pid: PID,
-            process_name: if is_estimate { format!("{name} (estimated)") } else { name.into() },
+            process_name: note
+                .or(is_estimate.then(|| "estimated".into()))
+                .map_or(name.into(), |note| format!("{name} ({note})")),
         };
         out.track(TrackDescriptor { uuid: PROCESS_TRACK, process: Some(process), thread: None })?;
         for (tid, thread) in (PID..).zip(&run.threads) {

@@ -1,11 +1,13 @@
 //! The tables in which HotSpot describes its own structures to debuggers (`vmStructs.cpp`).
 
+#![cfg_attr(not(native_backend), allow(dead_code))]
+
 use std::ffi::{CStr, CString, c_char};
+use std::os::unix::ffi::OsStrExt;
 
 use foldhash::HashMap;
 
-use super::field;
-use super::libjvm::Libjvm;
+use crate::entry::library_at;
 
 pub struct VmStructs {
     /// An offset, or for a static field its address, by type and field.
@@ -15,9 +17,20 @@ pub struct VmStructs {
 }
 
 impl VmStructs {
-    pub fn read(libjvm: &Libjvm) -> Result<Self, String> {
+    /// Reads them from the library that holds `address`.
+    pub fn of_library_at(address: usize) -> Result<Self, String> {
+        let (path, _) = library_at(address).ok_or("its libjvm is not a shared library")?;
+        let name = CString::new(path.as_os_str().as_bytes()).map_err(|error| error.to_string())?;
+        // SAFETY: RTLD_NOLOAD only returns a handle to what is loaded already.
+        let handle = unsafe { libc::dlopen(name.as_ptr(), libc::RTLD_LAZY | libc::RTLD_NOLOAD) };
+        if handle.is_null() {
+            return Err(format!("{} is not loaded under that name", path.display()));
+        }
         let word = |name: String| {
-            libjvm.exported_word(&CString::new(format!("gHotSpotVM{name}")).unwrap_or_default())
+            let symbol = CString::new(format!("gHotSpotVM{name}")).unwrap_or_default();
+            // SAFETY: the handle is open, and every `gHotSpotVM` variable is a pointer or a `uint64_t`.
+            let value = unsafe { libc::dlsym(handle, symbol.as_ptr()).cast::<usize>().as_ref() };
+            value.copied().ok_or_else(|| format!("it is not HotSpot: it exports no gHotSpotVM{name}"))
         };
         let column = |table: &str, column: &str| word(format!("{table}Entry{column}Offset"));
         // A table ends at the row whose name is null.
@@ -52,6 +65,19 @@ impl VmStructs {
         found.copied().ok_or_else(|| missing(&format!("{owner}::{name}")))
     }
 
+    /// The JVM's options, wherever they were given: the command line, a file or the environment.
+    pub fn jvm_options(&self) -> Result<Vec<String>, String> {
+        let (array, count) =
+            (self.field("Arguments", "_jvm_args_array")?, self.field("Arguments", "_num_jvm_args")?);
+        // SAFETY: these are the addresses of a `char**` and of its length, which are fixed before any agent loads.
+        unsafe {
+            let (array, count): (usize, i32) = (field(array, 0), field(count, 0));
+            let options =
+                (0..count.max(0) as usize).filter_map(|index| text(array, index * size_of::<usize>()));
+            Ok(options.map(|option| String::from_utf8_lossy(option).into_owned()).collect())
+        }
+    }
+
     pub fn size(&self, name: &str) -> Result<usize, String> {
         self.sizes.get(name.as_bytes()).copied().ok_or_else(|| missing(name))
     }
@@ -66,9 +92,18 @@ fn missing(name: &str) -> String {
 }
 
 unsafe fn text(row: usize, column: usize) -> Option<&'static [u8]> {
-    // SAFETY: the caller names a column of string literals.
+    // SAFETY: the caller names a column of strings that are never freed.
     unsafe {
         let pointer: *const c_char = field(row, column);
         (!pointer.is_null()).then(|| CStr::from_ptr(pointer).to_bytes())
     }
+}
+
+/// Reads a field of one of the JVM's structures.
+///
+/// # Safety
+/// A `T` lives at that offset of the structure.
+pub unsafe fn field<T: Copy>(structure: usize, offset: usize) -> T {
+    // SAFETY: by the caller's promise. Other threads write some of these fields.
+    unsafe { ((structure + offset) as *const T).read_volatile() }
 }

@@ -1,0 +1,124 @@
+//! What a reader needs beside the figures of a comparison: what was compared, and what was not looked at.
+
+use clinit_analysis::diff::{Diff, Jvm, Speed, Verdict};
+
+use super::DiffReport;
+use crate::{
+    provenance::{busy_machine, jvm_of_several},
+    text::{count, thousands},
+};
+
+const SIDES: [&str; 2] = ["base", "head"];
+const LATER_CLASSES_NAMED: usize = 3;
+
+/// Makes the user's text safe for a format.
+pub(crate) type Show<'a> = &'a dyn Fn(&str) -> String;
+
+impl DiffReport<'_> {
+    /// Whole sentences.
+    pub(crate) fn notes(&self, show: Show<'_>) -> Vec<String> {
+        let notes =
+            [self.jvms(show), self.adjustment(), self.unjudged(), self.later_classes(show), self.stop()];
+        notes.into_iter().flatten().chain(self.busy_machine()).collect()
+    }
+
+    fn jvms(&self, show: Show<'_>) -> Option<String> {
+        let describe = |jvm: &Option<Jvm>| match jvm {
+            Some(Jvm { main, of_several: Some(place), .. }) => {
+                format!("{}, {},", show(main), jvm_of_several(*place))
+            }
+            Some(only) => format!("{}, the only JVM,", show(&only.main)),
+            None => "the scenario".into(),
+        };
+        let [base, head] = self.diff.jvms.each_ref().map(describe);
+        let has_several = self.diff.jvms.iter().flatten().any(|jvm| jvm.of_several.is_some());
+        let sides = if base == head {
+            format!("{base} of each side")
+        } else {
+            format!("{base} of the base and {head} of the head")
+        };
+        has_several.then(|| format!("Only {sides} is compared; --jvm picks another."))
+    }
+
+    fn adjustment(&self) -> Option<String> {
+        let machine = &self.diff.machine;
+        let is_adjusted =
+            self.metrics().iter().any(|(_, metric)| metric.is_judged && metric.unadjusted.is_some());
+        let waiting =
+            if is_adjusted { "Only waiting for a core is evened out" } else { "The times are as timed" };
+        let drift = if machine.in_turns {
+            ""
+        } else {
+            " The sides were not recorded in turns, so the machine may be the cause."
+        };
+        match machine.speed {
+            Speed::Controlled(classes) if is_adjusted => Some(format!(
+                "Adjusted for the machine's speed, as {} show it{}. A change that slows all classes alike shows only as timed.",
+                count(classes, "unchanged class"),
+                if machine.evens_out_waiting { ", and for waiting for a core" } else { "" }
+            )),
+            Speed::Shifted(share) => {
+                let way = if share > 0.0 { "slower" } else { "faster" };
+                Some(format!(
+                    "All classes alike are {:.0}% {way} in the head.{drift} {waiting}.",
+                    100.0 * share.abs()
+                ))
+            }
+            Speed::ManyChanged => Some(format!(
+                "Too many classes changed for the rest to show the machine's speed.{drift} {waiting}."
+            )),
+            _ => is_adjusted.then(|| format!("{waiting}.")),
+        }
+    }
+
+    fn unjudged(&self) -> Option<String> {
+        let (name, _) = self
+            .metrics()
+            .into_iter()
+            .find(|(_, metric)| !metric.is_judged && metric.verdict == Verdict::Regressed)?;
+        Some(format!("The growth of {name} is over the limit; --judge both would fail on it."))
+    }
+
+    fn later_classes(&self, show: Show<'_>) -> Option<String> {
+        let (later, unit) = (&self.diff.later_classes, self.unit());
+        let named = later.iter().take(LATER_CLASSES_NAMED).map(|class| {
+            format!(
+                "{} ({}, {} {})",
+                show(&class.name),
+                class.kind.as_str(),
+                unit.signed(class.cost.delta()),
+                unit.name
+            )
+        });
+        let more = later.len().checked_sub(LATER_CLASSES_NAMED).filter(|&more| more > 0);
+        let list: Vec<_> = named.chain(more.map(|more| format!("and {} more", thousands(more)))).collect();
+        (!later.is_empty()).then(|| {
+            format!(
+                "After the milestone, where nothing is judged, {} changed: {}.",
+                count(later.len(), "class"),
+                list.join(", ")
+            )
+        })
+    }
+
+    fn stop(&self) -> Option<String> {
+        let (budget, runs) = (self.budget?, self.diff.startup.base_ns.len());
+        let reason = match Diff::LOOKS.last() {
+            _ if self.diff.is_settled() => "at this verdict".into(),
+            Some(&most) if runs >= most => "the most without --runs".into(),
+            _ => format!("when the --budget of {} s was spent", budget.as_secs_f64()),
+        };
+        Some(format!(
+            "Stopped after {} of each, {reason}. The intervals allow for stopping early.",
+            count(runs, "run")
+        ))
+    }
+
+    fn busy_machine(&self) -> impl Iterator<Item = String> {
+        let runs = [&self.diff.startup.base_ns, &self.diff.startup.head_ns].map(Vec::len);
+        let sides = SIDES.into_iter().zip(self.diff.machine.busy).zip(runs);
+        sides.filter_map(|((side, busy), runs)| {
+            busy.map(|(typical, busy)| format!("For the {side}, {}.", busy_machine(typical, busy, runs)))
+        })
+    }
+}
