@@ -7,6 +7,8 @@ pub type Sides = [Vec<f64>; 2];
 
 /// Always taking the narrower of two intervals would make both too narrow, so pairing has to win clearly.
 const CLEARLY_NARROWER: f64 = 0.75;
+/// Fewer pairs often agree by luck.
+const FEWEST_PAIRS: usize = 5;
 
 /// How two series were made.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -47,7 +49,7 @@ impl Experiment {
     }
 
     fn within_pairs(self, [base, head]: &Sides) -> Option<Vec<f64>> {
-        (self.in_turns && base.len() == head.len())
+        (self.in_turns && base.len() == head.len() && base.len() >= FEWEST_PAIRS)
             .then(|| base.iter().zip(head).map(|(base, head)| head - base).collect())
     }
 

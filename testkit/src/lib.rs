@@ -6,6 +6,7 @@ mod android;
 mod doctests;
 pub mod generate;
 pub mod hotspot;
+mod packages;
 mod sketch;
 
 use std::{
@@ -15,7 +16,8 @@ use std::{
     process::Command,
 };
 
-pub use android::{api_demos_apk, espresso_apk, npm_file, smali};
+pub use android::{api_demos_apk, espresso_apk, smali};
+pub use packages::{npm_file, wheel_file};
 pub use sketch::sketch;
 
 /// An installed JDK.

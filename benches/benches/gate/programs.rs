@@ -1,0 +1,82 @@
+//! The real programs that the gate is tried on. Neither was used to choose its method or its constants.
+
+use std::{
+    fs,
+    path::{Path, PathBuf},
+    process::Command,
+};
+
+use clinit_benches::workspace;
+use clinit_testkit::{Jdk, skip, stdout_of, wheel_file};
+use tempfile::TempDir;
+
+/// Debian's `tomcat10-common`.
+const TOMCAT: &str = "/usr/share/tomcat10";
+
+pub struct Program {
+    pub name: &'static str,
+    /// What a server prints when it is ready.
+    pub ready: Option<&'static str>,
+    folder: TempDir,
+    java: PathBuf,
+    /// From the class path on.
+    words: String,
+}
+
+impl Program {
+    pub fn openapi(jdk: &Jdk) -> Option<Self> {
+        let jar = wheel_file("openapi-generator-cli==7.14.0", "openapi_generator_cli/openapi-generator.jar")?;
+        let words = format!(
+            ".:{} Launcher org.openapitools.codegen.OpenAPIGenerator validate -i api.yaml",
+            jar.display()
+        );
+        Some(Self::build("openapi-generator", None, jdk, words, ["api.yaml"; 2]))
+    }
+
+    pub fn tomcat(jdk: &Jdk) -> Option<Self> {
+        if !Path::new(TOMCAT).exists() {
+            skip(TOMCAT);
+            return None;
+        }
+        // As its usual catalina.properties does, it leaves its own jars out of the search for tag libraries.
+        let words = format!(
+            ".:{TOMCAT}/bin/bootstrap.jar:{TOMCAT}/bin/tomcat-juli.jar -Dcatalina.home={TOMCAT} -Dcatalina.base=. \
+             -Dtomcat.util.scan.StandardJarScanFilter.jarsToSkip=*.jar Launcher org.apache.catalina.startup.Bootstrap startd"
+        );
+        let program =
+            Self::build("Tomcat", Some("Server startup in"), jdk, words, ["server.xml", "conf/server.xml"]);
+        fs::create_dir_all(program.folder.path().join("webapps/ROOT")).expect("a writable folder");
+        Some(program)
+    }
+
+    fn build(
+        name: &'static str,
+        ready: Option<&'static str>,
+        jdk: &Jdk,
+        words: String,
+        [file, place]: [&str; 2],
+    ) -> Self {
+        let (sources, folder) =
+            (workspace().join("benches/programs/gate"), TempDir::new().expect("a temporary folder"));
+        stdout_of(
+            Command::new(jdk.tool("javac"))
+                .arg("-d")
+                .arg(folder.path())
+                .args(["Launcher.java", "Tables.java"])
+                .current_dir(&sources),
+        );
+        let place = folder.path().join(place);
+        (fs::create_dir_all(place.with_file_name("")).and_then(|()| fs::copy(sources.join(file), place)))
+            .expect("a writable folder");
+        Self { name, ready, folder, java: jdk.tool("java"), words }
+    }
+
+    pub fn folder(&self) -> &Path {
+        self.folder.path()
+    }
+
+    /// The command, with this much time added to one initializer. With `halt`, a server ends once it is ready.
+    pub fn line(&self, added_ns: u64, halt: bool) -> String {
+        format!("{} -Dadded.ns={added_ns} -Dhalt={halt} -cp {}", self.java.display(), self.words)
+    }
+}
