@@ -8,7 +8,7 @@ use clinit_runtime::{Info, Origin, Recording, Scenario};
 
 use crate::{
     Error,
-    convert::{self, Printed},
+    convert::{self, Converted, Printed},
     sighting::Sighting,
     supers,
 };
@@ -169,7 +169,7 @@ impl EventLog {
         recording.launch_ns =
             spawned.map(|(_, at_ns)| process.zero_ns.saturating_sub(at_ns)).or(process.launch_ns);
         let main = if process.main.is_empty() { Recorded::NO_PROGRAM } else { process.main };
-        let (mut info, always_unseen) = (Info::default(), recording.unseen.len());
+        let mut info = Info::default();
         (info.name, info.origin, info.recording) = (Some(main.into()), Origin::Recorded, Some(recording));
 
         let events = &events[..exit.map_or(events.len(), |exit| exit + 1)];
@@ -177,12 +177,9 @@ impl EventLog {
             let read_ns = sighting.read_ns.checked_sub(process.zero_ns)?;
             Some(Printed { read_ns, event_ns: sighting.print_among(events, read_ns) })
         });
-        let (scenario, milestone) = convert::scenario(events, killed_at_ns, printed, info)?;
-        let left_out = scenario
-            .info()
-            .recording
-            .as_ref()
-            .and_then(|recording| recording.unseen.get(always_unseen).cloned());
+        let Converted { scenario, milestone, left_out, is_cut } =
+            convert::scenario(events, killed_at_ns, printed, info)?;
+        let conclusion = if is_cut { Conclusion::OutOfSpace } else { conclusion };
         Ok(Recorded { scenario, main: main.into(), conclusion, milestone, left_out })
     }
 }

@@ -75,7 +75,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     of_run.unexplained_sleep().iter().for_each(console::warning);
     busy.iter().for_each(console::warning);
     Ok(match deadlock {
-        Some(waits) => status::finding(&output, format_args!("the run deadlocks: {waits}")),
+        Some(waits) => status::deadlock(&output, format_args!("the run deadlocks: {waits}")),
         None => status::finding_if(input.folder_deadlocks()),
     })
 }

@@ -9,7 +9,7 @@ use std::{
 
 use anyhow::{Context, Result, bail, ensure};
 use clinit_analysis::{CriticalPath, Crowding, Saving, TypicalTimes};
-use clinit_capture::Trace;
+use clinit_capture::{Recorded, Trace};
 use clinit_report::{Recordings, RunReport};
 use clinit_runtime::{Engine, Format, Mistake, Options, Run, Scenario, Series};
 
@@ -40,19 +40,25 @@ impl RunFlags {
     }
 
     /// The file or folder of the JVM to take. That is `path`, unless a side file of its recording fits `--jvm`, or it
-    /// is a series whose recorder made no choice.
+    /// is a series or a probe whose recorder made no choice.
     pub fn locate(&self, path: &Path) -> Result<PathBuf> {
         let others = side_files::existing(path);
-        if is_stdin(path) || (self.jvm.is_none() && (others.is_empty() || !path.is_dir())) {
+        if is_stdin(path) || (self.jvm.is_none() && others.is_empty()) {
             return Ok(path.into());
         }
         let first_run = |place: &Path| Input::from_file(&files(place)?[0]).map(|input| input.scenario);
         let own = first_run(path)?;
-        if self.jvm.is_none() && own.info().jvm_of_several().is_some() {
+        let is_probe = own.info().name.as_deref() == Some(Recorded::NO_PROGRAM);
+        if self.jvm.is_none() && (own.info().jvm_of_several().is_some() || !(path.is_dir() || is_probe)) {
             return Ok(path.into());
         }
-        let started =
-            |scenario: &Scenario| scenario.info().recording.as_ref().map(|recording| recording.started_ms);
+        let started = |scenario: &Scenario| {
+            scenario
+                .info()
+                .recording
+                .as_ref()
+                .map(|recording| (recording.started_ms, recording.command.clone()))
+        };
         let others =
             others.into_iter().filter_map(|(number, place)| Some((number, first_run(&place).ok()?, place)));
         let mut places: Vec<_> = others.filter(|(_, other, _)| started(other) == started(&own)).collect();

@@ -29,3 +29,11 @@ fn explained(status: u8, output: &Output, verdict: impl Display) -> ExitCode {
     }
     status.into()
 }
+
+/// A deadlock that is the whole report, where another was asked for. It is said even beside the report.
+pub fn deadlock(output: &Output, message: impl Display) -> ExitCode {
+    if matches!(output, Output::Stdout) {
+        console::error(&message);
+    }
+    finding(output, message)
+}

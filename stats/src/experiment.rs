@@ -29,13 +29,12 @@ impl Experiment {
         self.sharper(Difference::between(base, head), paired)
     }
 
-    /// The difference under the mean of the conditions, such as a machine's speed. The change itself must have no
+    /// The difference under the trimmed mean of the conditions, such as a machine's speed. The change itself must have no
     /// effect on them. `None` if there are too few measurements to tell how much each condition matters.
     pub fn adjusted(self, sides: &Sides, conditions: &[Sides]) -> Option<Difference> {
         let fit = |side: usize| {
             let centred = conditions.iter().map(|condition| {
-                let mean = condition.iter().flatten().sum::<f64>()
-                    / (condition[0].len() + condition[1].len()) as f64;
+                let mean = Sample::measured(condition.iter().flatten().copied()).centre();
                 condition[side].iter().map(|figure| figure - mean).collect()
             });
             regression::intercept(&sides[side], &centred.collect::<Vec<_>>())

@@ -67,6 +67,8 @@ pub(super) struct Cost {
     pub load: Spent,
     /// The time on a core, in no initializer, from this class up to the next. It is nobody's cost, but shows the speed.
     pub following_ns: u64,
+    /// How much of all three is on the critical path.
+    pub on_path: Spent,
     pub source: Option<Box<str>>,
     /// `None` if it was only loaded, or only has generated classes.
     pub trigger: Option<Trigger>,
@@ -91,7 +93,7 @@ impl RunCosts {
         })?;
         crate::require_timeline(run)?;
         let (path, waits) = (CriticalPath::of(run), CoreWaits::of(scenario, run));
-        let [classes, later] = by_class(scenario, run, &waits, startup.at_ns);
+        let [classes, later] = by_class(scenario, run, &path, &waits, startup.at_ns);
         let failed = run.threads.iter().filter(|thread| thread.ending == Ending::Failed);
         let (info, recording) = (scenario.info(), scenario.info().recording.as_ref());
         Ok(Self {
@@ -110,13 +112,26 @@ impl RunCosts {
         })
     }
 
+    /// Of the critical path.
+    pub(super) fn on_core_ns(&self) -> u64 {
+        self.startup_ns
+            .saturating_sub(self.sleep_ns)
+            .saturating_sub(self.crowding.map_or(0, |crowding| crowding.waited_ns))
+    }
+
     pub(super) fn has_noise(&self) -> bool {
         !matches!(self.origin, Origin::Written | Origin::Estimated)
     }
 }
 
 /// The costs up to the milestone, and after it.
-fn by_class(scenario: &Scenario, run: &Run, waits: &CoreWaits, milestone_ns: u64) -> [Costs; 2] {
+fn by_class(
+    scenario: &Scenario,
+    run: &Run,
+    path: &CriticalPath,
+    waits: &CoreWaits,
+    milestone_ns: u64,
+) -> [Costs; 2] {
     let mut phases: [HashMap<&str, Cost>; 2] = Default::default();
     for (claim, claimed) in run.claims() {
         let phase = &mut phases[usize::from(run.startup_timing(claim).is_none())];
@@ -142,6 +157,12 @@ fn by_class(scenario: &Scenario, run: &Run, waits: &CoreWaits, milestone_ns: u64
                 spent.on_core_ns += on_core_ns;
                 spent.queued_ns += queued_ns;
             };
+            // The path leaves a thread only at a wake or a start, so nearly every piece is on it or off it whole.
+            if !matches!(doing, Doing::Sleep)
+                && path.overlap_ns(thread, start_ns, end_ns) > (end_ns - start_ns) / 2
+            {
+                add_to(&mut cost.on_path);
+            }
             match doing {
                 Doing::Work => add_to(&mut cost.work),
                 Doing::Load => add_to(&mut cost.load),

@@ -3,7 +3,7 @@
 use clinit_runtime::Origin;
 use clinit_stats::Difference;
 
-use super::{Diff, RunCosts, machine::Comparer};
+use super::{Diff, RunCosts, Side, machine::Comparer};
 
 /// How much worse a time may get.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -59,6 +59,9 @@ pub struct Gate {
 
 /// Self time may be a few milliseconds in all, and loading one small class would be over a bare share of that.
 const USUAL_THRESHOLD: Threshold = Threshold::ShareWithFloor(0.05, 2_000_000);
+/// Times that are over the limit before the speed is adjusted spoil a pass, if chance would put them so far off less often
+/// than this. Half of that is the most that a program loses against itself.
+const SUSPICION: f64 = 0.1;
 /// The advice when the noise is unknown.
 const USUAL_RUNS: usize = 10;
 
@@ -163,28 +166,34 @@ impl Metric {
         let sharpest = comparer.at_one_speed(&figures).filter(is_sharper).or(evened).unwrap_or(plain);
 
         // A change that slows everything looks like a slow machine, so the less adjusted figures can overrule a pass.
-        let mut blunter = evened.into_iter().chain([plain]);
-        let failing =
-            [sharpest].into_iter().chain(blunter.clone()).find(|one| judged(one) == Verdict::Regressed);
-        let is_suspect = blunter.any(|blunt| {
-            blunt.interval().is_some_and(|(low, _)| low > 0.0)
-                && blunt.delta() > threshold.allowed_ns(blunt.base())
-        });
+        let blunter = evened.unwrap_or(plain);
+        let failing = [sharpest, blunter, plain].into_iter().find(|one| judged(one) == Verdict::Regressed);
+        let is_suspect =
+            blunter.delta() > threshold.allowed_ns(blunter.base()) && blunter.p_value() < Some(SUSPICION);
         let difference = failing.unwrap_or(sharpest);
-        let is_open = comparer.machine.is_unfair || (is_suspect && failing.is_none());
+        let verdict = match (comparer.machine.handicapped, judged(&difference)) {
+            (Some(Side::Head), Verdict::Regressed) => match judged(&comparer.on_equal_terms(&figures)) {
+                Verdict::Regressed => Verdict::Regressed,
+                _ => Verdict::Inconclusive,
+            },
+            (_, Verdict::Regressed) => Verdict::Regressed,
+            (Some(Side::Base), _) => Verdict::Inconclusive,
+            _ if is_suspect => Verdict::Inconclusive,
+            (_, verdict) => verdict,
+        };
         let [base_ns, head_ns] = comparer.runs.map(|runs| runs.iter().map(time).collect());
         Self {
             difference,
             unadjusted: (difference != plain).then_some(plain),
             allowed_ns: threshold.allowed_ns(difference.base()),
-            verdict: if is_open { Verdict::Inconclusive } else { judged(&difference) },
+            verdict,
             is_judged,
             base_ns,
             head_ns,
         }
     }
 
-    /// Whether it would pass, but for less adjusted times that are surely worse.
+    /// Whether it would pass, but for less adjusted times that are likely worse.
     pub fn is_contradicted(&self) -> bool {
         self.verdict == Verdict::Inconclusive && Verdict::of(&self.difference, self.allowed_ns) < self.verdict
     }

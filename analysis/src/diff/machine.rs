@@ -1,11 +1,13 @@
 //! What the machine did to each run, so that a comparison can take it out.
 
-use clinit_stats::{Difference, Experiment, Sample, Sides};
+use std::collections::BTreeSet;
+
+use clinit_stats::{Difference, Experiment, Sample, Sides, median};
 
 use super::{
     RunCosts,
     controls::{self, NoControls},
-    costs::Spent,
+    costs::{Cost, Spent},
 };
 use crate::Crowding;
 
@@ -13,6 +15,8 @@ use crate::Crowding;
 const FEWEST_RUNS: usize = 5;
 /// A difference between the sides that chance gives less often than this is the change's doing, and stays in.
 const SHIFT_RISK: f64 = 0.005;
+/// A smaller change in a class does not move the share of waiting.
+const SMALLEST_CHANGE_NS: u64 = 100_000;
 
 /// What the classes that did not change say of the machine's speed.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -28,6 +32,15 @@ pub enum Speed {
     ManyChanged,
 }
 
+/// One of the two things that are compared.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Side {
+    /// Before the change.
+    Base,
+    /// After it.
+    Head,
+}
+
 /// The conditions of a comparison's runs.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
@@ -40,8 +53,8 @@ pub struct Machine {
     pub evens_out_waiting: bool,
     /// For the base and the head: a run that the machine was too busy for, and how many such there were.
     pub busy: [Option<(Crowding, usize)>; 2],
-    /// Whether the sides were recorded at different times, and the machine was busy for most runs of only one.
-    pub is_unfair: bool,
+    /// If the sides were recorded at different times, and the machine was busy for most runs of only one: that one.
+    pub handicapped: Option<Side>,
 }
 
 /// Compares figures of the runs.
@@ -49,7 +62,8 @@ pub(super) struct Comparer<'a> {
     pub runs: [&'a [RunCosts]; 2],
     pub machine: Machine,
     experiment: Experiment,
-    slowness: Option<Sides>,
+    /// How long the controls took in each run, even if the sides differ in that.
+    controls: Option<Sides>,
     /// For each run, its time waiting for a core against its time on one.
     queueing: Option<Sides>,
     /// Their mean.
@@ -65,15 +79,17 @@ impl<'a> Comparer<'a> {
         let shift = |figures: &Sides| {
             Some(experiment.plain(figures)).filter(|shift| shift.p_value() < Some(SHIFT_RISK))
         };
-        let (speed, slowness) = match is_enough.then(|| controls::speeds(base, head, experiment)) {
+        let (speed, controls) = match is_enough.then(|| controls::speeds(base, head, experiment)) {
             None | Some(Err(NoControls::TooFew)) => (Speed::Unknown, None),
             Some(Err(NoControls::ManyChanged)) => (Speed::ManyChanged, None),
             Some(Ok(speeds)) => match shift(&speeds.slowness) {
-                Some(shift) => (Speed::Shifted(shift.delta() / shift.base()), None),
+                Some(shift) => (Speed::Shifted(shift.delta() / shift.base()), Some(speeds.slowness)),
                 None => (Speed::Controlled(speeds.classes), Some(speeds.slowness)),
             },
         };
-        let [before, after] = runs.map(|side| side.iter().map(queueing).collect::<Option<Vec<_>>>());
+        let changed = if is_enough { much_changed(runs) } else { Vec::new() };
+        let [before, after] =
+            runs.map(|side| side.iter().map(|run| queueing(run, &changed)).collect::<Option<Vec<_>>>());
         let queueing =
             before.zip(after).map(Sides::from).filter(|figures| is_enough && shift(figures).is_none());
         let usual_queueing =
@@ -86,10 +102,14 @@ impl<'a> Comparer<'a> {
             speed,
             evens_out_waiting: queueing.is_some(),
             busy,
-            is_unfair: !experiment.in_turns && is_mostly_busy(0) != is_mostly_busy(1),
+            handicapped: match [0, 1].map(|side| !experiment.in_turns && is_mostly_busy(side)) {
+                [true, false] => Some(Side::Base),
+                [false, true] => Some(Side::Head),
+                _ => None,
+            },
         };
         experiment.looks = looks;
-        Self { runs, machine, experiment, slowness, queueing, usual_queueing }
+        Self { runs, machine, experiment, controls, queueing, usual_queueing }
     }
 
     /// Whether both sides are single scenarios with no noise.
@@ -126,7 +146,7 @@ impl<'a> Comparer<'a> {
                     .collect()
             })
         });
-        let conditions: Vec<_> = [self.slowness.clone()?].into_iter().chain(waiting).collect();
+        let conditions: Vec<_> = [self.speed_of_machine()?.clone()].into_iter().chain(waiting).collect();
         self.experiment.adjusted(figures, &conditions)
     }
 
@@ -153,8 +173,23 @@ impl<'a> Comparer<'a> {
         })
     }
 
+    /// With no waiting for a core, and with any difference in speed put down to the machine.
+    pub fn on_equal_terms(&self, figures: &Sides) -> Difference {
+        let scaled = |side: usize, run: usize| {
+            let costs = &self.runs[side][run];
+            let slowness = self.controls.as_ref().map_or(1.0, |controls| controls[side][run]);
+            let startup_ns = costs.sleep_ns as f64 + costs.on_core_ns() as f64 / slowness;
+            figures[side][run] * startup_ns / costs.startup_ns.max(1) as f64
+        };
+        self.plain(&[0, 1].map(|side| (0..self.runs[side].len()).map(|run| scaled(side, run)).collect()))
+    }
+
+    fn speed_of_machine(&self) -> Option<&Sides> {
+        self.controls.as_ref().filter(|_| matches!(self.machine.speed, Speed::Controlled(_)))
+    }
+
     fn slowness(&self, side: usize, run: usize) -> f64 {
-        self.slowness.as_ref().map_or(1.0, |slowness| slowness[side][run])
+        self.speed_of_machine().map_or(1.0, |slowness| slowness[side][run])
     }
 }
 
@@ -162,12 +197,27 @@ fn is_noiseless(side: &[RunCosts]) -> bool {
     matches!(side, [only] if !only.has_noise())
 }
 
-fn queueing(run: &RunCosts) -> Option<f64> {
-    let waited_ns = run.crowding?.waited_ns;
-    Some(
-        waited_ns as f64
-            / run.startup_ns.saturating_sub(run.sleep_ns).saturating_sub(waited_ns).max(1) as f64,
-    )
+/// The classes whose time on the critical path has doubled or halved.
+fn much_changed(runs: [&[RunCosts]; 2]) -> Vec<&String> {
+    let names: BTreeSet<_> = runs.iter().flat_map(|side| side[0].classes.keys()).collect();
+    let has_changed = |name: &&String| {
+        let [base, head] = runs.map(|side| {
+            median(side.iter().map(|run| run.classes.get(*name).map_or(0, |cost| cost.on_path.on_core_ns)))
+                .unwrap_or(0)
+        });
+        base.abs_diff(head) > base.min(head).max(SMALLEST_CHANGE_NS)
+    };
+    names.into_iter().filter(has_changed).collect()
+}
+
+/// New work may wait more or less than the rest does, which is its own doing. So the `changed` classes are left out.
+fn queueing(run: &RunCosts, changed: &[&String]) -> Option<f64> {
+    let (mut waited_ns, mut on_core_ns) = (run.crowding?.waited_ns, run.on_core_ns());
+    for Cost { on_path, .. } in changed.iter().filter_map(|&name| run.classes.get(name)) {
+        waited_ns = waited_ns.saturating_sub(on_path.queued_ns);
+        on_core_ns = on_core_ns.saturating_sub(on_path.on_core_ns);
+    }
+    Some(waited_ns as f64 / on_core_ns.max(1) as f64)
 }
 
 /// Whether both runs of each pair began before either of the next.

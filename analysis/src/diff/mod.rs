@@ -16,7 +16,7 @@ pub use classes::{ChangeKind, ClassChange};
 pub use costs::{Jvm, RunCosts, Trigger};
 pub use gate::{Gate, Judge, Metric, Threshold, Verdict};
 use machine::Comparer;
-pub use machine::{Machine, Speed};
+pub use machine::{Machine, Side, Speed};
 
 /// A finished comparison.
 #[derive(Clone, Debug, PartialEq)]
@@ -91,7 +91,7 @@ impl Diff {
             true => Verdict::Regressed,
             false => judged().map(|metric| metric.verdict).fold(Verdict::Unchanged, Verdict::max),
         };
-        let is_noise = verdict == Verdict::Inconclusive && !comparer.machine.is_unfair;
+        let is_noise = verdict == Verdict::Inconclusive && comparer.machine.handicapped.is_none();
         Ok(Self {
             verdict,
             fail_over,

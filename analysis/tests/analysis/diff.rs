@@ -1,4 +1,4 @@
-use clinit_analysis::diff::{Diff, Gate, RunCosts, Threshold, Verdict};
+use clinit_analysis::diff::{Diff, Gate, Judge, RunCosts, Threshold, Verdict};
 use fastrand::Rng;
 
 use crate::{RECORDED, play};
@@ -44,6 +44,8 @@ fn blame_goes_to_the_class_whose_own_work_or_load_cost_changed() {
         ["Leaf slower 20", "Linked slower 7", "New added 5", "Gone removed -4", "Wanderer moved 0"]
     );
     assert_eq!((diff.verdict, diff.startup.difference.interval()), (Verdict::Regressed, Some((28.0, 28.0))));
+    let later: Vec<_> = diff.later_classes.iter().map(|class| (&*class.name, class.cost.delta())).collect();
+    assert_eq!(later, [("Late", 90.0)]);
     assert_eq!(compare(&head, &base, None, false).verdict, Verdict::Improved);
     assert_eq!(compare(&head, &base, None, true).verdict, Verdict::Regressed, "Gone is new that way round");
 }
@@ -70,6 +72,43 @@ fn self_time_off_the_critical_path_fails_too() {
         [1, 9].map(|ns| [profile(&format!("class C: work {ns}ns\nthread main: work 50ns\nthread w: use C"))]);
     let diff = compare(&base, &head, None, false);
     assert_eq!([diff.startup.verdict, diff.verdict], [Verdict::Unchanged, Verdict::Regressed]);
+}
+
+#[test]
+fn work_that_only_moves_passes_in_a_recording_unless_self_time_is_judged() {
+    let base = "class C: work 1ms\nthread main: work 20ms; use C; work 30ms";
+    let into_an_initializer = "class C: work 21ms\nthread main: use C; work 30ms";
+    let to_another_thread = "class C: work 21ms\nthread main: work 51ms\nthread w: use C";
+    for head in [into_an_initializer, to_another_thread] {
+        let [base, head] = [base, head].map(|lines| vec![profile(&format!("{RECORDED}{lines}")); 3]);
+        let verdicts = [None, Some(Judge::Startup), Some(Judge::SelfTime), Some(Judge::Both)].map(|judge| {
+            let mut gate = Gate::default();
+            gate.judge = judge;
+            Diff::between(&base, &head, gate).unwrap().verdict
+        });
+        assert_eq!(
+            verdicts,
+            [Verdict::Unchanged, Verdict::Unchanged, Verdict::Regressed, Verdict::Regressed]
+        );
+    }
+}
+
+#[test]
+fn an_estimate_has_the_usual_tolerance() {
+    let of =
+        |origin, ms| [profile(&format!("origin = '{origin}'\nclass C: work {ms}ms\nthread main: use C"))];
+    for (base, head, ms, verdict) in [
+        ("estimated", "estimated", 105, Verdict::Unchanged),
+        ("estimated", "estimated", 106, Verdict::Regressed),
+        ("written", "estimated", 101, Verdict::Unchanged),
+        ("written", "written", 101, Verdict::Regressed),
+    ] {
+        assert_eq!(
+            compare(&of(base, 100), &of(head, ms), None, false).verdict,
+            verdict,
+            "{base} {head} {ms}"
+        );
+    }
 }
 
 #[test]

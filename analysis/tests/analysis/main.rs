@@ -6,6 +6,7 @@ mod diff;
 mod estimate;
 mod hazards;
 mod ids;
+mod noise;
 mod path;
 mod what_if;
 

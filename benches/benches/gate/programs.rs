@@ -1,4 +1,4 @@
-//! The real programs that the gate is tried on. Neither was used to choose its method or its constants.
+//! The real programs that the gate is tried on. Its constants were chosen on others.
 
 use std::{
     fs,

@@ -78,7 +78,7 @@ pub fn open(folder: &Path) -> io::Result<u64> {
     let name = format!("{:020}-{}.{EXTENSION}", clock_ns(ClockId::Monotonic), std::process::id());
     let file = File::options().read(true).write(true).create_new(true).open(folder.join(name))?;
     // Whatever the umask: the recorder may be another user. The folder's name keeps others out.
-    file.set_permissions(std::os::unix::fs::PermissionsExt::from_mode(0o644))?;
+    _ = file.set_permissions(std::os::unix::fs::PermissionsExt::from_mode(0o644));
     // SAFETY: the file is new and in a private folder, and only the part that `grow` wrote is touched.
     let map = unsafe { MmapOptions::new().len(CAPACITY).map_mut(&file) }?;
     let mut journal =

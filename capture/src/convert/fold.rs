@@ -12,15 +12,15 @@ const ROOM: usize = Scenario::MOST_THREADS - 2;
 const DULL_ONES_KEPT: usize = 1000;
 
 pub enum Folding {
-    /// This many threads are left out, which may be none.
-    LeftOut(usize),
+    Needless,
+    Done,
     /// Even those of interest are too many, from this time on.
     FullAt(u64),
 }
 
 pub fn fold(timeline: &mut Timeline<'_>) -> Folding {
     if timeline.threads.len() <= ROOM {
-        return Folding::LeftOut(0);
+        return Folding::Needless;
     }
     let mut is_kept: Vec<_> = timeline.threads.iter().map(is_of_interest).collect();
     is_kept[0] = true;
@@ -51,7 +51,7 @@ pub fn fold(timeline: &mut Timeline<'_>) -> Folding {
             }
         }
     }
-    Folding::LeftOut(left_out.len())
+    Folding::Done
 }
 
 fn is_of_interest(thread: &ThreadHistory<'_>) -> bool {

@@ -35,29 +35,36 @@ pub struct Printed {
     pub event_ns: Option<u64>,
 }
 
+pub struct Converted {
+    pub scenario: Scenario,
+    pub milestone: Option<Milestone>,
+    /// What there was no room for, as a phrase.
+    pub left_out: Option<String>,
+    /// Whether that is the end of the run.
+    pub is_cut: bool,
+}
+
 /// Unless the last event is an exit, the run ends at that event or at `killed_at_ns`, whichever is later.
 pub fn scenario(
     events: &[Event<'_>],
     killed_at_ns: u64,
     printed: Option<Printed>,
     mut info: Info,
-) -> Result<(Scenario, Option<Milestone>), Error> {
+) -> Result<Converted, Error> {
     let mut timeline = Timeline::of(events, killed_at_ns, printed.and_then(|printed| printed.event_ns))?;
-    let mut note = |unseen| {
-        info.recording.iter_mut().for_each(|recording| recording.unseen.push(String::clone(&unseen)))
-    };
-    match fold::fold(&mut timeline) {
-        Folding::LeftOut(0) => {}
-        Folding::LeftOut(threads) => note(format!("{threads} threads that used no class, for lack of room")),
+    let folding = fold::fold(&mut timeline);
+    let left_out = match folding {
+        Folding::Needless => None,
+        Folding::Done => Some("threads that used no class, since they were too many".to_owned()),
         Folding::FullAt(at_ns) => {
-            note(format!("all after {} ms, when the threads became too many", at_ns / 1_000_000));
-            return scenario(
-                &events[..events.partition_point(|event| event.at_ns < at_ns)],
-                0,
-                printed,
-                info,
-            );
+            Some(format!("all after {} ms, when the threads became too many", at_ns / 1_000_000))
         }
+    };
+    info.recording.iter_mut().for_each(|recording| recording.unseen.extend(left_out.clone()));
+    if let Folding::FullAt(at_ns) = folding {
+        let start =
+            scenario(&events[..events.partition_point(|event| event.at_ns < at_ns)], 0, printed, info)?;
+        return Ok(Converted { left_out, is_cut: true, ..start });
     }
     if timeline.classes.iter().all(|class| class.claim.is_none()) {
         return Err(Error::Empty);
@@ -69,7 +76,8 @@ pub fn scenario(
     info.until = milestone.map(|_| MARK.into());
     let startup_ns =
         printed.map(|printed| printed.read_ns).or(timeline.threads[0].end_ns).unwrap_or(u64::MAX);
-    Ok((assemble(&timeline, read_ns, startup_ns, info).map_err(Error::Scenario)?, milestone))
+    let scenario = assemble(&timeline, read_ns, startup_ns, info).map_err(Error::Scenario)?;
+    Ok(Converted { scenario, milestone, left_out, is_cut: false })
 }
 
 fn assemble(

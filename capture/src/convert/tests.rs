@@ -180,7 +180,7 @@ fn every_race_replays_with_its_real_winner() {
     let mut deadlocks = 0;
     for seed in 0..5000 {
         let model = Model::run(seed);
-        let (scenario, _) = super::scenario(&model.events, 1_000_000, None, Info::default()).unwrap();
+        let scenario = super::scenario(&model.events, 1_000_000, None, Info::default()).unwrap().scenario;
         let run = simulate(&scenario, &Options::default()).unwrap();
         let key = |class| NAMES.iter().position(|&name| name == scenario.class_name(class)).unwrap();
         let mut fates = [None; NAMES.len()];
@@ -216,4 +216,55 @@ fn events_that_are_cut_short_or_scrambled_cause_no_panic() {
         refused += usize::from(super::scenario(&events, 0, None, Info::default()).is_err());
     }
     assert!(refused > 1000);
+}
+
+/// Main initializes a class and starts 100,001 threads, one after the other. Each does `each`, and the last starts one more.
+fn with_many_threads(each: &[Kind<'static>]) -> super::Converted {
+    let mut events = Vec::new();
+    let mut emit = |thread: u32, kind| {
+        events.push(Event { at_ns: 1000 * events.len() as u64, thread, slept_ns: 0, queued_ns: 0, kind });
+    };
+    let initialize = |class| {
+        [
+            Kind::Request { class, site: None },
+            Kind::Body,
+            Kind::BodyEnd { failed: false },
+            Kind::RequestEnd { failed: false },
+        ]
+    };
+    ["A", "B"].into_iter().for_each(|name| emit(0, Kind::Class(Class { name, ..Class::default() })));
+    initialize(0).into_iter().for_each(|kind| emit(0, kind));
+    for key in 1..=100_002 {
+        let is_last = key == 100_002;
+        emit(if is_last { key - 1 } else { 0 }, Kind::Start { id: key.into() });
+        emit(
+            key,
+            Kind::Thread {
+                key,
+                id: key.into(),
+                name: if is_last { "last" } else { "worker" },
+                daemon: false,
+            },
+        );
+        let steps = if is_last { &initialize(1)[..] } else { each };
+        steps.iter().for_each(|kind| emit(key, kind.clone()));
+    }
+    emit(0, Kind::Exit);
+    super::scenario(&events, 0, None, Info::default()).unwrap()
+}
+
+#[test]
+fn a_thread_keeps_its_time_when_its_starter_is_folded_away() {
+    let converted = with_many_threads(&[]);
+    let run = simulate(&converted.scenario, &Options::default()).unwrap();
+    assert_eq!((converted.scenario.threads().len(), converted.is_cut), (1002, false));
+    // Six events, and two for each thread.
+    assert_eq!(run.classes[1].timing.start_ns(), 1000 * (6 + 2 * 100_002));
+}
+
+#[test]
+fn too_many_threads_of_interest_keep_the_start_of_the_recording() {
+    let converted = with_many_threads(&[Kind::Load, Kind::LoadEnd { class: Some(0) }]);
+    let run = simulate(&converted.scenario, &Options::default()).unwrap();
+    assert!(converted.is_cut && converted.scenario.threads().len() > 99_990 && run.classes.len() == 1);
 }

@@ -1,7 +1,7 @@
 //! The folder that holds the agent, and the one inside it into which each JVM writes its events.
 //!
-//! A launcher may drop its privileges before it starts the JVM. So any user can read the agent, and write to the inner
-//! folder. Nobody else can list either, and only the command is told the inner one's random name.
+//! It is private, unless the command may run its JVM as another user. Any user can then read the agent and write to
+//! the inner folder, but can list neither, and only the command is told the inner one's random name.
 
 use std::{
     env,
@@ -71,11 +71,14 @@ impl AgentFolder {
         let library = folder.path().join(LIBRARY_NAME).with_extension(env::consts::DLL_EXTENSION);
         fs::write(&library, LIBRARY)?;
         let tether = File::open(&library).ok().filter(|file| file.try_lock().is_ok());
-        // The outer one last, and not by way of the umask.
-        for (path, mode) in [(&*library, 0o644), (&*events, 0o1733), (folder.path(), 0o711)] {
-            fs::set_permissions(path, fs::Permissions::from_mode(mode))?;
-        }
         Ok(Self { folder, events, library, tether })
+    }
+
+    pub fn open_to_others(&self) -> io::Result<()> {
+        let modes = [(&*self.library, 0o644), (&*self.events, 0o1733), (self.folder.path(), 0o711)];
+        modes
+            .into_iter()
+            .try_for_each(|(path, mode)| fs::set_permissions(path, fs::Permissions::from_mode(mode)))
     }
 
     pub fn library(&self) -> &Path {

@@ -41,6 +41,10 @@ pub fn record(
     notify: impl FnMut(Notice),
 ) -> Result<Capture, Error> {
     let folder = AgentFolder::create()?;
+    if rustix::process::geteuid().is_root() || obstacle::changes_user(words) {
+        // Some file systems have no modes to set.
+        _ = folder.open_to_others();
+    }
     let mut command = Command::new(words.first().cloned().unwrap_or_default());
     command.args(words.iter().skip(1));
     if !options.unrecorded {

@@ -210,7 +210,7 @@ fn require_the_same_jvm(diff: &Diff) -> Result<()> {
         return Ok(());
     };
     ensure!(
-        one == other || count != other_count,
+        one == other || count != other_count || base.main == head.main,
         "the base is a recording of JVM {one} ({}) and the head of JVM {other} ({}); pick one with --jvm {one} or --jvm {other}",
         base.main,
         head.main
@@ -230,11 +230,9 @@ fn report_halt(halt: &Halt, names: [&str; 2], output: &Output, format: Format) -
             output.write(|out| page.write_html(out))?;
         }
     }
+    let side = if halt.is_head { "head" } else { "base" };
     Ok(match stuck::deadlock(&halt.scenario, &halt.run) {
-        Some(waits) => status::finding(
-            output,
-            format_args!("a run of {} deadlocks: {waits}", names[usize::from(halt.is_head)]),
-        ),
+        Some(waits) => status::deadlock(output, format_args!("in the {side}, the run deadlocks: {waits}")),
         None => status::BAD_INPUT.into(),
     })
 }

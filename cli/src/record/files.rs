@@ -4,6 +4,7 @@ use std::{
     fs::{self, File},
     io::Read,
     path::{Path, PathBuf},
+    time::SystemTime,
 };
 
 use anyhow::{Context, Result, ensure};
@@ -17,7 +18,11 @@ pub struct RecordingFiles {
     pub first: PathBuf,
     /// The side files and raw events of an earlier recording.
     earlier: Vec<PathBuf>,
+    checked: Vec<Stamp>,
 }
+
+/// A file's name, size and time of change.
+type Stamp = (PathBuf, u64, Option<SystemTime>);
 
 impl RecordingFiles {
     /// Refuses a place where a file of the user's would be replaced, or be taken for a part of the recording.
@@ -29,13 +34,7 @@ impl RecordingFiles {
             "{} would mix with the series of runs in its folder\nadd --runs to replace the series, or choose another place",
             first.display()
         );
-        let events = first.with_extension(EVENTS);
-        let [scenarios, events] = [first, &events].map(|file| {
-            let own = Some(file.to_owned()).filter(|file| file != first && file.exists());
-            own.into_iter()
-                .chain(side_files::existing(file).into_iter().map(|(_, path)| path))
-                .collect::<Vec<_>>()
-        });
+        let [scenarios, events] = beside(first);
         let (events, foreign): (Vec<_>, Vec<_>) = events.into_iter().partition(|file| holds_events(file));
         let foreign =
             scenarios.iter().find(|file| !is_recording(file)).or(foreign.first().filter(|_| keeps_events));
@@ -47,11 +46,14 @@ impl RecordingFiles {
                 file.display()
             );
         }
-        Ok(Self { first: first.into(), earlier: [scenarios, events].concat() })
+        Ok(Self { first: first.into(), earlier: [scenarios, events].concat(), checked: stamps(first) })
     }
 
     /// The same after the run, in which the program may have made such a file. The recording then gets a name that is free.
     pub fn recheck(self, keeps_events: bool) -> Result<(Self, Option<anyhow::Error>)> {
+        if self.checked == stamps(&self.first) {
+            return Ok((self, None));
+        }
         match Self::check(&self.first, &[], keeps_events) {
             Ok(files) => Ok((files, None)),
             Err(error) => {
@@ -67,6 +69,20 @@ impl RecordingFiles {
             fs::remove_file(file).with_context(|| format!("cannot remove {}", file.display()))
         })
     }
+}
+
+/// The files that are named like its side files, and those named like its raw events.
+fn beside(first: &Path) -> [Vec<PathBuf>; 2] {
+    let numbered = |file: &Path| side_files::existing(file).into_iter().map(|(_, path)| path);
+    let events = first.with_extension(EVENTS);
+    [numbered(first).collect(), numbered(&events).chain(events.exists().then(|| events.clone())).collect()]
+}
+
+fn stamps(first: &Path) -> Vec<Stamp> {
+    let files = beside(first).concat().into_iter().chain([first.into()]);
+    files
+        .filter_map(|file| fs::metadata(&file).ok().map(|found| (file, found.len(), found.modified().ok())))
+        .collect()
 }
 
 fn is_recording(file: &Path) -> bool {

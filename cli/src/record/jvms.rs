@@ -3,7 +3,7 @@
 use std::{path::Path, time::Duration};
 
 use anyhow::Result;
-use clinit_capture::{Capture, EventLog, Pattern, Recorded, events};
+use clinit_capture::{Capture, Error, EventLog, Pattern, Recorded, events};
 use clinit_report::{provenance::jvm_of_several, text::time};
 use clinit_runtime::Format;
 
@@ -32,6 +32,10 @@ impl Jvm {
             .map_or(main.clone(), |place| format!("{main} ({})", jvm_of_several(place)))
     }
 
+    pub fn loss(&self) -> Option<String> {
+        self.recorded.left_out.as_ref().map(|lost| format!("the recording leaves out {lost}"))
+    }
+
     /// Why it has another back end than the best.
     pub fn fallback(&self) -> Option<String> {
         let reason = self.recorded.scenario.info().recording.as_ref()?.fallback_reason.as_ref()?;
@@ -55,6 +59,8 @@ pub fn save_events(log: &EventLog, beside: &Path) -> Result<()> {
 pub struct Missing {
     pub reason: String,
     pub log: Option<EventLog>,
+    /// Whether the agent could not be in it. It may then have been the program, and the others only its helpers.
+    pub is_refused: bool,
 }
 
 pub fn candidates(jvms: &[Jvm]) -> Vec<Candidate<'_>> {
@@ -73,11 +79,15 @@ pub fn of(capture: Capture) -> (Vec<Jvm>, Vec<Missing>) {
              nor does a JVM start with it while it writes a class-data archive"
         )),
     };
-    missing.extend(reason.map(|reason| Missing { reason, log: None }));
+    missing.extend(reason.map(|reason| Missing { reason, log: None, is_refused: true }));
     for log in capture.logs {
         match log.to_scenario() {
             Ok(recorded) => jvms.push(Jvm { log, recorded }),
-            Err(error) => missing.push(Missing { reason: error.to_string(), log: Some(log) }),
+            Err(error) => missing.push(Missing {
+                reason: error.to_string(),
+                log: Some(log),
+                is_refused: matches!(error, Error::Refused { .. }),
+            }),
         }
     }
     (jvms, missing)

@@ -82,7 +82,7 @@ Exit status:
   0    --until-output stopped it
   2    bad usage
   124  --time-limit stopped it
-  125  nothing could be recorded";
+  125  the program could not be recorded";
 
 #[derive(Clone, Copy, ValueEnum)]
 enum BackendName {

@@ -79,18 +79,20 @@ impl Subject {
         &self.warm_up[self.position]
     }
 
-    /// Of two JVMs that take about as long, either may be the longest. Commands that start equally many get the same one.
+    /// Of two JVMs that take about as long, either may be the longest. Commands that start equally many get the same
+    /// one: the longest of all, and in the other command the only one of its name, or else the one at its position.
     pub fn align(subjects: &mut [Self; 2]) {
         let rank = |subject: &Self| jvms::candidates(&subject.warm_up)[subject.position].rank();
-        let [base, head] = &*subjects;
         let has_match = subjects.iter().any(|subject| subject.jvm_of_warm_up().recorded.milestone.is_some());
-        if base.warm_up.len() == head.warm_up.len() && base.position != head.position && !has_match {
-            let position = if rank(base) > rank(head) { base.position } else { head.position };
-            for subject in subjects {
-                (subject.position, subject.main) =
-                    (position, subject.warm_up[position].recorded.main.clone());
-            }
+        let [base, head] = subjects;
+        if base.warm_up.len() != head.warm_up.len() || base.warm_up.len() == 1 || has_match {
+            return;
         }
+        let (longest, other) = if rank(base) > rank(head) { (base, head) } else { (head, base) };
+        let namesakes: Vec<_> =
+            (0..other.warm_up.len()).filter(|&at| other.warm_up[at].recorded.main == longest.main).collect();
+        other.position = if let [only] = namesakes[..] { only } else { longest.position };
+        other.main = other.jvm_of_warm_up().recorded.main.clone();
     }
 
     fn find(&self, jvms: &[Jvm]) -> Option<usize> {
@@ -273,7 +275,7 @@ impl Runner {
             (Some(Milestone::TimeOnly), _) => self.warn_once(TIME_ONLY),
             _ => {}
         }
-        jvm.fallback().into_iter().for_each(|fallback| self.warn_once(fallback));
+        jvm.fallback().into_iter().chain(jvm.loss()).for_each(|warning| self.warn_once(warning));
         Ok(())
     }
 

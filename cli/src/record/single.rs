@@ -55,6 +55,9 @@ pub fn run(args: &Args, path: &Path) -> Result<ExitCode> {
     let status = match (&args.until_output, jvms[0].recorded.milestone) {
         _ if !is_choice_known => status::BAD_INPUT,
         _ if expired.is_some() => OUT_OF_TIME,
+        (None, _) if args.jvm.is_none() && missing.iter().any(|missing| missing.is_refused) => {
+            NOTHING_RECORDED
+        }
         (None, _) => status,
         (Some(pattern), _) if !matched => {
             let (reason, status) = jvms::unmatched(pattern, status);
@@ -142,10 +145,7 @@ fn summarize(jvm: &Jvm, path: &Path, is_first: bool) -> Result<()> {
             .chain(crowding.map(|busy| busy_machine(busy, 1, 1)))
             .for_each(console::warning);
     }
-    recorded
-        .left_out
-        .iter()
-        .for_each(|lost| console::warning(format_args!("the recording leaves out {lost}")));
+    jvm.loss().iter().for_each(console::warning);
     match recorded.conclusion {
         Conclusion::Killed if recorded.milestone.is_none() => {
             console::warning("the JVM was killed or crashed, and the recording ends there")

@@ -90,7 +90,7 @@ fn compare(base: &[f64], head: &[f64], flags: &[&str]) -> Finished {
 fn by_default_half_a_millisecond_passes_in_a_small_program() {
     let (base, head) = ([7.0, 7.01, 7.02], [7.51, 7.52, 7.53]);
     let usual = compare(&base, &head, &[]);
-    assert!(usual.stdout.contains("is worse by more than 5% and 2.00 ms\n"), "{}", usual.stdout);
+    assert!(usual.stdout.contains("startup is not worse by more than 5% and 2.00 ms\n"), "{}", usual.stdout);
     assert_eq!((usual.status, compare(&base, &head, &["--fail-over", "5%"]).status), (0, 1));
     assert_eq!(compare(&base, &[9.1, 9.11, 9.12], &[]).status, 1);
 }
@@ -116,7 +116,7 @@ fn the_headline_tells_noise_from_a_small_change() {
         ),
         (steady, -2.0, "Unchanged: neither startup nor self time is worse by more than 5.00 ms\n".into()),
     ] {
-        let compared = compare(&base, &base.map(|ms| ms + shift), &["--fail-over", "5ms"]);
+        let compared = compare(&base, &base.map(|ms| ms + shift), &["--fail-over", "5ms", "--judge", "both"]);
         assert!(compared.status == 0 && compared.stdout.contains(&headline), "{}", compared.stdout);
     }
 }
@@ -125,7 +125,7 @@ fn the_headline_tells_noise_from_a_small_change() {
 fn a_failure_is_explained_when_the_report_goes_to_a_file() {
     let (base, slow) = ([99.0, 100.0, 101.0], [119.0, 120.0, 121.0]);
     let failed = compare(&base, &slow, &["-o", "a.md"]).stderr;
-    let verdict = "error: Regressed: startup and self time are worse by more than 5% and 2.00 ms; \
+    let verdict = "error: Regressed: startup is worse by more than 5% and 2.00 ms; \
         top class: A (slower, +20.00 ms)\nthe report is in ";
     assert!(failed.starts_with(verdict) && failed.ends_with("a.md\n"), "{failed}");
     let open = compare(&base, &[50.0, 100.0, 150.0], &["--strict", "-o", "a.md"]);
@@ -168,10 +168,42 @@ fn names_stay_text_in_markdown() {
 }
 
 #[test]
-fn a_deadlock_says_that_the_report_is_an_earlier_one() {
+fn a_deadlock_is_a_result_that_replaces_an_earlier_report() {
+    let (scratch, hung) = (Scratch::new(), "scenarios/deadlock.toml");
+    let diffs = ["txt", "md", "json", "html"].map(|extension| (vec!["diff", APP, hung], extension));
+    for (words, extension) in
+        diffs.into_iter().chain(["txt", "json"].map(|extension| (vec!["advise", hung], extension)))
+    {
+        let file = scratch.file(&format!("report.{extension}"), "earlier");
+        assert_eq!(clinit(&[&words[..], &["-o", &file]].concat()).status, 1);
+        let report = fs::read_to_string(file).unwrap();
+        assert!(
+            report.to_lowercase().contains("deadlock") && report.contains("TypeName"),
+            "{words:?}: {report}"
+        );
+    }
+    for (sides, side) in [([APP, hung], "head"), ([hung, APP], "base"), ([hung, hung], "head")] {
+        let report = clinit(&["diff", sides[0], sides[1], "--format=json"]).json();
+        assert_eq!([&report["verdict"], &report["side"]], ["deadlock", side]);
+        assert_eq!(report["deadlock"], clinit(&["run", hung, "--format=json"]).json()["deadlock"]);
+    }
+}
+
+#[test]
+fn a_change_after_the_milestone_is_named_and_not_judged() {
     let scratch = Scratch::new();
-    let report = scratch.file("report.md", "earlier");
-    let outcome = clinit(&["diff", "scenarios/app-startup.toml", "scenarios/deadlock.toml", "-o", &report]);
-    assert_eq!(outcome.status, 1);
-    assert!(outcome.stderr.contains("it still holds an earlier one"), "{}", outcome.stderr);
+    let [base, head] = [1, 9].map(|ms| {
+        let lines =
+            format!("until = 'up'\nclass Late: work {ms}ms\nthread main: work 5ms; mark up; use Late");
+        scratch.file(&format!("{ms}.toml"), clinit_testkit::sketch(&lines))
+    });
+    for format in ["table", "markdown", "json", "html"] {
+        let Finished { status, stdout, .. } = clinit(&["diff", &base, &head, "--format", format]);
+        assert!(
+            status == 0 && stdout.replace('`', "").contains("1 class changed: Late (slower, +8.00 ms)"),
+            "{format}"
+        );
+        assert!(!stdout.contains("No class changed"), "{format}");
+    }
+    assert!(clinit(&["diff", &base, &base]).stdout.ends_with("\nNo class changed.\n"));
 }

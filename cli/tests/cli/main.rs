@@ -9,6 +9,8 @@ mod import;
 mod import_traces;
 mod inspect;
 mod output;
+mod recipe;
+mod recordings;
 mod run;
 mod scenarios;
 mod schedules;

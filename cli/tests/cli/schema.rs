@@ -45,7 +45,8 @@ fn assert_agreed(documents: &[Value]) -> Option<usize> {
 fn complete() -> Value {
     json!({
         "$schema": "a.json", "version": 1, "name": "a", "cores": 2, "until": "X", "origin": "recorded",
-        "recording": {"command": ["java"], "jvm": "a", "backend": "a", "unseen": ["a"], "host_cores": 1, "launch_ns": 0},
+        "recording": {"command": ["java"], "jvm": "a", "backend": "a", "unseen": ["a"], "host_cores": 1, "launch_ns": 0,
+            "jvm_number": 1, "jvm_count": 2, "fallback_reason": "a", "started_ms": 0, "other_load_percent": 0, "core_waits": {"main": [[0, 1]]}},
         "class": [
             {"name": "A", "extends": "X", "implements": [], "init": [], "source": "a.jar", "generated": true},
             {"name": "X"},

@@ -1,14 +1,20 @@
 //! Full disks, odd paths, other agents and busy cores.
 
-use std::{fs, os::unix::fs::symlink, path::Path, process::Command};
+use std::{
+    fs,
+    os::unix::fs::symlink,
+    path::Path,
+    process::Command,
+    sync::atomic::{AtomicBool, Ordering::Relaxed},
+    thread,
+};
 
 use clinit_runtime::{Ending, Scenario, Step};
 use clinit_testkit::{jdks, stdout_of};
 use tempfile::TempDir;
 
 use crate::support::{
-    CYCLE, MS, Replay, clinit, clinit_record, expect, names_in, on_each_backend, on_each_jdk,
-    within_five_tries,
+    CYCLE, MS, Replay, clinit, clinit_record, expect, names_in, on_each_backend, on_each_jdk, text,
 };
 
 const CLINIT: &str = env!("CARGO_BIN_EXE_clinit");
@@ -165,14 +171,66 @@ fn waiting_for_a_core_is_not_sleep() {
     let cores = status.lines().find_map(|line| line.strip_prefix("Cpus_allowed_list:")).unwrap();
     let core = cores.trim().split([',', '-']).next().unwrap();
     on_each_jdk(source, |program| {
-        within_five_tries(|| {
-            let mut command = clinit_record(program.folder);
-            command.args(["--keep-events", "-o", "out.json"]).arg(&taskset).args(["-c", core]);
-            let replay = program.replay(&command.arg(program.java()).arg("Main").output().unwrap(), 0);
-            let sleeps = replay.steps("Crowded").iter().filter(|step| matches!(step, Step::Sleep(_)));
-            // It was off its core for 300 ms more.
-            let slept_ns: u64 = sleeps.map(|step| step.time_ns()).sum();
-            (15 * MS..80 * MS).contains(&slept_ns).then_some(()).ok_or(format!("slept for {slept_ns} ns"))
-        });
+        let mut command = clinit_record(program.folder);
+        command.args(["--keep-events", "-o", "out.json"]).arg(&taskset).args(["-c", core]);
+        let replay = program.replay(&command.arg(program.java()).arg("Main").output().unwrap(), 0);
+        let sleeps = replay.steps("Crowded").iter().filter(|step| matches!(step, Step::Sleep(_)));
+        let slept_ns: u64 = sleeps.map(|step| step.time_ns()).sum();
+        let began_ns = replay.class("Crowded").timing.start_ns();
+        let waits = &replay.scenario.info().recording.as_ref().unwrap().core_waits["main"];
+        let waited_ns: u64 =
+            waits.iter().filter(|[start_ns, _]| *start_ns >= began_ns).map(|[_, ns]| ns).sum();
+        // Three rivals take 300 of its 400 ms, and any other load only adds to that.
+        assert!(
+            slept_ns >= 15 * MS && waited_ns >= 200 * MS,
+            "slept for {slept_ns} ns, waited for {waited_ns}"
+        );
     });
+}
+
+#[test]
+fn a_busy_machine_is_named() {
+    let Some(jdk) = jdks().pop() else { return };
+    let source = "// Main.java
+        class Main { public static void main(String[] args) {
+            for (long end = System.nanoTime() + 500_000_000; System.nanoTime() < end; ) {}
+        } }";
+    let (folder, is_done) = (jdk.compile(source), AtomicBool::new(false));
+    let output = thread::scope(|scope| {
+        for _ in 0..2 * thread::available_parallelism().unwrap().get() {
+            scope.spawn(|| while !is_done.load(Relaxed) {});
+        }
+        let output = clinit_record(folder.path()).arg(jdk.tool("java")).arg("Main").output();
+        is_done.store(true, Relaxed);
+        output
+    });
+    let stderr = text(&output.unwrap().stderr);
+    assert!(stderr.contains("the machine was too busy to trust the times"), "{stderr}");
+}
+
+#[test]
+fn a_program_may_start_more_threads_than_a_scenario_holds() {
+    let Some(jdk) = jdks().pop() else { return };
+    let source = r#"// Main.java
+        class Main { public static void main(String[] args) throws Exception {
+            Thread[] batch = new Thread[50];
+            for (int started = 0; started <= 100_000; started += batch.length) {
+                for (int i = 0; i < batch.length; i++) (batch[i] = new Thread()).start();
+                for (Thread thread : batch) thread.join();
+            }
+            Thread last = new Thread("last") { public void run() { new Late(); } };
+            last.start();
+            last.join();
+        } }
+        class Late { static {} }"#;
+    let folder = jdk.compile(source);
+    let mut record = clinit_record(folder.path());
+    expect(
+        record.args(["-o", "out.json"]).arg(jdk.tool("java")).arg("Main"),
+        0,
+        "threads that used no class",
+    );
+    let why = expect(clinit(folder.path(), "why").args(["Late", "out.json", "--format=json"]), 0, "");
+    let why: serde_json::Value = serde_json::from_str(&why).unwrap();
+    assert_eq!([&why["thread"], &why["started_by"][0]], ["last", "main"]);
 }

@@ -64,7 +64,7 @@ fn a_jvm_that_does_not_fit_runs_unharmed_or_falls_back() {
 
         let mut command = clinit_record(program.folder);
         command.args(["-o", "out.json"]).arg(copy.join("bin/java")).args(["-Dkept=recorded", "Main"]);
-        assert_eq!(expect(&mut command, 0, "(portable back end)"), "recorded\n");
+        assert_eq!(expect(&mut command, 0, "has no symbol table\nthe portable one was used"), "recorded\n");
     });
 }
 

@@ -3,15 +3,19 @@
 #![cfg(all(target_os = "linux", target_arch = "x86_64", target_env = "gnu"))]
 
 mod endings;
+mod files;
 mod hand_overs;
 mod hard_conditions;
 mod interruptions;
 mod launching;
+mod obstacles;
 mod portable;
 mod programs;
 mod raw_events;
 mod real_programs;
+mod secrets;
 mod series;
+mod several_jvms;
 mod support;
 mod time_limit;
 mod until_output;

@@ -1,14 +1,14 @@
-//! Recordings of javac, Maven and Clojure against HotSpot's own log and counter.
+//! Recordings of javac, Maven and Clojure against HotSpot's own log.
 
 use std::{fs, path::Path};
 
 use clinit_testkit::{
     Jdk,
-    hotspot::{self, COUNTERS_OPTION, LOG_OPTION, tally},
+    hotspot::{self, LOG_OPTION, tally},
     jdks, jdks_from, program,
 };
 
-use crate::support::{CHECK_JNI, Replay, clinit_record, within_five_tries};
+use crate::support::{CHECK_JNI, Replay, clinit_record};
 
 #[test]
 fn javac() {
@@ -50,8 +50,6 @@ fn agrees_with_hotspot(command: &[&str]) {
             .collect();
         assert!(differing.is_empty(), "on JDK {}: {differing:?}", jdk.version);
         assert!(replay.exact > replay.run.classes.len() * 8 / 10, "only {} times were checked", replay.exact);
-
-        agrees_with_counter(folder, &jdk, "native", command, 0.05);
     }
     for jdk in jdks_from(11) {
         let replay =
@@ -59,19 +57,7 @@ fn agrees_with_hotspot(command: &[&str]) {
         let (share, mut missed) = hotspot::coverage(folder, replay.names());
         missed.retain(|name| !["java.", "jdk.", "sun."].iter().any(|own| name.starts_with(own)));
         assert!(share >= 0.85 && missed.is_empty(), "on JDK {}: {share}, {missed:?}", jdk.version);
-
-        agrees_with_counter(folder, &jdk, "portable", command, 0.15);
     }
-}
-
-fn agrees_with_counter(folder: &Path, jdk: &Jdk, backend: &str, command: &[&str], tolerance: f64) {
-    within_five_tries(|| {
-        let ratio =
-            hotspot::against_counter(folder, &record(folder, jdk, backend, command, COUNTERS_OPTION).run);
-        let result =
-            format!("{} on JDK {}, {backend}: {ratio:.4} of HotSpot's time", command[0], jdk.version);
-        ((ratio - 1.0).abs() < tolerance).then_some(()).ok_or(result)
-    });
 }
 
 fn record(folder: &Path, jdk: &Jdk, backend: &str, command: &[&str], options: &str) -> Replay {

@@ -4,7 +4,7 @@ use std::{fs, path::Path, process::Command};
 
 use tempfile::TempDir;
 
-use crate::support::{Program, clinit, clinit_record, expect, names_in, on_each_jdk, text};
+use crate::support::{Program, clinit, clinit_record, expect, names_in, on_each_jdk, report, text};
 
 const SOURCE: &str = r#"public class Main { public static void main(String[] args) throws Exception {
         if (args.length > 0) Class.forName(args[0]);
@@ -118,6 +118,28 @@ fn diff_records_two_commands_in_turns() {
         assert_eq!(expect(&mut diff(&side("b", "Gone")), 2, "ClassNotFoundException: Gone"), "");
         assert_eq!(names(scratch.path()), ["order"]);
     });
+}
+
+#[test]
+fn without_a_number_of_runs_diff_stops_at_a_look_or_at_its_budget() {
+    let Some(jdk) = clinit_testkit::jdks().pop() else { return };
+    let (folder, java) =
+        (jdk.compile(&format!("// Main.java\n{SOURCE}")), format!("'{}' Main", jdk.tool("java").display()));
+    // A new class is a verdict that no noise can delay.
+    let sides = ["Main", "Added"].map(|class| format!("{java} {class}"));
+    for (flags, runs, reason) in
+        [(&[][..], 6, "at this verdict"), (&["--budget=1ms"], 2, "Stopped after 2 runs")]
+    {
+        let compared = report(
+            clinit(folder.path(), "diff").args(["--record", "--fail-on-new"]).args(&sides).args(flags),
+            1,
+        );
+        assert_eq!(compared["startup"]["head_samples_ns"].as_array().unwrap().len(), runs);
+        assert!(
+            compared["machine"]["in_turns"] == true && compared["notes"].to_string().contains(reason),
+            "{compared}"
+        );
+    }
 }
 
 #[test]

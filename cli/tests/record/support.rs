@@ -30,6 +30,23 @@ pub const CYCLE: &str = r#"// Colour.java
         }
     }"#;
 
+/// Sleeps in an initializer for as many milliseconds as the property `nap` says, and prints `ready`.
+pub const NAPPER: &str = r#"// Main.java
+    public class Main { public static void main(String[] args) { new Nap(); System.out.println("ready"); } }
+    class Nap { static { try { Thread.sleep(Long.getLong("nap", 0)); } catch (InterruptedException e) {} } }"#;
+
+/// The newest JDK, and a folder with [`NAPPER`] compiled.
+pub fn napper() -> Option<(Jdk, TempDir)> {
+    let jdk = jdks().pop()?;
+    let folder = jdk.compile(NAPPER);
+    Some((jdk, folder))
+}
+
+/// Runs a command with `--format=json`, and checks its exit status.
+pub fn report(command: &mut Command, status: i32) -> serde_json::Value {
+    serde_json::from_str(&expect(command.arg("--format=json"), status, "")).unwrap()
+}
+
 /// What a folder holds, sorted.
 pub fn names_in(folder: &Path) -> Vec<String> {
     let names = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().file_name().into_string().unwrap());
@@ -194,10 +211,4 @@ impl Replay {
         lines.sort();
         lines
     }
-}
-
-/// For checks of time, which a busy machine can spoil but cannot make pass.
-pub fn within_five_tries(attempt: impl Fn() -> Result<(), String>) {
-    let failures: Vec<_> = (0..5).map_while(|_| attempt().err()).collect();
-    assert!(failures.len() < 5, "{failures:#?}");
 }

@@ -1,6 +1,6 @@
 //! `--time-limit`. The program hangs on purpose, so the newest JDK stands for all.
 
-use std::path::Path;
+use std::{fs, path::Path};
 
 use clinit_testkit::jdks;
 use tempfile::TempDir;
@@ -39,18 +39,37 @@ fn record_stops_a_deadlock_and_saves_it() {
 #[test]
 fn diff_fails_on_a_deadlock() {
     let Some((folder, java)) = program("A") else { return };
+    fs::write(folder.path().join("a.md"), "**Unchanged**").unwrap();
+    let mut diff = clinit(folder.path(), "diff");
     expect(
-        clinit(folder.path(), "diff").args(["--record", LIMIT, &java, &java]),
+        diff.args(["--record", LIMIT, &java.replace("Main A", "Main Main"), &java, "-o", "a.md"]),
         1,
         "other in B waits for A",
     );
+    let report = fs::read_to_string(folder.path().join("a.md")).unwrap();
+    assert!(
+        report.contains("**Deadlock:** a run of the head") && report.contains("`other`, initializing `B`"),
+        "{report}"
+    );
+}
+
+#[test]
+fn a_series_saves_the_run_that_deadlocks() {
+    let Some((folder, java)) = program("A") else { return };
+    expect(
+        clinit_record(folder.path()).args([LIMIT, "--runs=2", "-o", "runs", "sh", "-c", &java]),
+        124,
+        "is the last in runs",
+    );
+    expect(clinit(folder.path(), "run").arg("runs"), 1, "a deadlock ends 1 of the 1 runs");
 }
 
 #[test]
 fn diff_names_the_initializer_that_never_ends() {
     let Some((folder, java)) = program("Hangs") else { return };
     let message = "1 initializer had not finished: Hangs on main";
-    expect(clinit(folder.path(), "diff").args(["--record", LIMIT, &java, &java]), 2, message);
+    let report = expect(clinit(folder.path(), "diff").args(["--record", LIMIT, &java, &java]), 2, message);
+    assert!(report.contains("main was still initializing Hangs"), "{report}");
 }
 
 #[test]

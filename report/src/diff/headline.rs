@@ -70,7 +70,7 @@ impl DiffReport<'_> {
     }
 
     fn doubt(&self) -> String {
-        if self.diff.machine.is_unfair {
+        if self.diff.machine.handicapped.is_some() {
             return "the machine was busy for one side only; record both in turns, with --record".into();
         }
         let runs = self.diff.runs_needed.unwrap_or(Diff::MOST_RUNS);
@@ -101,6 +101,11 @@ impl DiffReport<'_> {
     }
 
     fn no_change(&self) -> String {
+        let is_worse_as_timed =
+            |metric: &Metric| metric.unadjusted.is_some_and(|plain| plain.delta() > metric.allowed_ns);
+        let caveat = self
+            .subject(is_worse_as_timed)
+            .map(|subject| format!(" at one speed of the machine; as timed {subject}, but within the noise"));
         let quicker = self
             .subject(|metric| metric.difference.interval().is_some_and(|(_, high)| high < 0.0))
             .map(|subject| match self.diff.is_exact {
@@ -112,6 +117,6 @@ impl DiffReport<'_> {
             Judge::SelfTime => "self time is not",
             _ => "neither startup nor self time is",
         };
-        format!("{subject} worse{}{}", self.limit(), quicker.unwrap_or_default())
+        format!("{subject} worse{}{}", self.limit(), caveat.or(quicker).unwrap_or_default())
     }
 }

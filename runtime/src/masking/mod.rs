@@ -98,10 +98,15 @@ enum Place {
 struct Reader {
     place: Place,
     expects_value: bool,
+    /// Whether a masked word may have been the program, so that the next could be its argument.
+    is_unsure: bool,
+    follows_an_option: bool,
 }
 
 impl Reader {
     fn mask<'w>(&mut self, word: &'w str) -> Cow<'w, str> {
+        let follows_an_option =
+            std::mem::replace(&mut self.follows_an_option, word.starts_with('-') && !word.contains('='));
         if std::mem::take(&mut self.expects_value) {
             return MASK.into();
         }
@@ -119,16 +124,28 @@ impl Reader {
             }
             _ if word.starts_with('-') => self.mask_option(word),
             (Place::Wrapper, _) if let Some(place) = place_after(program) => {
-                self.place = place;
+                (self.place, self.is_unsure) = (place, false);
                 identity(word)
             }
-            (Place::Shell, _) => {
+            // A time limit, a priority or a list of cores, which may have been masked before.
+            (Place::Wrapper, _) if word.starts_with(|c: char| c.is_ascii_digit()) || word == MASK => {
+                MASK.into()
+            }
+            (Place::Wrapper, _) if follows_an_option || self.is_unsure => {
+                self.is_unsure = true;
+                MASK.into()
+            }
+            (Place::Shell | Place::Wrapper, _) => {
                 self.place = Place::Arguments;
                 identity(word)
             }
             // It may hold the main class, and then the next word is a value.
             (Place::Jvm, _) if word.starts_with(['@', '$', '`']) || word == MASK => {
-                self.place = Place::Arguments;
+                self.is_unsure = true;
+                MASK.into()
+            }
+            (Place::Jvm, _) if self.is_unsure => {
+                self.place = Place::ProgramArguments;
                 MASK.into()
             }
             (Place::Jvm | Place::Main, _) => {
@@ -158,7 +175,7 @@ impl Reader {
                 let name_end = word.find('=').or(word.find(':')).map_or(word.len(), |at| at + 1);
                 return format!("{}{MASK}", &word[..name_end]).into();
             }
-            _ if self.place == Place::Shell && !word.starts_with("--") && word.ends_with('c') => {
+            _ if self.place == Place::Shell && !word.starts_with("--") && word.contains('c') => {
                 self.place = Place::Script;
             }
             _ => {
@@ -189,11 +206,14 @@ fn place_after(program: &str) -> Option<Place> {
     }
 }
 
-/// A word that names a program. If it has options in it, it is a whole command that was given as one word.
+/// A word that names a program. One with spaces that is no path is a whole command, given as one word.
 fn identity(word: &str) -> Cow<'_, str> {
-    match word.split_once(" -") {
-        Some((program, _)) => format!("{} {MASK}", masked_urls(program)).into(),
-        None => masked_urls(word),
+    let last = word.rsplit(char::is_whitespace).next().unwrap_or(word);
+    let is_path =
+        (last.contains(['/', '\\']) || last.ends_with(".jar")) && !word.contains(" -") && !word.contains('=');
+    match word.split_once(char::is_whitespace) {
+        Some((program, _)) if !is_path => format!("{} {MASK}", masked_urls(program)).into(),
+        _ => masked_urls(word),
     }
 }
 
@@ -203,14 +223,10 @@ fn option_name(word: &str, is_for_jvm: bool) -> &str {
     let name = &word[..word.find(|c| !is_in_name(c)).unwrap_or(word.len())];
     let has_separator = word[name.len()..].starts_with(['=', ':']);
     let is_property = ["-D", "-P", "-J-D"].iter().any(|prefix| name.starts_with(prefix));
-    let is_a_word = name.chars().all(|c| c.is_ascii_lowercase() || "-.".contains(c));
+    let is_a_word = name.chars().all(|c| c.is_ascii_lowercase() || "-.".contains(c))
+        && (!name.starts_with("-p") || ["-pass", "-password", "-path", "-port"].contains(&name));
     // A one-letter option may have its value attached, as in `-pSecret` and `-uname:secret`.
-    if name.len() <= 2
-        || name.starts_with("--")
-        || is_for_jvm
-        || is_property
-        || (is_a_word && !name.starts_with("-p"))
-    {
+    if name.len() <= 2 || name.starts_with("--") || is_for_jvm || is_property || is_a_word {
         &word[..name.len() + usize::from(has_separator)]
     } else {
         &word[..2]

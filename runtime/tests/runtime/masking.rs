@@ -2,7 +2,13 @@
 
 use clinit_runtime::{masked_line, masked_urls, masked_words};
 
-const LINES: [(&str, &str); 27] = [
+const LINES: [(&str, &str); 33] = [
+    ("bash -ce 'PASSWORD=S ./run S'", "bash -ce 'PASSWORD=*** ./run ***'"),
+    ("'./run S' -password S", "'./run ***' -password ***"),
+    ("java $OPTIONS -Xmx1g -cp S S", "java *** -Xmx1g -cp *** ***"),
+    ("env A=S timeout 60 ./gradlew S", "env A=*** timeout *** ./gradlew ***"),
+    ("sudo -u S ./run S", "sudo -u *** *** ***"),
+    ("sudo -u S java Main S", "sudo -u *** java Main ***"),
     ("java -Xmx1g -XX:+UseSerialGC -ea -jar app.jar", "java -Xmx1g -XX:+UseSerialGC -ea -jar app.jar"),
     (
         "java -Ddb.password=S -Dflag a.Main --api-token S S",
@@ -15,7 +21,7 @@ const LINES: [(&str, &str); 27] = [
     ("java -p S -m app/a.Main -jar S -XS -v", "java -p *** -m app/a.Main -jar *** -X*** -v"),
     ("java -javaagent:a.jar=S '-XX:OnError=post S' Main", "java -javaagent:*** -XX:OnError=*** Main"),
     ("java @options S", "java *** ***"),
-    ("java $OPTIONS S -jar app.jar S", "java *** *** -jar app.jar ***"),
+    ("java $OPTIONS -jar app.jar S", "java *** -jar app.jar ***"),
     ("java --api-token S Main", "java --api-token *** ***"),
     ("java Main --password -S --key --S", "java Main --password *** --key ***"),
     (
