@@ -38,6 +38,8 @@ pub(crate) struct Launch {
     /// The processes whose end the launcher saw, in that order.
     pub ended: Vec<(u32, u64)>,
     pub sighting: Option<Sighting>,
+    /// Whether another JVM wrote the same text later, so that this one's must have gone elsewhere.
+    pub is_outprinted: bool,
 }
 
 /// One JVM's run as a scenario.
@@ -109,6 +111,17 @@ impl EventLog {
         Ok(self.contents()?.events)
     }
 
+    /// When it last wrote text that fits the match, on the system's monotonic clock.
+    #[cfg(has_agent)]
+    pub(crate) fn printed_ns(&self) -> Option<u64> {
+        let (sighting, events) = (self.launch.sighting.as_ref()?, file::read(&self.bytes).ok()?.events);
+        let Kind::Process(process) = &events.first()?.kind else { return None };
+        Some(
+            process.zero_ns
+                + sighting.print_among(&events, sighting.read_ns.checked_sub(process.zero_ns)?)?,
+        )
+    }
+
     /// Whether its JVM had a main class or jar.
     #[cfg(has_agent)]
     pub(crate) fn runs_a_program(&self) -> bool {
@@ -175,7 +188,10 @@ impl EventLog {
         let events = &events[..exit.map_or(events.len(), |exit| exit + 1)];
         let printed = self.launch.sighting.as_ref().and_then(|sighting| {
             let read_ns = sighting.read_ns.checked_sub(process.zero_ns)?;
-            Some(Printed { read_ns, event_ns: sighting.print_among(events, read_ns) })
+            Some(Printed {
+                read_ns,
+                event_ns: sighting.print_among(events, read_ns).filter(|_| !self.launch.is_outprinted),
+            })
         });
         let Converted { scenario, milestone, left_out, is_cut } =
             convert::scenario(events, killed_at_ns, printed, info)?;

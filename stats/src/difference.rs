@@ -58,7 +58,8 @@ impl Difference {
     /// `head` less `base`, which were measured apart.
     pub fn between(base: Sample, head: Sample) -> Self {
         let error = base.error.zip(head.error).map(|((base, base_freedom), (head, head_freedom))| {
-            (base + head, (base + head).powi(2) / (base.powi(2) / base_freedom + head.powi(2) / head_freedom))
+            let spread = base.powi(2) / base_freedom + head.powi(2) / head_freedom;
+            (base + head, if spread > 0.0 { (base + head).powi(2) / spread } else { base_freedom })
         });
         Self::of_pairs(base.centre, Sample { centre: head.centre - base.centre, error })
     }

@@ -62,7 +62,8 @@ pub struct ClassChange {
     pub head_trigger: Option<Trigger>,
 }
 
-const FALSE_DISCOVERY_RATE: f64 = 0.05;
+/// For 5%. With ten runs, Yuen's test gives its smallest p-values up to twice as often as it should.
+const FALSE_DISCOVERY_RATE: f64 = 0.025;
 /// Measured changes below this are real at times, but nobody can act on them.
 const SMALLEST_MEASURED_NS: f64 = 100_000.0;
 /// With one run of a side there is no test, and only changes beyond the usual noise are listed.

@@ -19,7 +19,9 @@ const HEAVIEST_SHARE: f64 = 0.01;
 /// A control that is this many times slower or faster than the others of its run was disturbed, and counts as that.
 const WILDEST: f64 = 2.0;
 const FALSE_DISCOVERY_RATE: f64 = 0.05;
-/// The chance of taking any unchanged jar for a changed one. Once one has changed, it is the chance for each.
+/// The chance of taking any unchanged jar for a changed one.
+const FIRST_GROUP_RISK: f64 = 0.01;
+/// Once one has changed, more are likely, and this is the chance for each.
 const GROUP_RISK: f64 = 0.05;
 /// A change to more than this share of the work has likely touched more than was found, and none of it is a control.
 const MOST_CHANGED_SHARE: f64 = 0.15;
@@ -91,7 +93,7 @@ pub(super) fn speeds(
         groups.entry(group).or_default().add(&Sum { classes: vec![class], weight, ratios: tamed.collect() });
     }
     let mut groups: Vec<_> = groups.into_values().collect();
-    let mut risk = GROUP_RISK / groups.len() as f64;
+    let mut risk = FIRST_GROUP_RISK / groups.len() as f64;
     loop {
         let mut all = Sum::default();
         groups.iter().for_each(|group| all.add(group));

@@ -42,30 +42,37 @@ fn main() {
     );
     let mut intervals = Table::new(
         "gate-intervals",
-        "Program | Machine | Interval | Plain | Ratio | Holds the true change | hyperfine",
+        "Program | Machine | Interval | Plain | Ratio | Holds zero | Holds the addition | hyperfine",
     );
     verdicts.row("Target | Quiet | | | 90% | 2.5% | 90%");
-    intervals.row("Target | Quiet | | | 0.33 | 95%");
-    let programs: Vec<_> = [Program::openapi(&jdk), Program::tomcat(&jdk)].into_iter().flatten().collect();
-    for (machine, blocks) in
-        [("Quiet", 20), ("Busy", 10)].into_iter().take(if is_smoke_test() { 1 } else { 2 })
-    {
-        for program in
-            programs.iter().filter(|program| format!("{}/{machine}", program.name).contains(&filter()))
-        {
-            let (blocks, rounds) = if is_smoke_test() { (1, 2) } else { (blocks, 15) };
-            let case = Case {
-                clinit: &clinit,
-                program,
-                folder: store.join(format!("{}-{machine}", program.name)),
-                rounds,
-            };
-            let results = beside_a_busy_loop(machine == "Busy", || case.measure(blocks));
-            let [verdict_cells, interval_cells] = results.cells();
-            eprintln!("{}/{machine}: {verdict_cells} | {interval_cells}", program.name);
-            verdicts.row(format!("{} | {machine} | {verdict_cells}", program.name));
-            intervals.row(format!("{} | {machine} | {interval_cells}", program.name));
-        }
+    intervals.row("Target | Quiet | | | 0.33 | 95% | 95%");
+    let (openapi, [tomcat, scanning]) =
+        (Program::openapi(&jdk), [false, true].map(|scans| Program::tomcat(&jdk, scans)));
+    let cases = [
+        (&openapi, "Quiet", 20),
+        (&tomcat, "Quiet", 20),
+        (&scanning, "Quiet", 14),
+        (&openapi, "Busy", 5),
+        (&tomcat, "Busy", 5),
+    ];
+    for (program, machine, blocks) in cases.into_iter().take(if is_smoke_test() { 2 } else { cases.len() }) {
+        let Some(program) =
+            program.as_ref().filter(|program| format!("{}/{machine}", program.name).contains(&filter()))
+        else {
+            continue;
+        };
+        let (blocks, rounds) = if is_smoke_test() { (1, 2) } else { (blocks, 15) };
+        let case = Case {
+            clinit: &clinit,
+            program,
+            folder: store.join(format!("{}-{machine}", program.name)),
+            rounds,
+        };
+        let [verdict_cells, interval_cells] =
+            beside_a_busy_loop(machine == "Busy", || case.measure(blocks)).cells();
+        eprintln!("{}/{machine}: {verdict_cells} | {interval_cells}", program.name);
+        verdicts.row(format!("{} | {machine} | {verdict_cells}", program.name));
+        intervals.row(format!("{} | {machine} | {interval_cells}", program.name));
     }
     verdicts.publish();
     intervals.publish();
@@ -205,7 +212,9 @@ impl Results {
                     .contains(&truth)
             })
         };
-        let held = holds(&self.against_itself, 0.0) + holds(&self.with_addition, self.added_ns);
+        // Fewer than 90% are no longer about 95%.
+        let held = [holds(&self.against_itself, 0.0), holds(&self.with_addition, self.added_ns)]
+            .map(|held| judged(format!("{held} of {trials}"), held * 10 >= trials * 9));
 
         let typical = |figure: &dyn Fn(&Value) -> f64| {
             median(
@@ -236,9 +245,9 @@ impl Results {
                 judged(caught, caught * 10 >= trials * 9)
             ),
             format!(
-                "{own:.1}% | {plain:.1}% | {} | {held} of {} | {:.1}%",
+                "{own:.1}% | {plain:.1}% | {} | {} | {:.1}%",
                 judged(format!("{ratio:.2}"), ratio <= 1.0 / 3.0),
-                2 * trials,
+                held.join(" | "),
                 100.0 * self.hyperfine.iter().mean()
             ),
         ]

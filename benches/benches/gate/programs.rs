@@ -30,21 +30,24 @@ impl Program {
             ".:{} Launcher org.openapitools.codegen.OpenAPIGenerator validate -i api.yaml",
             jar.display()
         );
-        Some(Self::build("openapi-generator", None, jdk, words, ["api.yaml"; 2]))
+        Some(Self::build("openapi-generator", None, jdk, words, &["api.yaml"]))
     }
 
-    pub fn tomcat(jdk: &Jdk) -> Option<Self> {
+    /// Unless it is told to skip them, it searches its own jars for annotations: a long stretch that loads no class.
+    pub fn tomcat(jdk: &Jdk, scans_jars: bool) -> Option<Self> {
         if !Path::new(TOMCAT).exists() {
             skip(TOMCAT);
             return None;
         }
-        // As its usual catalina.properties does, it leaves its own jars out of the search for tag libraries.
         let words = format!(
             ".:{TOMCAT}/bin/bootstrap.jar:{TOMCAT}/bin/tomcat-juli.jar -Dcatalina.home={TOMCAT} -Dcatalina.base=. \
-             -Dtomcat.util.scan.StandardJarScanFilter.jarsToSkip=*.jar Launcher org.apache.catalina.startup.Bootstrap startd"
+             Launcher org.apache.catalina.startup.Bootstrap startd"
         );
-        let program =
-            Self::build("Tomcat", Some("Server startup in"), jdk, words, ["server.xml", "conf/server.xml"]);
+        let (name, files): (_, &[_]) = match scans_jars {
+            true => ("Tomcat, scanning jars", &["conf/server.xml"]),
+            false => ("Tomcat", &["conf/server.xml", "conf/catalina.properties"]),
+        };
+        let program = Self::build(name, Some("Server startup in"), jdk, words, files);
         fs::create_dir_all(program.folder.path().join("webapps/ROOT")).expect("a writable folder");
         Some(program)
     }
@@ -54,7 +57,7 @@ impl Program {
         ready: Option<&'static str>,
         jdk: &Jdk,
         words: String,
-        [file, place]: [&str; 2],
+        files: &[&str],
     ) -> Self {
         let (sources, folder) =
             (workspace().join("benches/programs/gate"), TempDir::new().expect("a temporary folder"));
@@ -65,9 +68,12 @@ impl Program {
                 .args(["Launcher.java", "Tables.java"])
                 .current_dir(&sources),
         );
-        let place = folder.path().join(place);
-        (fs::create_dir_all(place.with_file_name("")).and_then(|()| fs::copy(sources.join(file), place)))
-            .expect("a writable folder");
+        for file in files {
+            let place = folder.path().join(file);
+            fs::create_dir_all(place.with_file_name(""))
+                .and_then(|()| fs::copy(sources.join(file), place))
+                .expect("a writable folder");
+        }
         Self { name, ready, folder, java: jdk.tool("java"), words }
     }
 

@@ -208,7 +208,7 @@ fn events_that_are_cut_short_or_scrambled_cause_no_panic() {
         let Model { mut events, mut rng, .. } = Model::run(seed);
         events.truncate(rng.usize(events.len() / 2..events.len()));
         match super::scenario(&events, 0, None, Info::default()) {
-            Ok((scenario, _)) => drop(simulate(&scenario, &Options::default()).unwrap()),
+            Ok(converted) => drop(simulate(&converted.scenario, &Options::default()).unwrap()),
             Err(error) => assert!(matches!(error, crate::Error::Empty), "seed {seed}: {error}"),
         }
         let (from, to) = (rng.usize(..events.len()), rng.usize(..events.len()));

@@ -84,11 +84,22 @@ pub fn record(
     let mut logs = folder.logs().map_err(Error::System)?;
     recording.jvm_count = u32::try_from(logs.len()).ok().filter(|&count| count > 1).and_then(NonZeroU32::new);
     let sighting = relay.sighting.into_inner();
-    let launch =
-        Launch { recording, spawned: Some((child.id(), spawned_ns)), ended: finished.ended, sighting };
+    let launch = Launch {
+        recording,
+        spawned: Some((child.id(), spawned_ns)),
+        ended: finished.ended,
+        sighting,
+        is_outprinted: false,
+    };
     for (log, number) in logs.iter_mut().zip(1..) {
         log.launch = launch.clone();
         log.launch.recording.jvm_number = launch.recording.jvm_count.and(NonZeroU32::new(number));
+    }
+    if logs.len() > 1 {
+        let prints: Vec<_> = logs.iter().map(EventLog::printed_ns).collect();
+        logs.iter_mut()
+            .zip(&prints)
+            .for_each(|(log, own)| log.launch.is_outprinted = Some(own) < prints.iter().max());
     }
     let has_program = options.unrecorded || logs.iter().any(EventLog::runs_a_program);
     let obstacle = match relay.obstacle.into_inner() {

@@ -52,14 +52,15 @@ fn an_import_with_nowhere_to_begin_says_what_to_give() {
     let classes =
         jdk.compile("// a/Main.java\npackage a; class Main { public static void main(String[] args) {} }");
     let scratch = Scratch::new();
-    let earlier = scratch.file("app.toml", "earlier");
+    let content = clinit_testkit::sketch("thread earlier:");
+    let earlier = scratch.file("app.toml", &content);
     let import = |more: &[&str]| {
         clinit(&[&["import", classes.path().to_str().unwrap(), "--no-jdk", "-o", &earlier], more].concat())
     };
     import(&[]).assert_refused("give --entry CLASS or --profile FILE; `main` is in a.Main");
     import(&["--entry", "a.Mian"]).assert_refused("did you mean `a.Main`");
     import(&["--entry", "Main#mian"]).assert_refused("`a.Main` has no method `mian`");
-    assert_eq!(fs::read_to_string(&earlier).unwrap(), "earlier");
+    assert_eq!(fs::read_to_string(&earlier).unwrap(), content);
     assert_eq!(import(&["--entry", "Main#main"]).status, 0);
     assert_eq!(
         column(&clinit(&["run", &earlier, "--format", "json"]).json()["classes"], "name")[0],
