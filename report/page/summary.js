@@ -24,7 +24,9 @@ function summarize(data, runs, select) {
   find("#title").textContent = title;
   find("#facts").textContent = ["Class initialization", ...run.data.facts].join(" · ");
   const cards = [
-    ...data.alarms.map(([heading, lines]) => card("wide alarm", heading, ...lines.map((line) => make("p", "", line)))),
+    ...data.alarms.map(([heading, lines]) =>
+      card("wide alarm", heading, ...lines.map((line) => make("p", "", line))),
+    ),
     run.data.deadlock.length > 0 && deadlockCard(run.data, link),
     data.diff && data.diff_headline && diffCard(data.diff, data.diff_headline),
     data.what_if && whatIfCard(data.changes, data.what_if),
@@ -244,7 +246,10 @@ function diffCard(diff, [verdict, reason]) {
   ];
   const table = list(headings, [...rows("startup", diff.startup), ...rows("summed self time", diff.self)]);
   const hasRuns = diff.startup.base_samples_ns.length + diff.startup.head_samples_ns.length > 2;
-  const notes = [...diff.notes, ...(hasRuns ? ["The rest of the page shows the median run of each side."] : [])];
+  const notes = [
+    ...diff.notes,
+    ...(hasRuns ? ["The rest of the page shows the median run of each side."] : []),
+  ];
   return card(
     `wide lead ${diff.verdict === "regressed" ? "alarm" : ""}`,
     `${verdict}: ${reason}`,

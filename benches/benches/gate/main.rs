@@ -51,9 +51,9 @@ fn main() {
     let cases = [
         (&openapi, "Quiet", 20),
         (&tomcat, "Quiet", 20),
-        (&scanning, "Quiet", 14),
-        (&openapi, "Busy", 5),
-        (&tomcat, "Busy", 5),
+        (&scanning, "Quiet", 10),
+        (&openapi, "Busy", 10),
+        (&tomcat, "Busy", 10),
     ];
     for (program, machine, blocks) in cases.into_iter().take(if is_smoke_test() { 2 } else { cases.len() }) {
         let Some(program) =
@@ -88,7 +88,11 @@ fn beside_a_busy_loop<T>(is_busy: bool, work: impl FnOnce() -> T) -> T {
     let goes_on = AtomicBool::new(is_busy);
     thread::scope(|scope| {
         let _stop = StopOnDrop(&goes_on);
-        scope.spawn(|| while goes_on.load(Relaxed) {});
+        scope.spawn(|| {
+            while goes_on.load(Relaxed) {
+                std::hint::spin_loop()
+            }
+        });
         work()
     })
 }

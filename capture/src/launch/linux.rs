@@ -10,7 +10,11 @@ use rustix::{
 };
 
 pub fn adopt_orphans() -> io::Result<()> {
-    Ok(set_child_subreaper(Some(getpid()))?)
+    match set_child_subreaper(Some(getpid())) {
+        // QEMU's user mode lacks the call.
+        Err(rustix::io::Errno::INVAL) => Ok(()),
+        result => Ok(result?),
+    }
 }
 
 pub fn is_ignored(signal: i32) -> bool {

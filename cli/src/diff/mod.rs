@@ -64,6 +64,9 @@ pub struct Args {
     /// The exit status of a good run, or several, such as 0,3 [default: 0]
     #[arg(long, value_name = "N", value_delimiter = ',', requires = "record", help_heading = "Recording")]
     expect_status: Vec<u8>,
+    /// How to watch the JVMs of both sides
+    #[arg(long, value_enum, default_value = "auto", requires = "record", help_heading = "Recording")]
+    backend: crate::record::BackendName,
     /// Show the commands with the values of their options and their arguments, which may be secrets
     #[arg(long, requires = "record", help_heading = "Recording")]
     keep_values: bool,
@@ -179,7 +182,7 @@ fn compare(
     }
     if diff.backends.len() > 1 {
         console::warning(format_args!(
-            "the runs come from different back ends ({}), which see different classes at different costs; record both sides with the same",
+            "the runs come from different back ends ({}), which see different classes at different costs; record both sides with the same --backend",
             diff.backends.join(" and ")
         ));
     }

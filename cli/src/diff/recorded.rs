@@ -23,6 +23,7 @@ const FEWEST_ROUNDS: usize = 2;
 pub fn in_turns(args: &Args, sides: Sides) -> Outcome {
     let mut options = Options::default();
     options.until_output.clone_from(&args.until_output);
+    options.backend = args.backend.into();
     options.time_limit = Some(args.time_limit.unwrap_or(DEFAULT_TIME_LIMIT));
     let (stop, side) = match Runner::new(options, args.how.jvm.clone(), &args.expect_status, Echo::OnFailure)
     {

@@ -36,11 +36,13 @@ impl RecordingFiles {
         );
         let [scenarios, events] = beside(first);
         let (events, foreign): (Vec<_>, Vec<_>) = events.into_iter().partition(|file| holds_events(file));
-        let foreign =
-            scenarios.iter().find(|file| !is_recording(file)).or(foreign.first().filter(|_| keeps_events));
+        let foreign = scenarios
+            .iter()
+            .find(|file| !is_side_file(file, first))
+            .or(foreign.first().filter(|_| keeps_events));
         if let Some(file) = foreign {
             anyhow::bail!(
-                "cannot write {}: {} has the name of one of its side files but is no recording, and would be lost\n\
+                "cannot write {}: {} has the name of one of its side files but is not one, and would be lost\n\
                  choose another name, or move that file",
                 first.display(),
                 file.display()
@@ -85,8 +87,17 @@ fn stamps(first: &Path) -> Vec<Stamp> {
         .collect()
 }
 
-fn is_recording(file: &Path) -> bool {
-    file.is_file() && Scenario::load(file).is_ok_and(|scenario| scenario.info().origin == Origin::Recorded)
+/// A recording of a command's only JVM is one in its own right, whatever its name. Version 0.1.0 stored no count and no time.
+fn is_side_file(file: &Path, first: &Path) -> bool {
+    let recording = |file: &Path| {
+        let scenario = file.is_file().then(|| Scenario::load(file).ok())??;
+        scenario.info().recording.clone().filter(|_| scenario.info().origin == Origin::Recorded)
+    };
+    recording(file).is_some_and(|own| {
+        own.jvm_count.is_some()
+            || own.started_ms.is_none()
+            || recording(first).is_some_and(|first| first.started_ms == own.started_ms)
+    })
 }
 
 fn holds_events(file: &Path) -> bool {

@@ -9,6 +9,7 @@ use clinit_runtime::Format;
 
 use crate::{jvm_choice::Candidate, output::Output};
 
+pub const NOT_FOUND: u8 = 127;
 const NO_JVM: &str = "the command started no JVM that loaded the agent";
 const AGENT_LOST: &str = "the agent travels in JAVA_TOOL_OPTIONS, which a script may clear and a container or a running daemon never sees";
 
@@ -74,6 +75,9 @@ pub fn of(capture: Capture) -> (Vec<Jvm>, Vec<Missing>) {
         (Some(obstacle), _) => Some(obstacle.to_string()),
         _ if !capture.logs.is_empty() => None,
         (_, 0) => Some(format!("{NO_JVM}\n{AGENT_LOST}")),
+        (_, NOT_FOUND) => Some(format!(
+            "{NO_JVM}, and ended with status {NOT_FOUND}, which means that a program was not found"
+        )),
         (_, status) => Some(format!(
             "{NO_JVM}, and ended with status {status}\nsee that it runs without clinit; if it does, {AGENT_LOST}; \
              nor does a JVM start with it while it writes a class-data archive"

@@ -85,13 +85,23 @@ Exit status:
   125  the program could not be recorded";
 
 #[derive(Clone, Copy, ValueEnum)]
-enum BackendName {
+pub enum BackendName {
     /// The best one that fits
     Auto,
     /// Wrap HotSpot's own functions: Linux on x86-64, JDK 17 to 25
     Native,
     /// Rewrite each initializer as it loads: JDK 8 to 25. It sees less, and costs more
     Portable,
+}
+
+impl From<BackendName> for Backend {
+    fn from(name: BackendName) -> Self {
+        match name {
+            BackendName::Auto => Self::Auto,
+            BackendName::Native => Self::Native,
+            BackendName::Portable => Self::Portable,
+        }
+    }
 }
 
 const OUT_OF_TIME: u8 = 124;
@@ -122,11 +132,7 @@ impl Args {
         let mut options = Options::default();
         options.until_output.clone_from(&self.until_output);
         (options.time_limit, options.keep_values) = (self.time_limit, self.keep_values);
-        options.backend = match self.backend {
-            BackendName::Auto => Backend::Auto,
-            BackendName::Native => Backend::Native,
-            BackendName::Portable => Backend::Portable,
-        };
+        options.backend = self.backend.into();
         options
     }
 }

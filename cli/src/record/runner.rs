@@ -250,7 +250,7 @@ impl Runner {
         if !self.expected_statuses.contains(&capture.status) && !capture.matched {
             let mut reason = format!("the command ended with status {}", capture.status);
             // With no JVM, the flag would only lead to the next error.
-            if !capture.logs.is_empty() {
+            if !capture.logs.is_empty() && capture.status != jvms::NOT_FOUND {
                 let all: Vec<_> = self.seen_statuses.iter().map(u8::to_string).collect();
                 reason += &format!("; if that is as it should be, give --expect-status {}", all.join(","));
             }

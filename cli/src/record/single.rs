@@ -48,7 +48,13 @@ pub fn run(args: &Args, path: &Path) -> Result<ExitCode> {
 
     let is_choice_known = put_chosen_first(args, &mut jvms);
     let (files, conflict) = files.recheck(args.keep_events)?;
-    conflict.iter().for_each(|error| console::warning(format_args!("{error:#}")));
+    conflict.iter().for_each(|error| {
+        let reason = format!("{error:#}");
+        console::warning(format_args!(
+            "the recording gets another name: {}",
+            reason.lines().next().unwrap_or_default()
+        ))
+    });
     if save(args, &files, &jvms, &missing)? == 0 {
         return give_up();
     }

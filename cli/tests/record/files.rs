@@ -65,3 +65,16 @@ fn a_recording_replaces_the_earlier_one_with_all_its_side_files() {
     assert_eq!(record(&[], &once.repeat(2), 0), ["a.json", "a.jvm-2.json"]);
     assert_eq!(record(&[], &once, 0), ["a.json"]);
 }
+
+#[test]
+fn a_recording_that_is_only_named_like_a_side_file_is_kept() {
+    let Some((jdk, folder)) = napper() else { return };
+    for (name, status, message) in [("a.jvm-2.json", 0, ""), ("a.json", 2, "would be lost")] {
+        expect(
+            clinit_record(folder.path()).args(["-o", name]).arg(jdk.tool("java")).arg("Main"),
+            status,
+            message,
+        );
+    }
+    Scenario::load(&folder.path().join("a.jvm-2.json")).unwrap();
+}

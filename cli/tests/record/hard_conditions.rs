@@ -198,7 +198,11 @@ fn a_busy_machine_is_named() {
     let (folder, is_done) = (jdk.compile(source), AtomicBool::new(false));
     let output = thread::scope(|scope| {
         for _ in 0..2 * thread::available_parallelism().unwrap().get() {
-            scope.spawn(|| while !is_done.load(Relaxed) {});
+            scope.spawn(|| {
+                while !is_done.load(Relaxed) {
+                    std::hint::spin_loop()
+                }
+            });
         }
         let output = clinit_record(folder.path()).arg(jdk.tool("java")).arg("Main").output();
         is_done.store(true, Relaxed);

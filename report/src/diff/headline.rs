@@ -70,12 +70,12 @@ impl DiffReport<'_> {
     }
 
     fn doubt(&self) -> String {
-        if self.diff.machine.handicapped.is_some() {
-            return "the machine was busy for one side only; record both in turns, with --record".into();
-        }
         let runs = self.diff.runs_needed.unwrap_or(Diff::MOST_RUNS);
         if self.diff.startup.difference.interval().is_none() {
             return format!("one run does not show the noise; record {runs} of each with --runs");
+        }
+        if self.diff.machine.handicapped.is_some() {
+            return "the machine was busy for one side only; record both in turns, with --record".into();
         }
         let (subject, limit) = (self.judged().unwrap_or_default(), self.limit());
         if let Some(subject) = self.subject(Metric::is_contradicted) {

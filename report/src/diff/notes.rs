@@ -10,6 +10,7 @@ use crate::{
 
 const SIDES: [&str; 2] = ["base", "head"];
 const LATER_CLASSES_NAMED: usize = 3;
+const ENOUGH_TO_NAME_A_CLASS: usize = 5;
 
 /// Makes the user's text safe for a format.
 pub(crate) type Show<'a> = &'a dyn Fn(&str) -> String;
@@ -17,27 +18,48 @@ pub(crate) type Show<'a> = &'a dyn Fn(&str) -> String;
 impl DiffReport<'_> {
     /// Whole sentences.
     pub(crate) fn notes(&self, show: Show<'_>) -> Vec<String> {
-        let notes =
-            [self.jvms(show), self.adjustment(), self.unjudged(), self.later_classes(show), self.stop()];
+        let notes = [
+            self.jvms(show),
+            self.backends(show),
+            self.adjustment(),
+            self.unjudged(),
+            self.few_runs(),
+            self.later_classes(show),
+            self.stop(),
+        ];
         notes.into_iter().flatten().chain(self.busy_machine()).collect()
     }
 
     fn jvms(&self, show: Show<'_>) -> Option<String> {
         let describe = |jvm: &Option<Jvm>| match jvm {
             Some(Jvm { main, of_several: Some(place), .. }) => {
-                format!("{}, {},", show(main), jvm_of_several(*place))
+                format!("{} ({})", show(main), jvm_of_several(*place))
             }
-            Some(only) => format!("{}, the only JVM,", show(&only.main)),
+            Some(only) => format!("{} (the only JVM)", show(&only.main)),
             None => "the scenario".into(),
         };
         let [base, head] = self.diff.jvms.each_ref().map(describe);
         let has_several = self.diff.jvms.iter().flatten().any(|jvm| jvm.of_several.is_some());
-        let sides = if base == head {
-            format!("{base} of each side")
-        } else {
-            format!("{base} of the base and {head} of the head")
+        let sides = match base == head {
+            true => format!("{base} on each side"),
+            false => format!("{base} in the base with {head} in the head"),
         };
-        has_several.then(|| format!("Only {sides} is compared; --jvm picks another."))
+        has_several.then(|| format!("This compares {sides}; --jvm picks another."))
+    }
+
+    fn backends(&self, show: Show<'_>) -> Option<String> {
+        let names: Vec<_> = self.diff.backends.iter().map(|name| show(name)).collect();
+        (names.len() > 1).then(|| {
+            format!("The back ends differ ({}), and that is part of the change.", names.join(" and "))
+        })
+    }
+
+    /// Of thousands of classes, one must stand far out of the noise to be listed.
+    fn few_runs(&self) -> Option<String> {
+        let runs = self.diff.startup.base_ns.len().min(self.diff.startup.head_ns.len());
+        ((2..ENOUGH_TO_NAME_A_CLASS).contains(&runs) && !self.diff.is_exact && self.diff.verdict != Verdict::Unchanged).then(|| {
+            format!("With {runs} runs a class can change by much and not be listed; record {ENOUGH_TO_NAME_A_CLASS} or more.")
+        })
     }
 
     fn adjustment(&self) -> Option<String> {
@@ -65,7 +87,7 @@ impl DiffReport<'_> {
                 ))
             }
             Speed::ManyChanged => Some(format!(
-                "Too many classes changed for the rest to show the machine's speed.{drift} {waiting}."
+                "Too much of the work changed for the rest to show the machine's speed.{drift} {waiting}."
             )),
             _ => is_adjusted.then(|| format!("{waiting}.")),
         }
@@ -76,7 +98,8 @@ impl DiffReport<'_> {
             .metrics()
             .into_iter()
             .find(|(_, metric)| !metric.is_judged && metric.verdict == Verdict::Regressed)?;
-        Some(format!("The growth of {name} is over the limit; --judge both would fail on it."))
+        (self.diff.verdict != Verdict::Regressed)
+            .then(|| format!("The growth of {name} is over the limit; --judge both would fail on it."))
     }
 
     fn later_classes(&self, show: Show<'_>) -> Option<String> {

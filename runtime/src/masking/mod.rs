@@ -24,7 +24,7 @@ const TAKE_NO_VALUE: [&str; 4] =
 /// `-X` options whose value is a command, or goes to an agent.
 const HOLD_FREE_TEXT: [&str; 3] = ["-XX:OnError=", "-XX:OnOutOfMemoryError=", "-Xrun"];
 /// After an option with one of these in its name comes a value, even if that looks like an option.
-const SECRET_NAMES: [&str; 6] = ["pass", "token", "secret", "key", "auth", "credential"];
+const SECRET_NAMES: [&str; 7] = ["pass", "pw", "token", "secret", "key", "auth", "credential"];
 
 /// The words of a command, with `***` for each value. Masking twice changes nothing more.
 ///

@@ -23,6 +23,7 @@ const LINES: [(&str, &str); 33] = [
     ("java @options S", "java *** ***"),
     ("java $OPTIONS -jar app.jar S", "java *** -jar app.jar ***"),
     ("java --api-token S Main", "java --api-token *** ***"),
+    ("java Main --pw --correct-horse", "java Main --pw ***"),
     ("java Main --password -S --key --S", "java Main --password *** --key ***"),
     (
         "java Main -pS -psecret -uS:S -verbose --lang java S",
