@@ -61,39 +61,7 @@ pub(crate) fn is_jdk_module(source: &str) -> bool {
     (source.starts_with("java.") || source.starts_with("jdk.")) && !source.ends_with(".jar")
 }
 
-/// Whose code a class is.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Layer {
-    /// The JDK's or Android's.
-    Platform,
-    /// A dependency's.
-    Library,
-    /// The program's own.
-    Application,
-}
-
-/// The layer of each claim of a run. The first class outside the platform stands for the application, which is
-/// then what shares its jar or its first two package names, and what comes from a folder.
-pub fn layers(scenario: &Scenario, run: &Run) -> Vec<Layer> {
-    let owner = |class| {
-        let package = scenario.class_name(class).rsplit_once('.').map_or("", |(package, _)| package);
-        let top = package.match_indices('.').nth(1).map_or(package, |(end, _)| &package[..end]);
-        // `com.shop` names an owner, and so does a bare `shop`.
-        top.split_once('.').filter(|(first, _)| first.len() > 3).map_or(top, |(first, _)| first)
-    };
-    let entry = run.classes.iter().map(|claimed| claimed.class).find(|&class| !is_platform(scenario, class));
-    let layer = |class| match (scenario.source(class), entry) {
-        _ if is_platform(scenario, class) => Layer::Platform,
-        (Some(source), Some(entry)) if source.ends_with('/') || scenario.source(entry) == Some(source) => {
-            Layer::Application
-        }
-        (_, Some(entry)) if owner(class) == owner(entry) => Layer::Application,
-        _ => Layer::Library,
-    };
-    run.classes.iter().map(|claimed| layer(claimed.class)).collect()
-}
-
-fn is_reserved(name: &str) -> bool {
+pub(crate) fn is_reserved(name: &str) -> bool {
     let packages = ["java.", "jdk.", "sun.", "android.", "dalvik.", "libcore."];
     packages.iter().any(|package| name.starts_with(package)) && !name.starts_with("android.support.")
 }
@@ -110,6 +78,12 @@ pub(crate) fn boot_classes<'r>(scenario: &Scenario, run: &'r Run) -> &'r [ClassR
     let claimed =
         launcher.and_then(|launcher| run.classes.iter().position(|claimed| claimed.class == launcher));
     &run.classes[..claimed.unwrap_or(0)]
+}
+
+/// A class's name as its stack frames have it, which is the same in every loader.
+pub(crate) fn frame_name(scenario: &Scenario, class: ClassId) -> &str {
+    let name = scenario.class_name(class);
+    name.rsplit_once('@').filter(|(_, number)| number.parse::<u32>().is_ok()).map_or(name, |(name, _)| name)
 }
 
 /// The name that a class is compared under: its own, or for a generated class that of the class it was made for.

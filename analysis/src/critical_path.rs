@@ -42,7 +42,7 @@ impl CriticalPath {
             path.self_ns.push(inclusive);
             class.parent.into_iter().for_each(|parent| path.self_ns[parent.index()] -= inclusive);
         }
-        let sleeps = run.spans.iter().filter(|span| span.kind == SpanKind::Sleep);
+        let sleeps = run.spans.iter().filter(|span| span.kind.is_sleep());
         path.sleep_ns = sleeps.map(|span| path.overlap_ns(span.thread, span.start_ns, span.end_ns)).sum();
         path
     }

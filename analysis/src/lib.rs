@@ -3,6 +3,7 @@
 //! | Question | Start at |
 //! |---|---|
 //! | What does the milestone wait for? | [`CriticalPath`] |
+//! | Where did startup go? | [`StartupBudget`] |
 //! | Who triggered this class? | [`Why`] |
 //! | What would this change save? | [`WhatIf`] |
 //! | Which change saves most? | [`Advice`] |
@@ -31,21 +32,32 @@
 //! ```
 
 mod advise;
+#[doc(hidden)]
+mod asker;
+mod budget;
 mod classes;
 mod critical_path;
 mod crowding;
 mod dependencies;
 pub mod diff;
 mod estimate;
+mod failure;
 mod field_reads;
 pub mod hazards;
+#[doc(hidden)]
+mod hidden_waits;
 mod needs;
+#[doc(hidden)]
+mod ownership;
+#[doc(hidden)]
+pub mod profile;
 mod stretches;
 mod typical;
 mod what_if;
 mod why;
 
 pub use advise::{Advice, Plan, Suggestion};
+pub use budget::StartupBudget;
 use classes::is_platform;
 pub use classes::select_classes;
 pub use critical_path::{CriticalPath, Leg};
@@ -58,8 +70,12 @@ pub use what_if::{Action, Change, Saving, SideEffect, WhatIf, prediction_options
 pub use why::Why;
 #[doc(hidden)]
 pub use {
-    classes::{Layer, has_platform_name, layers},
+    asker::{Asker, Requester},
+    classes::has_platform_name,
     estimate::CostTerms,
+    failure::Failure,
+    hidden_waits::HiddenWaits,
+    ownership::{Layer, Ownership},
 };
 
 /// Without the loads, answers about load costs would be believable and wrong.

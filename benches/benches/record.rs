@@ -22,10 +22,11 @@ const ROUNDS: usize = 41;
 /// JFR is several times slower, and its effect needs fewer rounds to see.
 const JFR_EVERY: usize = 8;
 const JFR: &str = "-XX:StartFlightRecording:method-trace=::<clinit>,filename=out.jfr";
+const JFR_PROFILE: &str = "-XX:StartFlightRecording=settings=profile,filename=out.jfr";
 const FIRST_JDK_WITH_METHOD_TRACE: u32 = 25;
 
-/// Of the recorded JVM, the whole command, and the JVM under the portable back end.
-const TARGETS: [f64; 3] = [1.05, 1.10, 1.25];
+/// Of the recorded JVM, the whole command, the JVM under the portable back end, and the JVM with `--deep`.
+const TARGETS: [f64; 4] = [1.05, 1.10, 1.25, 1.15];
 
 fn main() {
     if !cfg!(all(target_os = "linux", target_arch = "x86_64", target_env = "gnu")) {
@@ -48,7 +49,7 @@ fn main() {
 
     let mut table = Table::new(
         "record",
-        "Program | JDK | Plain | Native: the JVM | The whole command | Portable: the JVM | JFR",
+        "Program | JDK | Plain | Native: the JVM | The whole command | Portable: the JVM | Deep: the JVM | JFR: profile | JFR: initializers",
     );
     table.row(format!("Target | | | {}", TARGETS.map(|target| format!("{target:.2}")).join(" | ")));
     for command in
@@ -78,31 +79,36 @@ impl Case<'_> {
         let agent = format!("-agentpath:\"{}\"=tether", self.folder.join("agent.so").display());
         let mut whole = vec![self.clinit.to_str().unwrap(), "record", "-o", "out.json", "--"];
         whole.extend(self.command);
-        let portable = format!("{agent},portable");
+        let [portable, deep] = ["portable", "samples"].map(|option| format!("{agent},{option}"));
         let variants = [
             (self.command, None),
             (self.command, Some(&*agent)),
             (&whole, None),
             (self.command, Some(&*portable)),
+            (self.command, Some(&*deep)),
         ];
-        let (mut plain, mut ratios, mut jfr_ratios) = (vec![], [const { vec![] }; 3], vec![]);
+        let (mut plain, mut ratios, mut jfr_ratios) =
+            (vec![], [const { vec![] }; TARGETS.len()], [const { vec![] }; 2]);
 
         self.seconds(self.command, None);
         let rounds = env::var("CLINIT_ROUNDS").map_or(ROUNDS, |rounds| rounds.parse().unwrap());
         for round in 0..if is_smoke_test() { 1 } else { rounds } {
             // Each variant takes each place in the round in turn.
-            let mut seconds = [0.0; 4];
-            for variant in (0..4).map(|place| (place + round) % 4) {
+            let mut seconds = variants.map(|_| 0.0);
+            for variant in (0..variants.len()).map(|place| (place + round) % variants.len()) {
                 seconds[variant] = self.seconds(variants[variant].0, variants[variant].1);
             }
             plain.push(seconds[0]);
             ratios.iter_mut().zip(&seconds[1..]).for_each(|(ratios, took)| ratios.push(took / seconds[0]));
-            if round % JFR_EVERY == 0 && self.jdk.version >= FIRST_JDK_WITH_METHOD_TRACE {
-                jfr_ratios.push(self.seconds(self.command, Some(JFR)) / seconds[0]);
+            if round % JFR_EVERY == 0 {
+                jfr_ratios[0].push(self.seconds(self.command, Some(JFR_PROFILE)) / seconds[0]);
+                if self.jdk.version >= FIRST_JDK_WITH_METHOD_TRACE {
+                    jfr_ratios[1].push(self.seconds(self.command, Some(JFR)) / seconds[0]);
+                }
             }
         }
         plain.sort_by(f64::total_cmp);
-        let cells = ratios.into_iter().zip(TARGETS).chain([(jfr_ratios, f64::INFINITY)]);
+        let cells = ratios.into_iter().zip(TARGETS).chain(jfr_ratios.map(|ratios| (ratios, f64::INFINITY)));
         let cells: Vec<_> = cells.map(|(ratios, target)| median_with_interval(ratios, target)).collect();
         format!("{} | {}", time(plain[plain.len() / 2]), cells.join(" | "))
     }

@@ -3,6 +3,7 @@
 pub mod figures;
 pub mod java;
 mod measure;
+pub mod programs;
 pub mod startups;
 pub mod workloads;
 

@@ -67,7 +67,7 @@ pub fn repeated_recording(classes: usize) -> Scenario {
                         Step::Try(id(class), site)
                     })
                 }
-                Step::Work(_) | Step::Sleep(_) | Step::Throw => Some(step),
+                Step::Work(_) | Step::Sleep(_) | Step::SleepOn(..) | Step::Throw => Some(step),
                 _ => None,
             };
             steps.iter().filter_map(copy_step).collect()

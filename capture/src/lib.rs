@@ -27,7 +27,7 @@ pub use clinit_agent::events;
 pub use error::Error;
 #[doc(hidden)]
 pub use launch::stop_signals;
-pub use launch::{Backend, Capture, Notice, Obstacle, Options, Recorder, Sink, Stream};
+pub use launch::{Backend, Capture, Depth, Notice, Obstacle, Options, Recorder, Sink, Stream};
 pub use log::{Conclusion, EventLog, Milestone, Recorded};
 pub use sighting::Pattern;
 pub use trace::{Trace, TraceError, TraceWarning};

@@ -8,7 +8,7 @@ use clinit_runtime::{Info, Origin, Recording, Scenario};
 
 use crate::{
     Error,
-    convert::{self, Converted, Printed},
+    convert::{self, Converted, Printed, TimedNote},
     sighting::Sighting,
     supers,
 };
@@ -61,6 +61,17 @@ pub struct Recorded {
 impl Recorded {
     /// Stands for the main class of a JVM that has none, such as that of `java -version`.
     pub const NO_PROGRAM: &str = "java";
+
+    /// Takes over which fields startup reads from a run of the same program at [`Depth::Reads`](crate::Depth).
+    ///
+    /// # Errors
+    /// If what either observed is damaged.
+    pub fn with_reads_of(mut self, watched: &Self) -> Result<Self, Error> {
+        let mut observed = (*self.scenario.info().observed).clone();
+        observed.initializers.extend(watched.scenario.info().observed.initializers.clone());
+        self.scenario = self.scenario.with_observed(observed).map_err(Error::Scenario)?;
+        Ok(self)
+    }
 }
 
 /// How much is known of the output that ends a startup. The better comes first.
@@ -108,7 +119,7 @@ impl EventLog {
     /// The events in order of time, for tests.
     #[doc(hidden)]
     pub fn events(&self) -> Result<Vec<Event<'_>>, Error> {
-        Ok(self.contents()?.events)
+        Ok(self.contents()?.0.events)
     }
 
     /// When it last wrote text that fits the match, on the system's monotonic clock.
@@ -128,16 +139,23 @@ impl EventLog {
         matches!(file::first(&self.bytes).map(|event| event.kind), Some(Kind::Process(process)) if !process.main.is_empty())
     }
 
-    fn contents(&self) -> Result<file::Contents<'_>, Error> {
+    /// With the notes apart.
+    fn contents(&self) -> Result<(file::Contents<'_>, Vec<TimedNote<'_>>), Error> {
         if self.bytes.iter().all(|&byte| byte == 0) {
             return Err(Error::Blank);
         }
         let mut contents = file::read(&self.bytes).map_err(|error| Error::Format(error.to_string()))?;
+        let notes = contents.events.extract_if(.., |event| matches!(event.kind, Kind::Note(_)));
+        let notes = notes
+            .filter_map(
+                |event| if let Kind::Note(note) = event.kind { Some((event.at_ns, note)) } else { None },
+            )
+            .collect();
         let first = contents.events.first().map(|event| &event.kind);
         if matches!(first, Some(Kind::Process(process)) if process.backend == PORTABLE) {
             contents.events = supers::nest(contents.events);
         }
-        Ok(contents)
+        Ok((contents, notes))
     }
 
     /// Makes the scenario that replays these events.
@@ -145,7 +163,7 @@ impl EventLog {
     /// # Errors
     /// If the back end refused the JVM, no class was initialized, or the file is damaged.
     pub fn to_scenario(&self) -> Result<Recorded, Error> {
-        let file::Contents { events, full, .. } = self.contents()?;
+        let (file::Contents { events, full, .. }, notes) = self.contents()?;
         let Some(Kind::Process(process)) = events.first().map(|event| &event.kind) else {
             return Err(Error::Inconsistent(0));
         };
@@ -194,7 +212,7 @@ impl EventLog {
             })
         });
         let Converted { scenario, milestone, left_out, is_cut } =
-            convert::scenario(events, killed_at_ns, printed, info)?;
+            convert::scenario(events, &notes, killed_at_ns, printed, info)?;
         let conclusion = if is_cut { Conclusion::OutOfSpace } else { conclusion };
         Ok(Recorded { scenario, main: main.into(), conclusion, milestone, left_out })
     }

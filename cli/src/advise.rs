@@ -2,17 +2,17 @@
 
 use std::{path::PathBuf, process::ExitCode};
 
-use anyhow::{Result, ensure};
-use clinit_analysis::{Advice, CriticalPath, Dependencies, prediction_options};
-use clinit_report::{AdviceReport, text::count};
-use clinit_runtime::{Engine, Run};
+use anyhow::Result;
+use clinit_analysis::{Advice, CriticalPath, prediction_options};
+use clinit_report::AdviceReport;
+use clinit_runtime::Engine;
 
 use crate::{
     args::TableOrJson,
     console,
     input::{self, Input, RunFlags},
     output::OutputFlags,
-    program::{ProgramFlags, warn},
+    program::ProgramFlags,
     status, stuck,
 };
 
@@ -58,7 +58,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     input.scenario = input.typical()?.into_owned();
     let options = prediction_options(&input.scenario, &args.how.options());
     let run = input.run(Engine::Virtual, &options)?;
-    let code = dependencies(&args.program, &input, &run)?;
+    let code = args.program.dependencies(&input.scenario, &run, console::warning)?;
     let deadlock = stuck::deadlock(&input.scenario, &run);
     let advice = match deadlock {
         Some(_) => Advice::default(),
@@ -78,28 +78,4 @@ pub fn run(args: &Args) -> Result<ExitCode> {
         Some(waits) => status::deadlock(&output, format_args!("the run deadlocks: {waits}")),
         None => status::finding_if(input.folder_deadlocks()),
     })
-}
-
-/// What `--classpath` says of the run's classes.
-fn dependencies(flags: &ProgramFlags, input: &Input, run: &Run) -> Result<Option<Dependencies>> {
-    let class_path = flags.classpath();
-    if class_path.is_empty() {
-        return Ok(None);
-    }
-    let program = flags.read(&class_path)?;
-    let code = Dependencies::of(&input.scenario, run, &program);
-    warn(&program.warnings());
-    let (known, unknown) = (code.known_classes(run), code.unknown_classes());
-    ensure!(
-        known > 0 || unknown == 0,
-        "--classpath has none of the scenario's classes; give the one that it ran with"
-    );
-    if unknown > 0 {
-        console::warning(format_args!(
-            "--classpath lacks {} of the scenario's {}; the ranges assume that those use no other",
-            unknown,
-            count(known + unknown, "class")
-        ));
-    }
-    Ok(Some(code))
 }

@@ -8,7 +8,7 @@ use std::{
 };
 
 use anyhow::{Context, Result, bail, ensure};
-use clinit_analysis::{CriticalPath, Crowding, Saving, TypicalTimes};
+use clinit_analysis::{CriticalPath, Crowding, Saving, TypicalTimes, profile::Profile};
 use clinit_capture::{Recorded, Trace};
 use clinit_report::{Recordings, RunReport};
 use clinit_runtime::{Engine, Format, Mistake, Options, Run, Scenario, Series};
@@ -30,6 +30,9 @@ pub struct RunFlags {
     until: Option<String>,
     #[arg(long, value_name = "N|NAME", help = jvm_choice::HELP)]
     pub jvm: Option<JvmChoice>,
+    /// Your own code: a package, or a glob of classes or jars; may be repeated [default: found from the main class]
+    #[arg(long, value_name = "PACKAGE|JAR")]
+    pub own: Vec<String>,
 }
 
 impl RunFlags {
@@ -84,6 +87,8 @@ pub struct Input {
     /// If it is one of a folder.
     pub recordings: Option<Recordings>,
     times: TypicalTimes,
+    /// The samples of all its runs.
+    pub profile: Profile,
 }
 
 /// What each command says of its SCENARIO.
@@ -138,7 +143,13 @@ impl Input {
             false => (Scenario::load(file), file),
         };
         let scenario = scenario.map_err(|mistake| mistake.in_file(file))?;
-        Ok(Self { scenario, file: file.into(), recordings: None, times: TypicalTimes::default() })
+        Ok(Self {
+            scenario,
+            file: file.into(),
+            recordings: None,
+            times: TypicalTimes::default(),
+            profile: Profile::default(),
+        })
     }
 
     pub fn load(path: &Path, options: &Options) -> Result<Self> {
@@ -151,8 +162,11 @@ impl Input {
         options: &Options,
         saving: impl Fn(&Scenario, &Run) -> Option<Saving>,
     ) -> Result<Self> {
+        let mut profile = Profile::default();
         if !path.is_dir() {
-            return Self::from_file(path);
+            let input = Self::from_file(path)?;
+            profile.add(&input.scenario);
+            return Ok(Self { profile, ..input });
         }
         let (mut recordings, mut series, mut times) =
             (Recordings::default(), Series::default(), TypicalTimes::default());
@@ -161,6 +175,7 @@ impl Input {
             let run = input.run(Engine::Virtual, options)?;
             recordings.savings.extend(saving(&input.scenario, &run));
             times.add(&input.scenario);
+            profile.add(&input.scenario);
             recordings.crowding.extend(Crowding::of(&input.scenario, &run, &CriticalPath::of(&run)));
             recordings.deadlocked.extend((!run.deadlock.is_empty()).then(|| name_of(&file)));
             series.push(run.startup_ns(), file);
@@ -174,7 +189,7 @@ impl Input {
         }
         let median = series.median().expect("`files` refuses an empty folder");
         (recordings.replayed, recordings.startup_ns) = (name_of(median), series.startups_ns().into());
-        Ok(Self { recordings: Some(recordings), times, ..Self::from_file(median)? })
+        Ok(Self { recordings: Some(recordings), times, profile, ..Self::from_file(median)? })
     }
 
     /// What to give advice on. For a folder, its median run with each class's median times.
@@ -194,6 +209,7 @@ impl Input {
         let mut report = RunReport::new(&self.scenario, run);
         (report.critical_path, report.recordings, report.view.top) =
             (Some(path), self.recordings.as_ref(), top);
+        report.profile = Some(&self.profile);
         report
     }
 

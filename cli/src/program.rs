@@ -2,9 +2,11 @@
 
 use std::{ffi::OsString, fmt::Display, path::PathBuf};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
+use clinit_analysis::Dependencies;
 use clinit_bytecode::{Paths, Profile, ProfileKind, Program, Usage, installed_jdk, split_class_path};
 use clinit_report::text::count;
+use clinit_runtime::{Run, Scenario};
 
 use crate::console;
 
@@ -64,6 +66,34 @@ impl ProgramFlags {
             );
         }
         Ok(program)
+    }
+
+    /// What `--classpath` says of a run's classes. `lacks` is told if it has not all of them.
+    pub fn dependencies(
+        &self,
+        scenario: &Scenario,
+        run: &Run,
+        lacks: impl FnOnce(String),
+    ) -> Result<Option<Dependencies>> {
+        let class_path = self.classpath();
+        if class_path.is_empty() {
+            return Ok(None);
+        }
+        let program = self.read(&class_path)?;
+        let code = Dependencies::of(scenario, run, &program);
+        warn(&program.warnings());
+        let (known, unknown) = (code.known_classes(run), code.unknown_classes());
+        ensure!(
+            known > 0 || unknown == 0,
+            "--classpath has none of the scenario's classes; give the one that it ran with"
+        );
+        if unknown > 0 {
+            let all = count(known + unknown, "class");
+            lacks(format!(
+                "--classpath lacks {unknown} of the scenario's {all}; the ranges assume that those use no other"
+            ));
+        }
+        Ok(Some(code))
     }
 }
 

@@ -4,7 +4,7 @@ use std::{path::PathBuf, process::ExitCode};
 
 use anyhow::{Context, Result, bail, ensure};
 use clap::ValueEnum;
-use clinit_analysis::{Advice, CriticalPath, WhatIf, prediction_options};
+use clinit_analysis::{Advice, CriticalPath, Dependencies, WhatIf, prediction_options};
 use clinit_report::{AdviceReport, Column, GroupBy, HtmlReport, RunReport};
 use clinit_runtime::{Engine, Jitter, Options, Run, Scenario, Schedule, repeat, replay, simulate};
 
@@ -12,11 +12,12 @@ use crate::{
     args, console,
     input::{self, Input, RunFlags},
     output::OutputFlags,
+    program::ProgramFlags,
     status, stuck,
     what_if::WhatIfFlags,
 };
 
-/// Run a scenario, and report inclusive, exclusive and self time
+/// Run a scenario, and report where startup went and inclusive, exclusive and self time
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
@@ -51,7 +52,7 @@ pub struct Args {
     /// List the sums of groups of classes, in place of the classes
     #[arg(long, value_name = "KEY", value_parser = args::one_of(GroupBy::ALL, GroupBy::as_str), help_heading = "Output")]
     group_by: Option<GroupBy>,
-    /// Warn of each initializer with more self time than this
+    /// Warn of initializers with more self time than this
     #[arg(long, value_name = "TIME", default_value = "10ms", value_parser = args::time, help_heading = "Output")]
     slow: u64,
     #[command(flatten)]
@@ -59,6 +60,8 @@ pub struct Args {
 
     #[command(flatten)]
     what_if: WhatIfFlags,
+    #[command(flatten)]
+    program: ProgramFlags,
 }
 
 const EXAMPLES: &str = "\
@@ -113,6 +116,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
         &[&args.scenario, &located]
             .into_iter()
             .chain(&args.schedule)
+            .chain(&args.program.files())
             .map(PathBuf::as_path)
             .collect::<Vec<_>>(),
     )?;
@@ -148,7 +152,8 @@ pub fn run(args: &Args) -> Result<ExitCode> {
         }
         None => input.run(engine, &options)?,
     };
-    let changes = input.blame(args.what_if.changes(&input.scenario, &run))?;
+    let mut warnings = Vec::new();
+    let changes = input.blame(args.what_if.changes(&input.scenario, &run, &mut warnings))?;
     let what_if =
         (!changes.is_empty()).then(|| WhatIf::of(&input.scenario, &run, &changes, engine, &options));
     let what_if = input.blame(what_if.transpose())?;
@@ -157,13 +162,14 @@ pub fn run(args: &Args) -> Result<ExitCode> {
         None => RunReport::new(&input.scenario, &run),
     };
     if what_if.is_some() && !run.deadlock.is_empty() {
-        console::warning("the run deadlocks before the change");
+        warnings.push("the run deadlocks before the change".into());
     }
 
     let repeats = args.runs.map(|runs| repeat(report.scenario, engine, &options, runs as usize, jitter));
     let (repeats, path) = (input.blame(repeats.transpose())?, CriticalPath::of(report.run));
     (report.engine, report.scheduled, report.repeats) = (engine, args.schedule.is_some(), repeats.as_ref());
     (report.recordings, report.critical_path) = (input.recordings.as_ref(), Some(&path));
+    (report.own_code, report.profile) = (&args.how.own, Some(&input.profile));
     let view = &mut report.view;
     (view.sort, view.top, view.group_by, view.slow_ns) = (args.sort, args.top, args.group_by, args.slow);
     match format {
@@ -173,20 +179,29 @@ pub fn run(args: &Args) -> Result<ExitCode> {
         Format::Perfetto => output.write(|out| report.write_perfetto(out))?,
         Format::Folded => output.write(|out| report.write_folded(out))?,
         Format::Html => {
-            let mut page = HtmlReport::new(report);
-            page.before = what_if.is_some().then(|| RunReport::new(&input.scenario, &run));
+            let mut before = RunReport::new(&input.scenario, &run);
+            (before.own_code, before.profile) = (report.own_code, report.profile);
             // A what-if is advice being tried, and a schedule is there for its deadlock.
             let is_as_written = what_if.is_none() && args.schedule.is_none();
             let typical = is_as_written.then(|| input.typical()).transpose()?;
-            let advised =
-                typical.as_deref().and_then(|scenario| Some((scenario, advised(scenario, &options)?)));
-            page.advice = advised
-                .as_ref()
-                .map(|(scenario, (run, advice))| AdviceReport::new(RunReport::new(scenario, run), advice));
+            let advised = typical
+                .as_deref()
+                .map(|scenario| Advised::of(scenario, &options, &args.program, &mut warnings));
+            let advised = advised.transpose()?.flatten();
+            let mut page = HtmlReport::new(report);
+            (page.before, page.warnings) = (what_if.is_some().then_some(before), &warnings);
+            page.advice = advised.as_ref().map(Advised::report);
             output.write(|out| page.write_html(out))?;
         }
     }
 
+    if !args.program.classpath().is_empty() && (!matches!(format, Format::Html) || what_if.is_some()) {
+        warnings.push(
+            "--classpath is for the advice on an HTML page, and this report has none; see `clinit advise`"
+                .into(),
+        );
+    }
+    warnings.iter().for_each(console::warning);
     report.warnings().iter().for_each(console::warning);
 
     Ok(match (stuck::deadlock(report.scenario, report.run), report.repeats) {
@@ -198,9 +213,35 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     })
 }
 
-/// The advice for a page, with the run that it is about. A deadlock has none.
-fn advised(scenario: &Scenario, options: &Options) -> Option<(Run, Advice)> {
-    let options = prediction_options(scenario, options);
-    let run = simulate(scenario, &options).ok()?;
-    Advice::of(scenario, &run, &options, None).ok().map(|advice| (run, advice))
+/// The advice for a page, with what it is about.
+struct Advised<'a> {
+    scenario: &'a Scenario,
+    run: Run,
+    advice: Advice,
+    code: Option<Dependencies>,
+}
+
+impl<'a> Advised<'a> {
+    /// A deadlock has none.
+    fn of(
+        scenario: &'a Scenario,
+        options: &Options,
+        program: &ProgramFlags,
+        warnings: &mut Vec<String>,
+    ) -> Result<Option<Self>> {
+        let options = prediction_options(scenario, options);
+        let Ok(run) = simulate(scenario, &options) else { return Ok(None) };
+        let code = program.dependencies(scenario, &run, |warning| warnings.push(warning))?;
+        Ok(Advice::of(scenario, &run, &options, code.as_ref()).ok().map(|advice| Self {
+            scenario,
+            run,
+            advice,
+            code,
+        }))
+    }
+
+    fn report(&self) -> AdviceReport<'_> {
+        AdviceReport::new(RunReport::new(self.scenario, &self.run), &self.advice)
+            .with_code(self.code.as_ref())
+    }
 }

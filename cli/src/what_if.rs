@@ -3,8 +3,6 @@
 use clinit_analysis::{Action, Change, Saving, WhatIf, prediction_options, select_classes};
 use clinit_runtime::{Engine, Mistake, Options, Run, Scenario, simulate};
 
-use crate::console;
-
 #[derive(clap::Args)]
 #[command(next_help_heading = "What if (each repeats, and takes a name, a unique suffix or a glob)")]
 pub struct WhatIfFlags {
@@ -64,12 +62,17 @@ impl WhatIfFlags {
             .collect()
     }
 
-    /// A change for each flag. It warns of one whose classes the run `before` never initializes.
-    pub fn changes(&self, scenario: &Scenario, before: &Run) -> Result<Vec<Change>, Mistake> {
+    /// A change for each flag. It adds a warning for one whose classes the run `before` never initializes.
+    pub fn changes(
+        &self,
+        scenario: &Scenario,
+        before: &Run,
+        warnings: &mut Vec<String>,
+    ) -> Result<Vec<Change>, Mistake> {
         let changes = self.resolve(scenario)?;
         for (change, (_, pattern)) in changes.iter().zip(self.patterns()) {
             if !before.classes.iter().any(|claimed| change.classes.binary_search(&claimed.class).is_ok()) {
-                console::warning(format_args!("the run never initializes `{pattern}`"));
+                warnings.push(format!("the run never initializes `{pattern}`"));
             }
         }
         Ok(changes)

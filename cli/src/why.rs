@@ -15,7 +15,7 @@ use crate::{
     status, stuck,
 };
 
-/// Show who triggered a class, what it triggered, and who waited for it
+/// Show who asked for a class, where its initializer spent its time, and who waited for it
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
@@ -25,7 +25,7 @@ pub struct Args {
     scenario: PathBuf,
     #[command(flatten)]
     how: RunFlags,
-    /// How many triggered classes and waits to list in a table [default: 10]
+    /// How many lines, triggered classes and waits to list in a table [default: 10]
     #[arg(long, value_name = "N", help_heading = "Output")]
     top: Option<usize>,
     #[command(flatten)]
@@ -39,6 +39,9 @@ Examples:
   # Who first needs a class of the compiler
   clinit record -o javac.json -- javac Hello.java
   clinit why BaseFileManager javac.json
+  # The lines of an initializer, and which of its fields startup reads
+  clinit record --deep --runs 5 -o deep -- java -jar app.jar
+  clinit why Config deep
 
 Exit status:
   1  a run deadlocks
@@ -55,7 +58,9 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     }
     let (why, path) = (input.blame(Why::of(&input.scenario, &run, &args.class))?, CriticalPath::of(&run));
 
-    let report = WhyReport::new(input.report(&run, &path, args.top), &why);
+    let mut of_run = input.report(&run, &path, args.top);
+    of_run.own_code = &args.how.own;
+    let report = WhyReport::new(of_run, &why);
     match format {
         TableOrJson::Table => output.write_styled(|out| report.write_table(out))?,
         TableOrJson::Json => output.write(|out| report.write_json(out))?,

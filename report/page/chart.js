@@ -13,6 +13,9 @@ class Chart {
   /** @type {string | undefined} */
   selected;
   drawPending = false;
+  /** @type {{ box: Box, row: number } | undefined} */
+  target;
+  onZoom = () => {};
 
   /**
    * @param {HTMLElement} card
@@ -35,7 +38,7 @@ class Chart {
       this.range,
       zoomOut,
       zoomIn,
-      button("Selected", () => this.focus()),
+      button("Selected", () => this.showSelected()),
       button("All", () => this.view(0, this.scene.extent)),
     );
     card.append(this.frame, legend(key));
@@ -56,13 +59,13 @@ class Chart {
   select(init) {
     this.selected = init.name;
     this.target = undefined;
-    for (const [row, { boxes }] of this.scene.rows.entries()) {
-      const box = boxes.find((box) => box.init === init && (box.look === "class" || box.look === "super"));
+    for (const [row, { boxes, holds }] of this.scene.rows.entries()) {
+      const box = holds?.has(init.thread)
+        ? { ...boxes[0], start: init.start, end: init.start + init.inclusive }
+        : boxes.find((box) => box.init === init && (box.look === "class" || box.look === "super"));
       if (!box) continue;
-      this.target = box;
-      const top = row * ROW - this.frame.scrollTop;
-      if (top < 0 || top > this.frame.clientHeight - AXIS - ROW)
-        this.frame.scrollTop = row * ROW - this.frame.clientHeight / 2;
+      this.target = { box, row };
+      this.scrollTo(row);
       const half = (this.to - this.from) / 2;
       if (box.end < this.from || box.start > this.to) this.view(box.start - half, box.start + half);
       break;
@@ -70,8 +73,32 @@ class Chart {
     this.redraw();
   }
 
-  focus(box = this.target) {
+  /** @param {number} row */
+  scrollTo(row) {
+    const top = row * ROW - this.frame.scrollTop;
+    if (top < 0 || top > this.frame.clientHeight - AXIS - ROW)
+      this.frame.scrollTop = row * ROW - this.frame.clientHeight / 2;
+  }
+
+  showSelected() {
+    if (!this.target) return;
+    this.scrollTo(this.target.row);
+    this.focus(this.target.box);
+  }
+
+  /** @param {Box | undefined} box */
+  focus(box) {
     if (box) this.view(box.start - (box.end - box.start) / 20, box.end + (box.end - box.start) / 20);
+  }
+
+  /** @returns {Zoom | undefined} */
+  zoomed() {
+    return this.to - this.from < this.scene.extent ? [this.from, this.to] : undefined;
+  }
+
+  /** @param {Zoom | undefined} zoom */
+  zoomTo(zoom) {
+    this.view(...(zoom ?? [0, this.scene.extent]));
   }
 
   /**
@@ -86,6 +113,7 @@ class Chart {
       length < this.scene.extent
         ? `${time(length)} from ${time(this.from)}`
         : "Ctrl + wheel zooms, dragging pans";
+    this.onZoom();
     this.redraw();
   }
 
@@ -96,7 +124,7 @@ class Chart {
 
   /** The selected class if it is in view, so that zooming in keeps it there. */
   anchor() {
-    const middle = this.target ? (this.target.start + this.target.end) / 2 : -1;
+    const middle = this.target ? (this.target.box.start + this.target.box.end) / 2 : -1;
     return middle >= this.from && middle <= this.to ? middle : (this.from + this.to) / 2;
   }
 
@@ -154,17 +182,21 @@ class Chart {
       else return;
       event.preventDefault();
     });
-    frame.addEventListener("keydown", (event) => {
-      if (event.ctrlKey || event.metaKey || event.altKey) return;
-      if (["+", "=", "w"].includes(event.key)) this.zoom(0.5);
-      else if (["-", "s"].includes(event.key)) this.zoom(2);
-      else if (["ArrowLeft", "a"].includes(event.key)) this.pan(-frame.clientWidth / 5);
-      else if (["ArrowRight", "d"].includes(event.key)) this.pan(frame.clientWidth / 5);
-      else if (event.key === "f") this.focus();
-      else if (event.key === "0") this.view(0, this.scene.extent);
-      else return;
-      event.preventDefault();
-    });
+    frame.addEventListener("keydown", (event) => this.press(event));
+  }
+
+  /** @param {KeyboardEvent} event */
+  press(event) {
+    if (event.ctrlKey || event.metaKey || event.altKey) return;
+    const key = event.key.toLowerCase();
+    if (["+", "=", "w"].includes(key)) this.zoom(0.5);
+    else if (["-", "s"].includes(key)) this.zoom(2);
+    else if (["arrowleft", "a"].includes(key)) this.pan(-this.frame.clientWidth / 5);
+    else if (["arrowright", "d"].includes(key)) this.pan(this.frame.clientWidth / 5);
+    else if (key === "f") this.showSelected();
+    else if (key === "0") this.zoomTo(undefined);
+    else return;
+    event.preventDefault();
   }
 
   redraw() {
@@ -196,15 +228,13 @@ function firstEndingAfter(boxes, at) {
  * @param {MouseEvent} event
  */
 function showTip(box, { clientX, clientY }) {
-  const tip = find("#tip");
-  tip.hidden = !box;
-  if (!box) return;
+  if (!box) return placeTip("", 0, 0);
   const { init, span } = box;
   const role =
     init?.reason === "use" ? "" : `, as ${init?.reason === "interface" ? "an interface" : "a superclass"}`;
-  if (init && !span)
-    tip.textContent = `${init.name}${role}\nself ${time(init.self)}, exclusive ${time(init.exclusive)}, inclusive ${time(init.inclusive)}`;
-  else tip.textContent = `${span ? describeSpan(span) : box.label}\n${time((span ?? box).end - box.start)}`;
-  tip.style.left = `${Math.min(clientX + 12, innerWidth - tip.offsetWidth - 20)}px`;
-  tip.style.top = `${clientY + tip.offsetHeight + 20 > innerHeight ? clientY - tip.offsetHeight - 8 : clientY + 16}px`;
+  const text =
+    init && !span
+      ? `${init.name}${role}\nself ${time(init.self)}, exclusive ${time(init.exclusive)}, inclusive ${time(init.inclusive)}`
+      : `${span ? describeSpan(span) : box.label}\n${time((span ?? box).end - box.start)}`;
+  placeTip(text, clientX, clientY);
 }

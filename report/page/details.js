@@ -4,33 +4,39 @@ const LINKS_SHOWN = 60;
 const EFFECTS_SHOWN = 8;
 
 /**
+ * @param {Run[]} runs
  * @param {Select} select
  * @returns {View}
  */
-function details(select) {
+function details(runs, select) {
   const panel = find("#details");
   panel.tabIndex = -1;
+  /** @type {Run | undefined} */
+  let shown;
   return {
     show(run) {
-      panel.replaceChildren(
-        make(
-          "p",
-          "muted",
-          run.classes.length
-            ? "Select a class to see why it was initialized."
-            : "This run initializes no class.",
-        ),
-      );
+      shown = run;
+      const hint = "Select a class to see why it was initialized.";
+      panel.replaceChildren(make("p", "muted", run.classes.length ? hint : "This run initializes no class."));
     },
     select(init) {
       // The link that had the focus is about to go.
       const hadFocus = panel.contains(document.activeElement);
       const state = init.state === "initialized" ? "" : init.state;
       const facts = [init.run.label, init.layer, init.source, state, init.inStartup ? "" : "after startup"];
+      const lacking = runs.find((run) => !run.byName.has(init.name));
+      const absence = `The run ${lacking?.label.toLowerCase()} the change does not initialize it.`;
+      // Only the recorded side of a what-if has samples.
+      const sampled = runs.map((run) => run.byName.get(init.name)).find((side) => side?.evidence?.lines);
+      const lined = init.evidence?.lines || init.run.data.outside || !sampled ? init : sampled;
       panel.replaceChildren(
         make("h2", "", classLink(init.name, undefined, select)),
         make("p", "muted", make("i", `swatch ${init.layer}`), facts.filter(Boolean).join(" · ")),
-        numbersOf(init),
+        ...(lacking ? [make("p", lacking === shown ? "absent" : "muted", absence)] : []),
+        numbersOf(runs, init.name),
+        ...failureOf(init),
+        ...linesOf(lined, lined !== init),
+        ...callersOf(init),
         make("h3", "", "Chain of causes"),
         chainOf(init, select),
         ...effectsOf(init, select),
@@ -41,29 +47,34 @@ function details(select) {
   };
 }
 
-/** @param {Init} init */
-function numbersOf(init) {
-  /** @type {[string, number, string][]} */
-  const numbers = [
-    ["inclusive", init.inclusive, "total"],
-    ["less supers", init.supers, "part"],
-    ["exclusive", init.exclusive, "total"],
-    ["less triggered", init.triggered, "part"],
-    ["less blocked", init.blocked, "part"],
-    ["self", init.self, "total"],
-    ["of which loading", init.loading, "part"],
-    ["on the critical path", init.critical, "part"],
-    ["its own load cost", init.loadCost, ""],
-    ["claimed at", init.start, ""],
-  ];
-  return make(
-    "dl",
-    "",
-    ...numbers.flatMap(([name, ns, classes]) => [
-      make("dt", classes, name),
-      make("dd", `number ${classes}`, time(ns)),
-    ]),
-  );
+/** @type {[name: string, key: keyof Times | "supers" | "triggered" | "blocked" | "loading" | "critical", classes: string][]} */
+const NUMBERS = [
+  ["inclusive", "inclusive", "total"],
+  ["less supers", "supers", "part"],
+  ["exclusive", "exclusive", "total"],
+  ["less triggered", "triggered", "part"],
+  ["less blocked", "blocked", "part"],
+  ["self", "self", "total"],
+  ["of which loading", "loading", "part"],
+  ["on the critical path", "critical", "part"],
+  ["load cost", "loadCost", ""],
+  ["claimed at", "start", ""],
+];
+
+/**
+ * A column for each run.
+ * @param {Run[]} runs
+ * @param {string} name
+ */
+function numbersOf(runs, name) {
+  const sides = runs.map((run) => run.byName.get(name));
+  const headings =
+    runs.length > 1 ? [make("dt"), ...runs.map((run) => make("dd", "number muted", run.label))] : [];
+  const rows = NUMBERS.flatMap(([title, key, classes]) => [
+    make("dt", classes, term(title)),
+    ...sides.map((init) => make("dd", `number ${classes}`, init ? time(init[key]) : "–")),
+  ]);
+  return make("dl", runs.length > 1 ? "paired" : "", ...headings, ...rows);
 }
 
 /**
@@ -90,7 +101,14 @@ function chainOf(init, select) {
       ),
     );
   }
-  const rest = link && make("li", "muted", `${counted(link.depth + 1, "more class")}…`);
+  const above = link;
+  const rest =
+    above &&
+    make(
+      "li",
+      "",
+      button(`${counted(above.depth + 1, "more class")}…`, () => select(above), "link"),
+    );
   return make("ol", "chain", make("li", "", `The thread ${init.thread.name}`), rest, ...links.reverse());
 }
 
@@ -120,11 +138,10 @@ function effectsOf(init, select) {
     ],
   ];
   return sections.flatMap(([title, entries]) => {
-    const longest = entries.sort((a, b) => b[1] - a[1]).slice(0, EFFECTS_SHOWN);
-    const items = longest.map(([name, ns]) => make("li", "pair", name(), make("span", "number", time(ns))));
-    const rest =
-      entries.length > longest.length &&
-      make("li", "muted", `and ${(entries.length - longest.length).toLocaleString("en")} more`);
-    return entries.length ? [make("h3", "", title), make("ol", "", ...items, rest)] : [];
+    const longest = entries.sort((a, b) => b[1] - a[1]);
+    const list = foldedList(longest, EFFECTS_SHOWN, ([name, ns]) =>
+      make("li", "pair", name(), make("span", "number", time(ns))),
+    );
+    return entries.length ? [make("h3", "", title), list] : [];
   });
 }

@@ -37,8 +37,46 @@ function button(text, action, classes = "") {
  */
 function classLink(name, init, select) {
   const link = init ? button("", () => select(init), "link") : make("span");
-  for (const part of name.split(/(?<=\.)|(?=\$)/)) link.append(part, make("wbr"));
+  link.append(breakable(name));
   return link;
+}
+
+/** @param {string} name */
+function breakable(name) {
+  const parts = document.createDocumentFragment();
+  for (const part of name.split(/(?<=\.)|(?=[$(])/)) parts.append(part, make("wbr"));
+  return parts;
+}
+
+/** Each click on "and N more" adds this many. */
+const MORE_AT_ONCE = 1000;
+
+/**
+ * The first entries, and a button for the rest.
+ * @template T
+ * @param {T[]} entries
+ * @param {number} shown
+ * @param {(entry: T) => HTMLElement} item
+ */
+function foldedList(entries, shown, item) {
+  const list = make("ol");
+  const add = (/** @type {number} */ from, /** @type {number} */ to) => {
+    list.append(...entries.slice(from, to).map((entry) => item(entry)));
+    if (to >= entries.length) return;
+    const open = () => {
+      more.remove();
+      add(to, to + MORE_AT_ONCE);
+      list.children[to].querySelector("button")?.focus({ preventScroll: true });
+    };
+    const more = make(
+      "li",
+      "",
+      button(`and ${(entries.length - to).toLocaleString("en")} more`, open, "link more"),
+    );
+    list.append(more);
+  };
+  add(0, shown);
+  return list;
 }
 
 /**
@@ -57,7 +95,9 @@ function legend(entries) {
   return make(
     "p",
     "legend muted",
-    ...entries.map(([classes, text]) => make("span", "", classes && make("i", `swatch ${classes}`), text)),
+    ...entries.map(([classes, text]) =>
+      make("span", "", classes && make("i", `swatch ${classes}`), term(text)),
+    ),
   );
 }
 
@@ -131,6 +171,6 @@ function simpleName(name) {
  * @param {T[]} items
  * @param {(item: T) => number} value
  */
-function largest(items, value) {
-  return items.reduce((most, item) => Math.max(most, value(item)), 0);
+function largest(items, value, least = 0) {
+  return items.reduce((most, item) => Math.max(most, value(item)), least);
 }

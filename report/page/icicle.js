@@ -2,7 +2,7 @@
 
 /**
  * @param {Select} select
- * @returns {View}
+ * @returns {ChartView}
  */
 function icicle(select) {
   const chart = new Chart(find("#icicle"), "Trigger tree", select, [
@@ -10,7 +10,7 @@ function icicle(select) {
     ["super", "as a supertype"],
     ["own", "self time of the class above"],
   ]);
-  return { show: (run) => chart.show(treeOf(run)), select: (init) => chart.select(init) };
+  return { chart, show: (run) => chart.show(treeOf(run)), select: (init) => chart.select(init) };
 }
 
 /**

@@ -17,10 +17,11 @@ async function readData() {
 function buildRun(data, label) {
   const { texts, classes, spans } = data;
   const stuck = new Map(data.deadlock.map((wait) => [wait.thread, wait.since_ns]));
-  const threads = data.threads.map(([name, start, end]) => ({
+  const threads = data.threads.map(([name, start, end, isIdle]) => ({
     name,
     start,
     end,
+    isIdle,
     stuckSince: stuck.get(name),
   }));
   /** @type {Run} */
@@ -61,6 +62,8 @@ function buildRun(data, label) {
     run.byName.set(init.name, init);
   }
 
+  for (const evidence of data.evidence) run.classes[evidence.claim].evidence = evidence;
+
   for (let at = 0, end = 0; at < spans.kind.length; at++) {
     const start = end + spans.gap[at];
     end = start + spans.length[at];
@@ -98,7 +101,7 @@ function isWait(span) {
 
 /** @param {Span} span */
 function describeSpan(span) {
-  if (span.kind === "sleep") return "Sleep";
+  if (span.kind === "sleep") return `Sleep: ${span.subject ?? "no known cause"}`;
   if (span.kind === "load") return span.subject ? `Loading ${span.subject}` : "Loading";
   if (span.kind === "turn") return "Held back by the schedule";
   const verb = span.thread.stuckSince === span.start ? "Deadlock: waits for" : "Waits for";

@@ -2,12 +2,6 @@
 
 const CHANGES_SHOWN = 200;
 
-/** @type {Record<string, string>} */
-const EDITS = {
-  lazy: "a holder class, if startup does not read its fields",
-  background: "Class.forName on a new thread, first thing",
-};
-
 /**
  * @param {PageData} data
  * @param {Run[]} runs
@@ -29,12 +23,16 @@ function summarize(data, runs, select) {
     ),
     run.data.deadlock.length > 0 && deadlockCard(run.data, link),
     data.diff && data.diff_headline && diffCard(data.diff, data.diff_headline),
-    data.what_if && whatIfCard(data.changes, data.what_if),
+    data.what_if && whatIfCard(data, data.what_if, link),
     startupCard(run.data, before?.data),
-    shareCard(run.data, before?.data),
+    budgetCard(run.data, before?.data),
     sumsCard(run.data, before?.data),
-    data.advice && adviceCard(data.advice, data.warnings, link),
+    failuresCard(run, link),
+    data.advice && adviceCard(data.advice, link),
     data.diff && changesCard(data.diff, data.no_class_changed ?? "", link),
+    run.data.outside && methodsCard(run.data.outside),
+    data.warnings.length > 0 &&
+      card("wide warnings", "Warnings", ...data.warnings.map((warning) => make("p", "", warning))),
   ];
   find("#summary").replaceChildren(...cards.filter((card) => card instanceof HTMLElement));
 }
@@ -63,7 +61,7 @@ function list(headings, rows) {
   const header = make(
     "tr",
     "",
-    ...headings.map((heading, column) => make("th", classes[column], heading.replace(">", ""))),
+    ...headings.map((heading, column) => make("th", classes[column], term(heading.replace(">", "")))),
   );
   return make(
     "table",
@@ -81,36 +79,23 @@ function startupCard(run, before) {
   const shown = (/** @type {RunData} */ { startup_ns }) => (startup_ns === null ? "never" : time(startup_ns));
   const spread = run.recordings?.startup_ns;
   return card(
-    "",
+    "startup",
     "Startup",
     make("p", "figure", shown(run)),
     make("p", "muted", `${run.startup_ns === null ? "reaches" : "to"} ${run.milestone}`),
     before && make("p", "muted", `Before: ${shown(before)}`),
+    run.startup_ns !== null &&
+      make(
+        "p",
+        "muted",
+        `${percent(run.initializing_ns, run.startup_ns)} of it in initializers, with their loading and sleep`,
+      ),
     !!spread &&
       make(
         "p",
         "muted",
         `${before ? "Before is the" : "The"} median of ${counted(run.recordings?.count ?? 0, "run")}, from ${timeRange(spread.min, spread.max)}`,
       ),
-  );
-}
-
-/**
- * @param {RunData} run
- * @param {RunData | undefined} before
- */
-function shareCard(run, before) {
-  const share = (/** @type {RunData} */ { initializing_ns, startup_ns }) =>
-    percent(initializing_ns, startup_ns ?? 0);
-  const outside = run.startup_total.all_loading_ns - run.startup_total.loading_ns;
-  return card(
-    "",
-    "Spent initializing",
-    make("p", "figure", share(run)),
-    run.startup_ns !== null && make("p", "muted", `${time(run.initializing_ns)} of the critical path`),
-    before
-      ? make("p", "muted", `Before: ${share(before)}`)
-      : outside > 0 && make("p", "muted", `Loading outside initializers: ${time(outside)}`),
   );
 }
 
@@ -131,45 +116,30 @@ function sumsCard(run, before) {
       before && `before: ${time(before.startup_total[`${name}_ns`])}`,
     ];
     return [
-      make("span", "", name),
+      term(name),
       make("div", "", bar(name, ns / sums.inclusive_ns)),
       make("b", "number", time(ns)),
       make("span", "muted", note.filter(Boolean).join("; ")),
     ];
   });
   return card(
-    "",
+    "totals",
     `Summed over ${counted(sums.initialized + sums.failed + sums.unfinished, "class")} in startup`,
     make("div", "sums", ...cells),
   );
 }
 
 /**
- * @param {NonNullable<PageData["advice"]>} advice
- * @param {string[]} warnings
+ * @param {Run} run
  * @param {(name: string) => HTMLElement} link
  */
-function adviceCard(advice, warnings, link) {
-  const together = advice.best_set.length > 0;
-  const steps = together ? advice.best_set : advice.warm_ups.slice(0, 3);
-  const saving = timeRange(advice.best_set_saves_min_ns, advice.best_set_saves_max_ns);
-  const rows = steps.map((step) => [
-    link(step.class),
-    make("span", "nowrap", make("b", "", step.action), " ", make("span", "muted", EDITS[step.action])),
-    timeRange(step.saves_min_ns, step.saves_max_ns),
-  ]);
-  const hasRange = steps.some((step) => step.saves_min_ns !== step.saves_max_ns);
-  const notes = [
-    hasRange && "A range runs from certain to possible.",
-    ...warnings.map((warning) => `${warning}.`),
-  ].filter(Boolean);
-  return card(
-    "wide",
-    together
-      ? `Advice: ${counted(steps.length, "change")} would save ${saving}`
-      : "Advice: no change to your own classes saves time",
-    rows.length > 0 && list(["class", "change", together ? ">saved so far" : ">saves"], rows),
-    notes.length > 0 && make("p", "muted", notes.join(" ")),
+function failuresCard(run, link) {
+  const failed = run.classes.filter((init) => init.state === "failed");
+  const item = (/** @type {Init} */ { name, evidence }) =>
+    make("li", "", link(name), " ", make("span", "muted", evidence?.failure?.exceptions.at(-1)?.exception));
+  return (
+    failed.length > 0 &&
+    card("wide", `${counted(failed.length, "class")} failed`, foldedList(failed, 3, item))
   );
 }
 
@@ -194,25 +164,6 @@ function deadlockCard(run, link) {
     "wide alarm",
     `Deadlock at ${time(largest(run.deadlock, (stuck) => stuck.since_ns))}`,
     make("div", "scroll", list(["thread", "waits for", "held by"], rows)),
-  );
-}
-
-/**
- * @param {string[]} changes
- * @param {NonNullable<PageData["what_if"]>} saving
- */
-function whatIfCard(changes, { saves_min_ns: certain, saves_max_ns: possible }) {
-  const verdict =
-    certain === null || possible === null
-      ? "a deadlock leaves nothing to compare"
-      : `saves ${timeRange(certain, possible)}`;
-  const note =
-    "The range runs from certain to possible, since a recording shows only each class's first user. This page shows the possible case.";
-  return card(
-    "wide lead",
-    `What if: ${verdict}`,
-    make("p", "", changes.join(", ")),
-    certain !== possible && make("p", "muted", note),
   );
 }
 

@@ -32,8 +32,11 @@ class ClassTable {
   search = /** @type {HTMLInputElement} */ (find("#search"));
   group = /** @type {HTMLSelectElement} */ (find("#group"));
 
-  /** @param {Select} select */
-  constructor(select) {
+  /**
+   * @param {Select} select
+   * @param {Select} browse for a class that the arrow keys pass
+   */
+  constructor(select, browse) {
     this.onSelect = select;
     this.search.addEventListener("input", () => this.rebuild());
     this.search.addEventListener("keydown", (event) => event.key === "Enter" && this.open(0));
@@ -47,7 +50,9 @@ class ClassTable {
       ];
       if (step) this.moveTo(Math.max(0, Math.min(this.lines.length - 1, this.cursor + step)));
       else if (event.key !== "Enter") return;
-      if (!step || this.group.value === "class") this.open(this.cursor);
+      const passed = this.lines[this.cursor]?.init;
+      if (!step) this.open(this.cursor);
+      else if (passed) browse(passed);
       event.preventDefault();
     });
   }
@@ -122,6 +127,11 @@ class ClassTable {
       this.descending ? -1 : 1,
     ];
     this.lines.sort((a, b) => (a[key] < b[key] ? -sign : a[key] > b[key] ? sign : 0));
+    const wanted = words.join(" ");
+    const fit = (/** @type {Line} */ { name }) =>
+      Number(name.toLowerCase() === wanted) + Number(`.${name}`.toLowerCase().endsWith(`.${wanted}`));
+    if (wanted) this.lines.sort((a, b) => fit(b) - fit(a));
+    find("#overcount").hidden = !keyOf;
     this.longest = largest(this.lines, (line) => line.inclusive);
     this.cursor = this.lineOf(this.selected);
     const self = classes.reduce((sum, init) => sum + init.self, 0);
@@ -156,6 +166,7 @@ class ClassTable {
         find("#rows th[aria-sort] button").focus();
       });
       if (["inclusive", "exclusive", "self"].includes(key)) control.prepend(make("i", `swatch ${key}`));
+      if (TERMS[title]) explain(control, TERMS[title]);
       if (key === this.sort) cell.ariaSort = this.descending ? "descending" : "ascending";
       cell.append(control);
       return cell;

@@ -1,9 +1,11 @@
 // A lane for each thread, with the runs before and after a change on one axis.
 
+const IDLE_NAMED = 12;
+
 /**
  * @param {Run[]} runs
  * @param {Select} select
- * @returns {View}
+ * @returns {ChartView}
  */
 function timeline(runs, select) {
   const chart = new Chart(find("#timeline"), "Timeline", select, [
@@ -22,7 +24,7 @@ function timeline(runs, select) {
     extent: largest(runs, extentOf),
     decorate: (pen) => decorations.forEach((draw) => draw(pen)),
   });
-  return { show() {}, select: (init) => chart.select(init) };
+  return { chart, show() {}, select: (init) => chart.select(init) };
 }
 
 /**
@@ -53,10 +55,14 @@ function addLanes(run, rows) {
       init,
     });
   }
-  // A thread that only idles keeps its place, without a row of sleep.
   const onPath = new Set(run.data.path.map(([thread]) => run.threads[thread]));
   const busy = new Set(run.threads.filter((thread) => lanes.get(thread)?.length || onPath.has(thread)));
-  for (const span of run.spans) if (span.kind !== "sleep") busy.add(span.thread);
+  for (const span of run.spans) if (span.kind !== "sleep" && !span.thread.isIdle) busy.add(span.thread);
+  // A wait's arrow needs the lane of the thread that ended it.
+  const linked = run.spans.filter((span) => span.holder && !span.thread.isIdle);
+  const holders = new Set(linked.map((span) => span.holder));
+  const idle = run.threads.filter((thread) => thread.isIdle && !holders.has(thread));
+  const folded = new Set(idle.length > 1 ? idle : []);
   const isStuck = (/** @type {Span} */ span) => isWait(span) && span.thread.stuckSince === span.start;
   const endOf = (/** @type {Span} */ span) => (isStuck(span) ? extentOf(run) : span.end);
   const depthOf = (/** @type {Span} */ span) => (span.within ? span.within.depth + 1 : 0);
@@ -78,9 +84,7 @@ function addLanes(run, rows) {
   if (run.data.marks.length || run.label) rows.push({ boxes: [], title: run.label.toUpperCase() });
   /** @type {Map<Thread | undefined, number>} */
   const headers = new Map();
-  // Idle threads go last, or with two runs to fit, nowhere.
-  const order = [...lanes].sort(([, a], [, b]) => Number(!a.length) - Number(!b.length));
-  for (const [thread, levels] of order.filter(([thread]) => !run.label || busy.has(thread))) {
+  for (const [thread, levels] of [...lanes].filter(([thread]) => !folded.has(thread))) {
     headers.set(thread, rows.length);
     const life = {
       start: thread.start,
@@ -96,9 +100,19 @@ function addLanes(run, rows) {
     for (const boxes of levels)
       rows.push({ boxes: (boxes ?? []).sort((a, b) => a.start - b.start || a.end - b.end) });
   }
+  if (folded.size) {
+    const names = idle.slice(0, IDLE_NAMED).map((thread) => thread.name);
+    const title = `${folded.size} idle threads`;
+    const [start, end] = [
+      -largest(idle, (thread) => -thread.start, -Infinity),
+      largest(idle, (thread) => thread.end),
+    ];
+    const label = `${title}: ${names.join(", ")}${idle.length > names.length ? " and more" : ""}`;
+    rows.push({ boxes: [{ start, end, look: "band", init: undefined, label }], title, holds: folded });
+    for (const thread of idle) headers.set(thread, rows.length - 1);
+  }
   const last = rows.length;
   const header = (/** @type {Thread | undefined} */ thread) => headers.get(thread) ?? first;
-  const linked = run.spans.filter((span) => span.holder);
 
   return (pen) => {
     const { context, x, y, colour } = pen;

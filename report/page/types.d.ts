@@ -10,7 +10,12 @@ interface PageData {
     best_set_saves_max_ns: number;
   } | null;
   changes: string[];
-  what_if: { saves_min_ns: number | null; saves_max_ns: number | null } | null;
+  what_if: {
+    changes: { classes: string[] }[];
+    saves_min_ns: number | null;
+    saves_max_ns: number | null;
+  } | null;
+  effect: string | null;
   diff: DiffData | null;
   diff_headline: [verdict: string, reason: string] | null;
   no_class_changed: string | null;
@@ -21,6 +26,8 @@ interface PageData {
 interface Suggestion {
   class: string;
   action: string;
+  remedy: string;
+  field_reads: { field: string; method: string }[] | null;
   saves_min_ns: number;
   saves_max_ns: number;
 }
@@ -90,6 +97,10 @@ interface RunData {
     number
   >;
   initializing_ns: number;
+  budget: { name: string; ns: number; note: string }[];
+  outside: { runs: number; unexplained_ns: number; methods: Method[] } | null;
+  is_shallow: boolean;
+  evidence: Evidence[];
   recordings: { count: number; startup_ns: { min: number; max: number } | null } | null;
   deadlock: {
     thread: string;
@@ -99,12 +110,46 @@ interface RunData {
     within: string | null;
     since_ns: number;
   }[];
-  threads: [name: string, start: number, end: number][];
+  threads: [name: string, start: number, end: number, isIdle: boolean][];
   path: [thread: number, start: number, end: number][];
   marks: [name: string, at: number][];
   texts: string[];
   classes: Record<ClassColumn, number[]>;
   spans: Record<"kind" | "subject" | "thread" | "holder" | "within" | "gap" | "length", number[]>;
+}
+
+interface Sampled {
+  samples: number;
+  few_samples: boolean;
+  causes: string[];
+}
+
+interface Method extends Sampled {
+  method: string;
+  time_ns: number;
+}
+
+interface InitializerLine extends Sampled {
+  line: number | null;
+  offset: number;
+  field: string | null;
+  fills: string | null;
+  inclusive_ns: number;
+  read: boolean | null;
+  reader: string | null;
+  calls: { method: string; inclusive_ns: number }[];
+}
+
+/** What a recording holds of a class beyond its times. */
+interface Evidence {
+  claim: number;
+  asker: string | null;
+  callers: { text: string; layer: string | null }[];
+  lines: { lines: InitializerLine[]; sampled_runs: number } | null;
+  failure: {
+    thrown_by: string | null;
+    exceptions: { exception: string; message: string | null; stack: string[] }[];
+  } | null;
 }
 
 interface Run {
@@ -121,6 +166,7 @@ interface Thread {
   name: string;
   start: number;
   end: number;
+  isIdle: boolean;
   /** When it began the wait that it never leaves. */
   stuckSince: number | undefined;
 }
@@ -146,6 +192,7 @@ interface Init extends Times {
   blocked: number;
   loading: number;
   critical: number;
+  evidence?: Evidence;
 }
 
 interface Span {
@@ -174,6 +221,8 @@ interface Row {
   /** In order, and none overlaps another. */
   boxes: Box[];
   title?: string;
+  /** The threads that are folded into it. */
+  holds?: Set<Thread>;
 }
 
 /** A chart's canvas, as a decoration draws on it. */
@@ -198,6 +247,20 @@ type Select = (init: Init) => void;
 interface View {
   show(run: Run): void;
   select(init: Init): void;
+}
+
+interface ChartView extends View {
+  chart: Chart;
+}
+
+type Zoom = [from: number, to: number];
+
+/** What the address holds. */
+interface Place {
+  name: string | undefined;
+  side: string | undefined;
+  timeline: Zoom | undefined;
+  tree: Zoom | undefined;
 }
 
 /** A limit on the classes that the table lists. */

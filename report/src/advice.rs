@@ -11,7 +11,7 @@ use crate::{
     grid::{BOLD, DIM, write_grid},
     json::{VERSION, write_json},
     recordings::RecordingsJson,
-    text::{Unit, count, frames, printable, saving, thousands},
+    text::{Unit, count, printable, saving, thousands},
 };
 
 /// Advice, ready to be written.
@@ -60,6 +60,9 @@ struct SuggestionJson<'a> {
     thread: &'a str,
     parent: Option<&'a str>,
     site: Option<&'a str>,
+    /// The site's innermost one.
+    #[serde(skip)]
+    frame: Option<&'a str>,
     source: Option<&'a str>,
     remedy: String,
     field_reads: Option<Vec<FieldReadJson<'a>>>,
@@ -172,6 +175,7 @@ impl<'a> AdviceReport<'a> {
             self.run.write_stuck(out, &self.run.run.deadlock)?;
             return writeln!(out, "\nThe run deadlocks, so there is no startup to speed up.");
         }
+        self.run.write_budget_line(out)?;
         if self.run.recordings.is_some_and(|recordings| recordings.startup_ns.len() > 1) {
             writeln!(
                 out,
@@ -234,8 +238,8 @@ impl<'a> AdviceReport<'a> {
                 saving(step.saving),
                 if number > 1 { " with those above" } else { "" }
             )?;
-            let user = match (facts.site, facts.parent) {
-                (Some(site), _) => format!("at {}", printable(frames(site).next().unwrap_or(site))),
+            let user = match (facts.frame, facts.parent) {
+                (Some(frame), _) => format!("at {}", printable(frame)),
                 (None, Some(parent)) => format!("by {}", printable(parent)),
                 (None, None) => format!("by the thread {}", printable(facts.thread)),
             };
@@ -300,6 +304,7 @@ impl<'a> AdviceReport<'a> {
             thread: scenario.thread_name(claimed.thread),
             parent: claimed.parent.map(|parent| self.name(parent)),
             site: used.and_then(|used| used.site).map(|site| scenario.site_name(site)),
+            frame: used.and_then(|used| scenario.site_frames(used.site?).next()),
             source: scenario.source(claimed.class),
             remedy: remedy(suggestion.action, class),
             field_reads: reads.map(|reads| {

@@ -33,6 +33,7 @@
 
 mod advice;
 mod diff;
+mod evidence;
 mod exploration;
 mod grid;
 mod hazards;
@@ -43,6 +44,7 @@ mod json;
 pub mod provenance;
 mod recordings;
 mod run;
+mod sampled;
 #[doc(hidden)]
 pub mod text;
 mod why;

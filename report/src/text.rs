@@ -132,8 +132,3 @@ pub(crate) fn shortened(text: &str, most: usize) -> String {
     let (head, tail) = ((most - 1) / 2, most / 2);
     chars[..head].iter().chain(&['…']).chain(&chars[chars.len() - tail..]).collect()
 }
-
-/// A call site, and then each caller that it names.
-pub(crate) fn frames(site: &str) -> impl Iterator<Item = &str> {
-    site.split(" from ")
-}

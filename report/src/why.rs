@@ -2,17 +2,18 @@
 
 use std::io::{self, Write};
 
-use clinit_analysis::Why;
-use clinit_runtime::{ClaimId, Reason, Span, SpanKind, ThreadId};
+use clinit_analysis::{Asker, Requester, Why};
+use clinit_runtime::{ClaimId, Origin, Reason, Span, SpanKind, ThreadId};
 use serde::Serialize;
 
 use crate::{
     RunReport,
+    evidence::{FailureJson, LinesJson, write_callers},
     grid::{BOLD, DIM, write_grid},
     json::{VERSION, write_json},
     recordings::RecordingsJson,
     run::{ClassJson, ending_note, reason_word},
-    text::{Unit, count, frames, printable, thousands, time},
+    text::{Unit, count, printable, thousands, time},
 };
 
 /// The explanation of one class, ready to be written.
@@ -39,6 +40,15 @@ struct WhyJson<'a> {
     triggered: Vec<ClassJson<&'a str>>,
     waiters: Vec<WaitJson<'a>>,
     waits: Vec<WaitJson<'a>>,
+    stack: Vec<&'a str>,
+    asked_by: Option<&'static str>,
+    own_frame: Option<&'a str>,
+    #[serde(flatten)]
+    lines: LinesJson,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    failure: Option<FailureJson<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    not_seen: Option<&'static str>,
 }
 
 #[derive(Serialize)]
@@ -70,6 +80,7 @@ impl<'a> WhyReport<'a> {
         let (RunReport { scenario, run, .. }, why) = (self.run, self.why);
         let classes =
             |claims: &[ClaimId]| claims.iter().map(|&claim| self.run.class(claim, |text| text)).collect();
+        let (asker, lines) = (self.asker(), self.lines());
         let report = WhyJson {
             version: VERSION,
             name: scenario.info().name.as_deref(),
@@ -84,6 +95,12 @@ impl<'a> WhyReport<'a> {
             triggered: classes(&why.triggered),
             waiters: self.waits(&why.waiters),
             waits: self.waits(&why.waits),
+            stack: asker.frames.iter().map(|(frame, _)| frame.as_str()).collect(),
+            asked_by: asker.requester.map(Requester::as_str),
+            own_frame: asker.own_frame(),
+            failure: self.failure(),
+            not_seen: self.not_seen(&lines),
+            lines,
         };
         write_json(out, &report)
     }
@@ -93,11 +110,16 @@ impl<'a> WhyReport<'a> {
     /// # Errors
     /// If `out` fails.
     pub fn write_table(&self, out: &mut dyn Write) -> io::Result<()> {
-        if self.run.scenario.info().origin == clinit_runtime::Origin::Estimated {
+        if self.run.scenario.info().origin == Origin::Estimated {
             writeln!(out, "{DIM}{}{DIM:#}", self.run.facts().join(", "))?;
         }
         let (RunReport { scenario, run, view, .. }, why) = (self.run, self.why);
         self.write_summary(out)?;
+        self.failure().iter().try_for_each(|failure| failure.write(out))?;
+        let (lines, top) = (self.lines(), view.top.unwrap_or(DEFAULT_TOP));
+        lines.write(out, top)?;
+        self.not_seen(&lines).iter().try_for_each(|gap| writeln!(out, "  {DIM}{gap}{DIM:#}"))?;
+        write_callers(out, &self.asker())?;
         let unit = Unit::for_table([run[why.claim].timing.end_ns().into()]);
 
         let starters: String = self
@@ -122,7 +144,6 @@ impl<'a> WhyReport<'a> {
         let link = |&claim: &ClaimId| self.row(claim, unit, usize::MAX);
         write_grid(out, &HEADINGS, head.iter().map(link).chain(gap).chain(tail[hidden..].iter().map(link)))?;
 
-        let top = view.top.unwrap_or(DEFAULT_TOP);
         if why.triggered.is_empty() {
             writeln!(out, "\nIt triggered no other class.")?;
         } else {
@@ -177,6 +198,43 @@ impl<'a> WhyReport<'a> {
         })
     }
 
+    fn asker(&self) -> Asker {
+        Asker::of(self.run.scenario, self.run.run, &self.run.ownership(), self.why.claim)
+    }
+
+    fn lines(&self) -> LinesJson {
+        let lines = self
+            .run
+            .samples()
+            .and_then(|profile| profile.lines(self.run.scenario, self.run.run[self.why.claim].class));
+        lines.map(Into::into).unwrap_or_default()
+    }
+
+    fn failure(&self) -> Option<FailureJson<'a>> {
+        let (scenario, claimed) = (self.run.scenario, &self.run.run[self.why.claim]);
+        Some(FailureJson::of(scenario, claimed)?.with_later_uses(scenario, claimed))
+    }
+
+    /// What the lines of a recording lack, and how to get it.
+    fn not_seen(&self, lines: &LinesJson) -> Option<&'static str> {
+        let RunReport { scenario, run, .. } = self.run;
+        let has_reads =
+            scenario.info().observed.initializers.values().any(|initializer| initializer.reads.is_some());
+        Some(match self.run.samples() {
+            _ if scenario.info().origin != Origin::Recorded => return None,
+            None => "For the lines of its initializer: clinit record --deep --runs 5 -o deep -- COMMAND",
+            Some(_) if run.startup_timing(self.why.claim).is_none() => "Only startup is sampled.",
+            Some(_) if lines.lines.is_empty() => {
+                "No sample fell in its initializer: it is too short, or runs while the JVM boots."
+            }
+            Some(_) if lines.is_watched => return None,
+            Some(_) if has_reads => {
+                "Reads of its fields were not watched. Those of the JDK's core classes never are."
+            }
+            Some(_) => "To see which fields startup reads: clinit record --deep --runs 5 -o deep -- COMMAND",
+        })
+    }
+
     fn write_summary(&self, out: &mut dyn Write) -> io::Result<()> {
         let (RunReport { scenario, run, .. }, claim) = (self.run, self.why.claim);
         let (class, timing) = (run[claim].class, &run[claim].timing);
@@ -220,7 +278,7 @@ impl<'a> WhyReport<'a> {
         let mut name = printable(self.name(claim)).into_owned();
         name.extend(ending_note(class.ending).map(|note| format!(" ({note})")));
         let site = class.site.filter(|_| class.reason == Reason::Use);
-        let frames = site.into_iter().flat_map(|site| frames(scenario.site_name(site)));
+        let frames = site.into_iter().flat_map(|site| scenario.site_frames(site));
         name.extend(frames.take(most_frames).map(|frame| format!("\n  at {}", printable(frame))));
         let times = [timing.start_ns(), timing.inclusive_ns(), timing.self_ns()].map(|ns| unit.number(ns));
         times.into_iter().chain([reason_word(class.reason).into(), name]).collect()

@@ -41,9 +41,11 @@ pub use masking::{masked_line, masked_urls, masked_words};
 pub use mistake::{Location, Mistake, did_you_mean};
 pub use repeat::{Jitter, Repeats, repeat};
 pub use run::{Blocker, ClaimId, ClassRun, MarkTime, Run, Span, SpanKind, Startup, Stuck, ThreadRun};
+#[doc(hidden)]
+pub use scenario::observed;
 pub use scenario::{
     Declaration, Editor, EventId, Info, LockId, MarkId, Origin, Recording, Scenario, ScenarioBuilder, SiteId,
-    Step, ThreadId,
+    SleepCause, Step, ThreadId,
 };
 pub use schedule::Schedule;
 pub use series::Series;

@@ -2,7 +2,7 @@
 
 use std::num::NonZeroU32;
 
-use crate::{ClassId, Ending, EventId, LockId, MarkId, Reason, SiteId, ThreadId, Timing, Totals};
+use crate::{ClassId, Ending, EventId, LockId, MarkId, Reason, SiteId, SleepCause, ThreadId, Timing, Totals};
 
 /// The result of running a scenario. Times are nanoseconds from time zero.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -227,8 +227,23 @@ pub struct Span {
 pub enum SpanKind {
     /// A `load` step, and the class that it names.
     Load(Option<ClassId>),
-    /// A `sleep` step.
+    /// A `sleep` step without a cause.
     Sleep,
+    /// One with a cause.
+    SleepOn(SleepCause),
     /// A wait, and the thread that ended it or, if none did, that still holds what it waits for.
     Wait(Blocker, Option<ThreadId>),
+}
+
+impl SpanKind {
+    /// Whether it is a `sleep` step, with a cause or none.
+    #[inline]
+    pub fn is_sleep(self) -> bool {
+        matches!(self, Self::Sleep | Self::SleepOn(_))
+    }
+
+    /// The cause of a `sleep` step that has one.
+    pub fn sleep_cause(self) -> Option<SleepCause> {
+        if let Self::SleepOn(cause) = self { Some(cause) } else { None }
+    }
 }

@@ -44,7 +44,7 @@ pub(super) fn for_each(run: &Run, mut visit: impl FnMut(Piece)) {
         let (class, doing) = match kind {
             SpanKind::Load(Some(loaded)) => (Some(loaded), Doing::Load),
             SpanKind::Load(None) => continue,
-            SpanKind::Sleep => (payer, Doing::Sleep),
+            SpanKind::Sleep | SpanKind::SleepOn(_) => (payer, Doing::Sleep),
             _ => (None, Doing::Sleep),
         };
         class.into_iter().for_each(|class| visit(Piece { thread, start_ns, end_ns, class, doing }));

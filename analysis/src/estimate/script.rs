@@ -181,7 +181,7 @@ impl<'p> Script<'p> {
                                 .map(load)
                                 .filter(|load| load.time_ns() > 0),
                         );
-                        let site = (!calls.is_empty()).then(|| builder.site(&site_text(program, calls)));
+                        let site = builder.stack(&site_frames(program, calls));
                         steps.push(Step::Use(ids[&class], site));
                     }
                     Action::Use(..) => {}
@@ -235,14 +235,14 @@ impl<'p> Script<'p> {
 }
 
 /// The place of a use, and then each of its callers.
-fn site_text(program: &Program, calls: &[Frame]) -> String {
+fn site_frames(program: &Program, calls: &[Frame]) -> Vec<String> {
     let mut frames: Vec<_> =
         calls.iter().rev().map(|call| program.site(call.method, call.offset).to_string()).collect();
     if frames.len() > 2 * FRAMES_AT_EACH_END + 1 {
         let middle = FRAMES_AT_EACH_END..frames.len() - FRAMES_AT_EACH_END;
         frames.splice(middle.clone(), [format!("{} more calls", middle.len())]);
     }
-    frames.join(" from ")
+    frames
 }
 
 /// Using a class loads it and all its supertypes, whether or not those are initialized with it.

@@ -5,15 +5,33 @@ use std::ffi::{CStr, OsStr, c_char, c_void};
 use std::io::Write;
 use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
+use std::sync::OnceLock;
+use std::sync::atomic::Ordering;
 
-use jni_sys::{JNI_OK, JNIEnv, JavaVM, jint, jobject};
+use jni_sys::{JNI_OK, JNIEnv, JavaVM, jint, jmethodID, jobject};
 
-use crate::events::{Kind, Process};
+use crate::deep::{reads, sampler};
+use crate::events::{Kind, Note, Process};
 use crate::java_thread::JavaThread;
+use crate::jni::Jni;
 use crate::jvmti::{Jvmti, Notification};
+use crate::{failures, journal, option, portable, printing, sleeps, tether};
 #[cfg(native_backend)]
-use crate::{hand_over, hotspot, printing};
-use crate::{journal, option, portable, tether};
+use crate::{hand_over, hotspot};
+
+/// The options that callbacks need.
+static WANTED: OnceLock<Wanted> = OnceLock::new();
+
+#[derive(Clone, Copy, Default)]
+struct Wanted {
+    prints: bool,
+    samples: bool,
+    reads: bool,
+}
+
+fn wanted() -> Wanted {
+    WANTED.get().copied().unwrap_or_default()
+}
 
 thread_local! {
     static CONTENDING: Cell<bool> = const { Cell::new(false) };
@@ -47,15 +65,19 @@ unsafe fn start(vm: *mut JavaVM, options: &str) -> Result<(), String> {
     let zero_ns = journal::open(&folder)
         .map_err(|error| format!("cannot write events in {}: {error}", folder.display()))?;
 
-    let prints = has_option(option::PRINTS);
+    let [prints, samples, reads] = [option::PRINTS, option::SAMPLES, option::READS].map(has_option);
+    WANTED.get_or_init(|| Wanted { prints, samples, reads });
+    failures::KEEPS_MESSAGES.store(has_option(option::VALUES), Ordering::Relaxed);
     // SAFETY: by the caller's promise.
-    let native = (!has_option(option::PORTABLE)).then(|| unsafe { attach_native(vm, jvmti, prints) });
+    let native = (!has_option(option::PORTABLE)).then(|| unsafe { attach_native(vm, jvmti) });
     // SAFETY: `vm` comes from the JVM.
     let in_libjvm = unsafe { (**vm).v1_2.GetEnv } as usize;
-    let (backend, callbacks, capabilities, fallback_reason) = match native {
-        Some(native) if native.is_ok() || has_option(option::NATIVE) => (option::NATIVE, native, 0, None),
+    let (backend, callbacks, mut capabilities, fallback_reason) = match native {
+        Some(native) if native.is_ok() || has_option(option::NATIVE) => {
+            (option::NATIVE, native.map(|()| Vec::new()), 0, None)
+        }
         unfit => {
-            let callbacks = portable::attach(jvmti, in_libjvm, prints);
+            let callbacks = portable::attach(jvmti, in_libjvm);
             (option::PORTABLE, callbacks, portable::CAPABILITIES, unfit.and_then(Result::err))
         }
     };
@@ -73,12 +95,23 @@ unsafe fn start(vm: *mut JavaVM, options: &str) -> Result<(), String> {
 
     let outcome = callbacks.and_then(|mut callbacks| {
         callbacks.extend([
+            (Notification::VmInit, vm_init as *const () as usize),
+            (Notification::NativeMethodBind, native_method_bind as *const () as usize),
+            (Notification::GarbageCollectionStart, sleeps::collection_start as *const () as usize),
+            (Notification::GarbageCollectionFinish, sleeps::collection_finish as *const () as usize),
             (Notification::VmDeath, vm_death as *const () as usize),
             (Notification::ThreadStart, thread_start as *const () as usize),
             (Notification::ThreadEnd, thread_end as *const () as usize),
             (Notification::MonitorContendedEnter, contended_enter as *const () as usize),
             (Notification::MonitorContendedEntered, contended_entered as *const () as usize),
         ]);
+        if samples {
+            capabilities |= sampler::CAPABILITIES;
+        }
+        if reads {
+            capabilities |= reads::CAPABILITIES;
+            callbacks.extend(reads::notifications());
+        }
         // SAFETY: the callbacks have the specification's signatures.
         let subscribed = unsafe { jvmti.subscribe(&callbacks, capabilities) };
         subscribed.then_some(()).ok_or("its JVMTI lacks a notification that the agent needs".into())
@@ -98,24 +131,11 @@ fn main_of<'a>(command: &'a str, class_path: &'a str) -> &'a str {
     main.rsplit('/').next().unwrap_or_default()
 }
 
-/// The notifications that the native back end needs for itself, or why it does not fit.
 #[cfg(native_backend)]
-unsafe fn attach_native(
-    vm: *mut JavaVM,
-    jvmti: Jvmti,
-    prints: bool,
-) -> Result<Vec<(Notification, usize)>, String> {
-    // SAFETY: no Java thread runs yet.
-    unsafe { hotspot::attach(vm, jvmti) }?;
-    let mut callbacks = vec![(Notification::VmInit, vm_init as *const () as usize)];
-    if prints {
-        callbacks.push((Notification::NativeMethodBind, printing::native_method_bind as *const () as usize));
-    }
-    Ok(callbacks)
-}
+use hotspot::attach as attach_native;
 
 #[cfg(not(native_backend))]
-unsafe fn attach_native(_: *mut JavaVM, _: Jvmti, _: bool) -> Result<Vec<(Notification, usize)>, String> {
+unsafe fn attach_native(_: *mut JavaVM, _: Jvmti) -> Result<(), String> {
     Err("the native back end needs Linux on x86-64".into())
 }
 
@@ -152,24 +172,60 @@ fn process_age_ns() -> Option<u64> {
     journal::clock_ns(rustix::time::ClockId::Boottime).checked_sub(started_ns)
 }
 
-/// Introduces the threads that started too early to be announced.
-#[cfg(native_backend)]
 unsafe extern "C" fn vm_init(jvmti: Jvmti, env: *mut JNIEnv, _: jobject) {
-    for object in jvmti.threads() {
-        // SAFETY: the references last until the callback returns. Neither the program nor a later
-        // agent has run yet, so these are the JVM's own threads, which do not end.
-        unsafe {
+    // SAFETY: the arguments of a callback, and the references made in it, are valid until it returns. Neither the program
+    // nor a later agent has run yet, so these are the JVM's own threads, which do not end.
+    unsafe {
+        let Some(jni) = Jni::new(env) else { return };
+        JavaThread::prepare(env);
+        // Those that started too early to be announced.
+        #[cfg(native_backend)]
+        for object in jvmti.threads() {
             if let Some(thread) = JavaThread::new(env, object)
                 && let Some(key) = hotspot::thread_key(&thread)
             {
                 thread.introduce(key);
             }
         }
+        if wanted().samples {
+            sampler::start(jvmti, jni);
+        }
+        if wanted().reads {
+            reads::start(jvmti, jni);
+        }
     }
+    journal::note(Note::Booted);
 }
 
-extern "C" fn vm_death(_: Jvmti, _: *mut JNIEnv) {
+unsafe extern "C" fn vm_death(jvmti: Jvmti, env: *mut JNIEnv) {
     journal::record(Kind::Exit);
+    sampler::stop();
+    journal::note_busy_threads();
+    // SAFETY: the arguments of a callback are valid until it returns.
+    unsafe { Jni::new(env) }.into_iter().for_each(|jni| failures::note_all(jvmti, jni));
+}
+
+/// Methods have no names while the JVM boots, so a function is known by its symbol.
+unsafe extern "C" fn native_method_bind(
+    _: Jvmti,
+    env: *mut JNIEnv,
+    _: jobject,
+    method: jmethodID,
+    function: *mut c_void,
+    replacement: *mut *mut c_void,
+) {
+    // SAFETY: these are the arguments of the callback. `dladdr` accepts any address, and names a symbol with a C string.
+    unsafe {
+        let mut info: libc::Dl_info = std::mem::zeroed();
+        if libc::dladdr(function, &mut info) != 0 && !info.dli_sname.is_null() && info.dli_saddr == function {
+            let symbol = CStr::from_ptr(info.dli_sname).to_string_lossy();
+            let inner = wanted().prints.then(|| printing::wrap(&symbol, function)).flatten();
+            if let Some(outer) = sleeps::wrap(&symbol, inner.unwrap_or(function)).or(inner) {
+                *replacement = outer;
+            }
+        }
+        portable::native_method_bind(env, method, function, replacement);
+    }
 }
 
 unsafe extern "C" fn thread_start(_: Jvmti, env: *mut JNIEnv, thread: jobject) {
@@ -189,6 +245,7 @@ extern "C" fn thread_end(_: Jvmti, _: *mut JNIEnv, _: jobject) {
 
 /// Finding the owner costs a safepoint, so it is done only where a class is at stake.
 unsafe extern "C" fn contended_enter(jvmti: Jvmti, env: *mut JNIEnv, _: jobject, monitor: jobject) {
+    sleeps::begin_contending();
     if !in_initializer() {
         return;
     }
@@ -201,6 +258,7 @@ unsafe extern "C" fn contended_enter(jvmti: Jvmti, env: *mut JNIEnv, _: jobject,
 }
 
 extern "C" fn contended_entered(_: Jvmti, _: *mut JNIEnv, _: jobject, _: jobject) {
+    sleeps::end_contending();
     if CONTENDING.replace(false) {
         journal::record(Kind::Resume);
     }

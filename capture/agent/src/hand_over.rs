@@ -8,8 +8,9 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use rustix::time::ClockId;
 
-use crate::events::{Kind, ThreadKey};
+use crate::events::{Cause, Kind, ThreadKey};
 use crate::journal::{self, clock_ns};
+use crate::sleeps;
 
 /// So many wakes are recorded however short their waits.
 const FREE_WAKES: u64 = 4096;
@@ -74,6 +75,8 @@ pub fn wait(place: usize, limit_ns: Option<u64>, original: impl FnOnce() -> bool
     };
     if let Some(wake_ns) = wake_ns.filter(|_| ended_normally && !ENDED.get()) {
         journal::record(Kind::Woken { wake_ns, waited_ns: clock_ns(ClockId::Monotonic) - since_ns });
+    } else if clock_ns(ClockId::Monotonic) >= deadline_ns {
+        sleeps::name(Cause::Timeout, since_ns);
     }
 }
 

@@ -8,12 +8,13 @@ use std::io;
 use std::path::Path;
 use std::sync::{Mutex, PoisonError};
 
+use foldhash::HashMap;
 use memmap2::{MmapMut, MmapOptions};
 use rustix::time::{ClockId, clock_gettime};
 
 use crate::events::file::{Appender, EXTENSION};
-use crate::events::{Event, Kind, ThreadKey};
-use crate::sleep_meter::{OffCore, SleepMeter};
+use crate::events::{Event, Kind, Note, ThreadKey};
+use crate::sleep_meter::{OffCore, SleepMeter, busy_ns_of};
 
 /// The most a file can hold: some twenty million events.
 const CAPACITY: usize = 256 << 20;
@@ -32,6 +33,8 @@ struct Journal {
     appender: Appender,
     zero_ns: u64,
     last_ns: u64,
+    /// What the meter of each live thread showed at its last event.
+    busy_ns: HashMap<ThreadKey, u64>,
 }
 
 impl Journal {
@@ -81,8 +84,15 @@ pub fn open(folder: &Path) -> io::Result<u64> {
     _ = file.set_permissions(std::os::unix::fs::PermissionsExt::from_mode(0o644));
     // SAFETY: the file is new and in a private folder, and only the part that `grow` wrote is touched.
     let map = unsafe { MmapOptions::new().len(CAPACITY).map_mut(&file) }?;
-    let mut journal =
-        Journal { file, map, allocated: 0, appender: Appender::default(), zero_ns: 0, last_ns: 0 };
+    let mut journal = Journal {
+        file,
+        map,
+        allocated: 0,
+        appender: Appender::default(),
+        zero_ns: 0,
+        last_ns: 0,
+        busy_ns: HashMap::default(),
+    };
     journal.grow()?;
     let zero_ns = clock_ns(ClockId::Monotonic);
     journal.zero_ns = zero_ns;
@@ -121,16 +131,41 @@ pub fn describe(kind: Kind<'_>) {
     write(kind, OffCore::default(), || clock_ns(ClockId::Monotonic));
 }
 
+pub fn note(note: Note<'_>) {
+    describe(Kind::Note(note));
+}
+
+/// For the JVM's exit. A thread that has had no event for long may be spinning, or asleep.
+pub fn note_busy_threads() {
+    let threads = JOURNAL
+        .lock()
+        .unwrap_or_else(PoisonError::into_inner)
+        .as_ref()
+        .map(|journal| journal.busy_ns.clone());
+    for (thread, before_ns) in threads.unwrap_or_default() {
+        let length_ns = busy_ns_of(thread).unwrap_or(0).saturating_sub(before_ns);
+        // Less may lie before its last event.
+        if length_ns > 2 * crate::sleep_meter::SAMPLE_EVERY_NS {
+            note(Note::Busy { thread, length_ns });
+        }
+    }
+}
+
 /// `None` if the meter was read a moment ago, and so took no time now.
 fn off_core(now_ns: u64) -> Option<OffCore> {
     THREAD.with(|(_, meter)| meter.is_due(now_ns).then(|| meter.read(now_ns)))
 }
 
 fn write(kind: Kind<'_>, off_core: OffCore, now_ns: impl FnOnce() -> u64) -> Option<u64> {
-    let thread = current_thread();
+    let (thread, busy_ns) = THREAD.with(|(key, meter)| (*key, meter.busy_ns()));
     let mut slot = JOURNAL.lock().unwrap_or_else(PoisonError::into_inner);
     let journal = slot.as_mut()?;
     journal.last_ns = now_ns().saturating_sub(journal.zero_ns).max(journal.last_ns + 1);
+    match kind {
+        Kind::ThreadEnd => _ = journal.busy_ns.remove(&thread),
+        Kind::Note(_) => {}
+        _ => _ = journal.busy_ns.insert(thread, busy_ns),
+    }
     let OffCore { slept_ns, queued_ns } = off_core;
     let event = Event { at_ns: journal.last_ns, thread, slept_ns, queued_ns, kind };
     if journal.append(&event).is_err() {

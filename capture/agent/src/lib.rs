@@ -23,18 +23,30 @@ pub mod option {
     pub const PRINTS: &str = "prints";
     /// Kill the JVM when the lock on the agent's file is released while the file still exists.
     pub const TETHER: &str = "tether";
+    /// Sample the threads' stacks.
+    pub const SAMPLES: &str = "samples";
+    /// Note which static fields are read. The JVM then compiles nothing.
+    pub const READS: &str = "reads";
+    /// Keep the messages of exceptions.
+    pub const VALUES: &str = "values";
 }
 
+#[cfg(has_agent)]
+mod deep;
 #[cfg(native_backend)]
 mod detour;
 #[cfg(has_agent)]
 mod entry;
+#[cfg(has_agent)]
+mod failures;
 #[cfg(native_backend)]
 mod hand_over;
 #[cfg(native_backend)]
 mod hotspot;
 #[cfg(has_agent)]
 mod java_thread;
+#[cfg(has_agent)]
+mod jni;
 #[cfg(has_agent)]
 mod journal;
 #[cfg(has_agent)]
@@ -45,6 +57,10 @@ mod portable;
 mod printing;
 #[cfg(has_agent)]
 mod sleep_meter;
+#[cfg(has_agent)]
+mod sleeps;
+#[cfg(has_agent)]
+mod stacks;
 #[cfg(has_agent)]
 #[doc(hidden)]
 pub mod tether;

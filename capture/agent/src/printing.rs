@@ -3,13 +3,12 @@
 use std::ffi::{CStr, c_void};
 use std::sync::OnceLock;
 
-use jni_sys::{JNIEnv, jboolean, jbyteArray, jfieldID, jint, jmethodID, jobject};
+use jni_sys::{JNIEnv, jboolean, jbyteArray, jfieldID, jint, jobject};
 
 use crate::events::Kind;
 use crate::journal;
-use crate::jvmti::Jvmti;
 
-const WRITE_BYTES: &CStr = c"Java_java_io_FileOutputStream_writeBytes";
+const WRITE_BYTES: &str = "Java_java_io_FileOutputStream_writeBytes";
 /// With its length, this much of a write tells it from its neighbours.
 const TAIL: usize = 16;
 
@@ -19,31 +18,15 @@ static ORIGINAL: OnceLock<WriteBytes> = OnceLock::new();
 /// The ids of `FileOutputStream.fd` and `FileDescriptor.fd`, which are valid on every thread.
 static FIELDS: OnceLock<Option<[usize; 2]>> = OnceLock::new();
 
-/// JVMTI's `NativeMethodBind`. Methods have no names this early, so the function is known by its symbol.
+/// What to bind in place of `function`, if this is its symbol.
 ///
 /// # Safety
-/// Only the JVM calls it.
-pub unsafe extern "C" fn native_method_bind(
-    _: Jvmti,
-    _: *mut JNIEnv,
-    _: jobject,
-    _: jmethodID,
-    function: *mut c_void,
-    replacement: *mut *mut c_void,
-) {
-    if ORIGINAL.get().is_some() {
-        return;
-    }
-    // SAFETY: `dladdr` accepts any address, and names a symbol with a C string. That of this name has had
-    // this signature in every release, and the JVM passes a place for its replacement.
-    unsafe {
-        let mut info: libc::Dl_info = std::mem::zeroed();
-        let is_named = libc::dladdr(function, &mut info) != 0 && !info.dli_sname.is_null();
-        if is_named && info.dli_saddr == function && CStr::from_ptr(info.dli_sname) == WRITE_BYTES {
-            ORIGINAL.get_or_init(|| std::mem::transmute::<*mut c_void, WriteBytes>(function));
-            *replacement = write_bytes as *mut c_void;
-        }
-    }
+/// `function` has that symbol, and so the signature that it has had in every release.
+pub unsafe fn wrap(symbol: &str, function: *mut c_void) -> Option<*mut c_void> {
+    // SAFETY: by the caller's promise.
+    let original = (symbol == WRITE_BYTES)
+        .then(|| unsafe { std::mem::transmute::<*mut c_void, WriteBytes>(function) })?;
+    ORIGINAL.set(original).ok().map(|()| write_bytes as *mut c_void)
 }
 
 unsafe extern "C" fn write_bytes(

@@ -6,10 +6,11 @@ use std::io::Read;
 
 use rustix::time::ClockId;
 
+use crate::events::ThreadKey;
 use crate::journal::clock_ns;
 
 /// The CPU clock is a system call, ten times the cost of an event, so it is read no more often.
-const SAMPLE_EVERY_NS: u64 = 200_000;
+pub const SAMPLE_EVERY_NS: u64 = 200_000;
 /// Less than this off the CPU is the noise of two clocks.
 const SHORTEST_SLEEP_NS: u64 = 50_000;
 
@@ -43,6 +44,11 @@ impl SleepMeter {
         now_ns.saturating_sub(self.wall_ns.get()) >= SAMPLE_EVERY_NS
     }
 
+    /// How long the thread had been on a core or waiting for one, at the last reading.
+    pub fn busy_ns(&self) -> u64 {
+        self.cpu_ns.get() + self.queued_ns.get()
+    }
+
     /// How long the current thread was off its core since the last reading.
     pub fn read(&self, now_ns: u64) -> OffCore {
         let elapsed_ns = now_ns.saturating_sub(self.wall_ns.replace(now_ns));
@@ -70,11 +76,22 @@ impl SleepMeter {
     }
 }
 
-/// How long the current thread has waited for a core, in all. Only Linux says.
+/// How long the current thread has waited for a core, in all.
 fn queued_ns() -> Option<u64> {
+    scheduled_ns("/proc/thread-self/schedstat").map(|[_, queued_ns]| queued_ns)
+}
+
+/// What [`SleepMeter::busy_ns`] would be now, for any thread.
+pub fn busy_ns_of(thread: ThreadKey) -> Option<u64> {
+    scheduled_ns(&format!("/proc/self/task/{thread}/schedstat")).map(|times| times.iter().sum())
+}
+
+/// A thread's time on a core, and waiting for one. Only Linux says.
+fn scheduled_ns(file: &str) -> Option<[u64; 2]> {
     let mut line = [0; 64];
-    let length = File::open("/proc/thread-self/schedstat").ok()?.read(&mut line).ok()?;
-    str::from_utf8(&line[..length]).ok()?.split(' ').nth(1)?.parse().ok()
+    let length = File::open(file).ok()?.read(&mut line).ok()?;
+    let mut numbers = str::from_utf8(&line[..length]).ok()?.split(' ').map(|number| number.parse().ok());
+    Some([numbers.next()??, numbers.next()??])
 }
 
 /// Only Linux counts them for each thread.

@@ -6,13 +6,15 @@
 mod fold;
 mod hierarchy;
 mod names;
+mod observed;
 mod reader;
+mod reads;
 mod script;
 #[cfg(test)]
 mod tests;
 mod timeline;
 
-use clinit_agent::events::Event;
+use clinit_agent::events::{Event, Note};
 use clinit_runtime::{Declaration, Info, Mistake, Scenario, ScenarioBuilder, Step};
 
 use self::{fold::Folding, hierarchy::Hierarchy, names::Ids, timeline::Timeline};
@@ -25,6 +27,9 @@ pub const READER: &str = "(output)";
 const MARK: &str = "ready";
 /// Of each thread. A long run on a busy machine would otherwise hold more of these than of steps.
 const MOST_CORE_WAITS: usize = 20_000;
+
+/// With the time at which it was written.
+pub type TimedNote<'a> = (u64, Note<'a>);
 
 /// When the program printed what the user was waiting for.
 #[derive(Clone, Copy)]
@@ -47,11 +52,13 @@ pub struct Converted {
 /// Unless the last event is an exit, the run ends at that event or at `killed_at_ns`, whichever is later.
 pub fn scenario(
     events: &[Event<'_>],
+    notes: &[TimedNote<'_>],
     killed_at_ns: u64,
     printed: Option<Printed>,
     mut info: Info,
 ) -> Result<Converted, Error> {
-    let mut timeline = Timeline::of(events, killed_at_ns, printed.and_then(|printed| printed.event_ns))?;
+    let mut timeline =
+        Timeline::of(events, notes, killed_at_ns, printed.and_then(|printed| printed.event_ns))?;
     let folding = fold::fold(&mut timeline);
     let left_out = match folding {
         Folding::Needless => None,
@@ -62,8 +69,13 @@ pub fn scenario(
     };
     info.recording.iter_mut().for_each(|recording| recording.unseen.extend(left_out.clone()));
     if let Folding::FullAt(at_ns) = folding {
-        let start =
-            scenario(&events[..events.partition_point(|event| event.at_ns < at_ns)], 0, printed, info)?;
+        let start = scenario(
+            &events[..events.partition_point(|event| event.at_ns < at_ns)],
+            notes,
+            0,
+            printed,
+            info,
+        )?;
         return Ok(Converted { left_out, is_cut: true, ..start });
     }
     if timeline.classes.iter().all(|class| class.claim.is_none()) {
@@ -76,7 +88,12 @@ pub fn scenario(
     info.until = milestone.map(|_| MARK.into());
     let startup_ns =
         printed.map(|printed| printed.read_ns).or(timeline.threads[0].end_ns).unwrap_or(u64::MAX);
-    let scenario = assemble(&timeline, read_ns, startup_ns, info).map_err(Error::Scenario)?;
+    info.recording.iter_mut().for_each(|recording| recording.boot_ns = timeline.boot_ns);
+    let (scenario, ids) = assemble(&timeline, read_ns, startup_ns, info).map_err(Error::Scenario)?;
+    let mark_ns = printed.and_then(|printed| printed.event_ns).filter(|_| timeline.has_mark);
+    let observed =
+        observed::of(notes, &timeline, &ids, &scenario, mark_ns.unwrap_or(startup_ns).min(timeline.end_ns));
+    let scenario = scenario.with_observed(observed).map_err(Error::Scenario)?;
     Ok(Converted { scenario, milestone, left_out, is_cut: false })
 }
 
@@ -85,7 +102,7 @@ fn assemble(
     read_ns: Option<u64>,
     startup_ns: u64,
     mut info: Info,
-) -> Result<Scenario, Mistake> {
+) -> Result<(Scenario, Ids), Mistake> {
     let mut builder = ScenarioBuilder::default();
     let hierarchy = Hierarchy::of(timeline);
     let ids = Ids::assign(timeline, &hierarchy, &mut builder);
@@ -120,12 +137,12 @@ fn assemble(
         let killer = builder.thread(KILLER);
         builder.declare_thread(killer, true, &[Step::Sleep(timeline.end_ns), Step::Exit])?;
     }
-    for (thread, name) in timeline.threads.iter().zip(ids.thread_names) {
+    for (thread, name) in timeline.threads.iter().zip(&ids.thread_names) {
         let waits = thread.core_waits.iter().take_while(|[start_ns, _]| *start_ns < startup_ns);
         let waits: Vec<_> = waits.take(MOST_CORE_WAITS).copied().collect();
         if let (Some(recording), Some(name), false) = (&mut info.recording, name, waits.is_empty()) {
-            recording.core_waits.insert(name, waits);
+            recording.core_waits.insert(name.clone(), waits);
         }
     }
-    builder.build(info)
+    Ok((builder.build(info)?, ids))
 }

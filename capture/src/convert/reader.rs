@@ -1,8 +1,10 @@
 //! Works out what each event meant, from those around it.
 
-use clinit_agent::events::{ClassKey, Event, JavaThreadId, Kind, ThreadKey};
+use clinit_agent::events::{Cause, ClassKey, Event, JavaThreadId, Kind, Note, ThreadKey};
+use clinit_runtime::SleepCause;
 use foldhash::HashMap;
 
+use super::TimedNote;
 use super::timeline::{Ask, Claim, ClassHistory, HandOver, Moment, ThreadHistory, Timeline, What};
 use crate::Error;
 
@@ -23,6 +25,7 @@ enum Open {
 impl<'a> Timeline<'a> {
     pub fn of(
         events: &'a [Event<'a>],
+        notes: &[TimedNote<'_>],
         killed_at_ns: u64,
         marked_print_ns: Option<u64>,
     ) -> Result<Self, Error> {
@@ -30,7 +33,20 @@ impl<'a> Timeline<'a> {
         for (index, event) in events.iter().enumerate() {
             reader.read(event).ok_or(Error::Inconsistent(index))?;
         }
-        let Reader { mut timeline, starts, .. } = reader;
+        let Reader { mut timeline, starts, by_key, .. } = reader;
+        for &(at_ns, ref note) in notes {
+            match *note {
+                Note::Booted => timeline.boot_ns = Some(at_ns),
+                Note::Collected { length_ns } => {
+                    timeline.collections.push([at_ns.saturating_sub(length_ns), at_ns])
+                }
+                Note::Busy { thread, length_ns } if timeline.exited => by_key
+                    .get(&thread)
+                    .into_iter()
+                    .for_each(|&thread| timeline.threads[thread].last_busy_ns = length_ns),
+                _ => {}
+            }
+        }
         for (id, at_ns) in starts {
             if let Some(&thread) = timeline.by_java_id.get(&id) {
                 timeline.threads[thread].started_ns.get_or_insert(at_ns);
@@ -111,11 +127,15 @@ impl<'a> Reader<'a> {
             Kind::Wake if self.can_take_a_step(thread) => {
                 let moments = &mut self.timeline.threads[thread].moments;
                 self.wakes.insert(at_ns, (thread, moments.len()));
-                moments.push(Moment { at_ns, slept_ns: event.slept_ns, what: What::Tick });
+                moments.push(Moment::new(at_ns, event.slept_ns, What::Tick));
                 return Some(());
             }
             Kind::Woken { wake_ns, waited_ns } if self.can_take_a_step(thread) => {
                 self.hand_over(thread, event, wake_ns, waited_ns);
+                return Some(());
+            }
+            Kind::Slept { cause, length_ns } if event.slept_ns > 0 => {
+                self.push_wait(thread, event, length_ns, What::Tick, Some(sleep_cause(cause)));
                 return Some(());
             }
             Kind::Print { .. } if self.marked_print_ns == Some(at_ns) && self.can_take_a_step(thread) => {
@@ -125,7 +145,7 @@ impl<'a> Reader<'a> {
             _ => self.read_nested(thread, event)?,
         };
         if event.slept_ns > 0 || !matches!(what, What::Tick) {
-            self.timeline.threads[thread].moments.push(Moment { at_ns, slept_ns: event.slept_ns, what });
+            self.timeline.threads[thread].moments.push(Moment::new(at_ns, event.slept_ns, what));
         }
         Some(())
     }
@@ -147,21 +167,29 @@ impl<'a> Reader<'a> {
     /// Only now is it known that the thread waited, and that the wake was awaited.
     fn hand_over(&mut self, waiter: usize, event: &Event<'_>, wake_ns: u64, waited_ns: u64) {
         let Timeline { threads, hand_overs, .. } = &mut self.timeline;
-        let mut slept_ns = event.slept_ns;
-        if let Some((waker, moment)) = self.wakes.remove(&wake_ns).filter(|&(waker, _)| waker != waiter) {
-            threads[waker].moments[moment].what = What::Signal(hand_overs.len());
-            let moments = &mut threads[waiter].moments;
-            let at_ns =
-                event.at_ns.saturating_sub(waited_ns).max(moments.last().map_or(0, |last| last.at_ns));
-            slept_ns = slept_ns.min(waited_ns);
-            moments.push(Moment {
-                at_ns,
-                slept_ns: event.slept_ns - slept_ns,
-                what: What::Await(hand_overs.len()),
-            });
-            hand_overs.push(HandOver { waker, waiter, at_ns: wake_ns });
-        }
-        threads[waiter].moments.push(Moment { at_ns: event.at_ns, slept_ns, what: What::Tick });
+        let Some((waker, moment)) = self.wakes.remove(&wake_ns).filter(|&(waker, _)| waker != waiter) else {
+            return threads[waiter].moments.push(Moment::new(event.at_ns, event.slept_ns, What::Tick));
+        };
+        let number = hand_overs.len();
+        threads[waker].moments[moment].what = What::Signal(number);
+        hand_overs.push(HandOver { waker, waiter, at_ns: wake_ns });
+        self.push_wait(waiter, event, waited_ns, What::Await(number), None);
+    }
+
+    /// Adds the two ends of a wait whose only event is its end.
+    fn push_wait(
+        &mut self,
+        thread: usize,
+        event: &Event<'_>,
+        length_ns: u64,
+        begin: What<'a>,
+        cause: Option<SleepCause>,
+    ) {
+        let moments = &mut self.timeline.threads[thread].moments;
+        let begin_ns = event.at_ns.saturating_sub(length_ns).max(moments.last().map_or(0, |last| last.at_ns));
+        let slept_ns = event.slept_ns.min(length_ns);
+        moments.push(Moment::new(begin_ns, event.slept_ns - slept_ns, begin));
+        moments.push(Moment { cause, ..Moment::new(event.at_ns, slept_ns, What::Tick) });
     }
 
     /// Reads the events that come in pairs.
@@ -230,7 +258,7 @@ impl<'a> Reader<'a> {
             // A class is claimed after it is linked, and not at all if that fails.
             (Open::Link(Some(request)), &Kind::LinkEnd { failed }) => {
                 let ask = std::mem::replace(&mut moments[request].what, What::Tick);
-                moments.push(Moment { at_ns: event.at_ns, slept_ns: event.slept_ns, what: What::LoadEnd });
+                moments.push(Moment::new(event.at_ns, event.slept_ns, What::LoadEnd));
                 *open.last_mut()? = if failed { Open::Returning } else { Open::Request(moments.len()) };
                 if failed { What::Tick } else { matches!(ask, What::Ask(_)).then_some(ask)? }
             }
@@ -306,5 +334,15 @@ impl<'a> Reader<'a> {
         self.open.push(Vec::new());
         self.by_key.insert(key, new);
         new
+    }
+}
+
+fn sleep_cause(cause: Cause) -> SleepCause {
+    match cause {
+        Cause::Timer => SleepCause::Timer,
+        Cause::Timeout => SleepCause::Timeout,
+        Cause::Io => SleepCause::Io,
+        Cause::Network => SleepCause::Network,
+        Cause::Monitor => SleepCause::Monitor,
     }
 }

@@ -13,7 +13,7 @@
 use std::mem::take;
 
 use clinit_agent::events::JavaThreadId;
-use clinit_runtime::{LockId, ScenarioBuilder, Step, ThreadId};
+use clinit_runtime::{LockId, ScenarioBuilder, SleepCause, Step, ThreadId};
 
 use super::{
     MARK,
@@ -24,6 +24,8 @@ use super::{
 
 /// Two or three are usual: each further one is a race that decided another race.
 const MOST_ROUNDS: usize = 16;
+/// The kernel's figures for another thread lag by up to a tick and a time slice.
+const LAG_NS: u64 = 15_000_000;
 
 pub struct Script {
     pub initializers: Vec<Vec<Step>>,
@@ -106,6 +108,7 @@ struct Cursor {
     now_ns: u64,
     /// Sleep that no step holds yet.
     slept_ns: u64,
+    cause: Option<SleepCause>,
     /// The part of it that a step which waits has taken already.
     waited_ns: u64,
     frames: Vec<Frame>,
@@ -152,12 +155,18 @@ impl Writer<'_> {
         if history.moments.iter().try_for_each(|moment| self.write_moment(moment)).is_ok() {
             // Still running when the run ends, which it must outlast.
             self.open_body();
-            self.push(Step::Sleep(self.timeline.end_ns.saturating_sub(self.cursor.now_ns) + 1));
+            let rest_ns = self.timeline.end_ns.saturating_sub(self.cursor.now_ns) + 1;
+            let idle_ns = rest_ns.saturating_sub(history.last_busy_ns);
+            let idle_ns = if idle_ns < history.last_busy_ns.min(LAG_NS) { 0 } else { idle_ns };
+            self.cursor.slept_ns = 0;
+            self.spend_until(self.cursor.now_ns + rest_ns - idle_ns);
+            Some(Step::Sleep(idle_ns)).into_iter().filter(|_| idle_ns > 0).for_each(|step| self.push(step));
         }
     }
 
     fn write_moment(&mut self, moment: &Moment<'_>) -> Result<(), Stops> {
         self.cursor.slept_ns = self.cursor.slept_ns.saturating_add(moment.slept_ns);
+        self.cursor.cause = moment.cause.or(self.cursor.cause);
         let among_supers = self.cursor.frames.last().is_some_and(|frame| !frame.in_body);
         match moment.what {
             What::Ask(ask) if among_supers && ask.as_super => {
@@ -356,6 +365,8 @@ impl Writer<'_> {
 
     fn spend_until(&mut self, until_ns: u64) {
         let span_ns = until_ns.saturating_sub(self.cursor.now_ns);
+        let cause =
+            take(&mut self.cursor.cause).or((self.cursor.waited_ns > 0).then_some(SleepCause::Wakeup));
         let sleep_ns =
             take(&mut self.cursor.slept_ns).saturating_sub(take(&mut self.cursor.waited_ns)).min(span_ns);
         let outer_loads = self.cursor.frames.last().map_or(0, |frame| frame.outer_loads);
@@ -363,7 +374,10 @@ impl Writer<'_> {
             Some(class) => Step::Load(span_ns - sleep_ns, class.map(|class| self.ids.classes[class])),
             None => Step::Work(span_ns - sleep_ns),
         };
-        [Step::Sleep(sleep_ns), busy]
+        let cause = cause.or_else(|| {
+            (sleep_ns > 0).then(|| self.timeline.sleep_cause([self.cursor.now_ns, until_ns], sleep_ns))?
+        });
+        [cause.map_or(Step::Sleep(sleep_ns), |cause| Step::SleepOn(sleep_ns, cause)), busy]
             .into_iter()
             .filter(|step| step.time_ns() > 0)
             .for_each(|step| self.push(step));

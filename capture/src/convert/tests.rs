@@ -180,7 +180,8 @@ fn every_race_replays_with_its_real_winner() {
     let mut deadlocks = 0;
     for seed in 0..5000 {
         let model = Model::run(seed);
-        let scenario = super::scenario(&model.events, 1_000_000, None, Info::default()).unwrap().scenario;
+        let scenario =
+            super::scenario(&model.events, &[], 1_000_000, None, Info::default()).unwrap().scenario;
         let run = simulate(&scenario, &Options::default()).unwrap();
         let key = |class| NAMES.iter().position(|&name| name == scenario.class_name(class)).unwrap();
         let mut fates = [None; NAMES.len()];
@@ -207,13 +208,13 @@ fn events_that_are_cut_short_or_scrambled_cause_no_panic() {
     for seed in 0..3000 {
         let Model { mut events, mut rng, .. } = Model::run(seed);
         events.truncate(rng.usize(events.len() / 2..events.len()));
-        match super::scenario(&events, 0, None, Info::default()) {
+        match super::scenario(&events, &[], 0, None, Info::default()) {
             Ok(converted) => drop(simulate(&converted.scenario, &Options::default()).unwrap()),
             Err(error) => assert!(matches!(error, crate::Error::Empty), "seed {seed}: {error}"),
         }
         let (from, to) = (rng.usize(..events.len()), rng.usize(..events.len()));
         events[to].kind = events[from].kind.clone();
-        refused += usize::from(super::scenario(&events, 0, None, Info::default()).is_err());
+        refused += usize::from(super::scenario(&events, &[], 0, None, Info::default()).is_err());
     }
     assert!(refused > 1000);
 }
@@ -250,7 +251,7 @@ fn with_many_threads(each: &[Kind<'static>]) -> super::Converted {
         steps.iter().for_each(|kind| emit(key, kind.clone()));
     }
     emit(0, Kind::Exit);
-    super::scenario(&events, 0, None, Info::default()).unwrap()
+    super::scenario(&events, &[], 0, None, Info::default()).unwrap()
 }
 
 #[test]

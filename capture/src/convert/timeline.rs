@@ -1,6 +1,7 @@
 //! What the events meant: who claimed each class, who waited, and which thread is which.
 
 use clinit_agent::events::{Class, JavaThreadId};
+use clinit_runtime::SleepCause;
 use foldhash::HashMap;
 
 /// A recording by thread and by class. Both are referred to by their position here.
@@ -16,6 +17,26 @@ pub struct Timeline<'a> {
     pub end_ns: u64,
     /// Whether one of the threads ends the run.
     pub exited: bool,
+    pub boot_ns: Option<u64>,
+    /// The start and end of each pause for garbage collection, in order.
+    pub collections: Vec<[u64; 2]>,
+}
+
+impl Timeline<'_> {
+    /// Why a thread slept that long between two instants, as far as the JVM's own state tells.
+    pub fn sleep_cause(&self, [from_ns, until_ns]: [u64; 2], slept_ns: u64) -> Option<SleepCause> {
+        let later = &self.collections[self.collections.partition_point(|&[_, end_ns]| end_ns <= from_ns)..];
+        let pauses = later.iter().take_while(|&&[start_ns, _]| start_ns < until_ns);
+        let paused_ns: u64 = pauses
+            .map(|&[start_ns, end_ns]| end_ns.min(until_ns).saturating_sub(start_ns.max(from_ns)))
+            .sum();
+        match self.boot_ns {
+            // The rest is stopping the threads for it, and letting them go.
+            _ if paused_ns > slept_ns / 2 => Some(SleepCause::Collection),
+            Some(boot_ns) if until_ns <= boot_ns => Some(SleepCause::Boot),
+            _ => None,
+        }
+    }
 }
 
 pub struct ClassHistory<'a> {
@@ -60,6 +81,8 @@ pub struct ThreadHistory<'a> {
     pub moments: Vec<Moment<'a>>,
     /// The start and length of each wait for a core.
     pub core_waits: Vec<[u64; 2]>,
+    /// How long it worked after its last event, if it never ended.
+    pub last_busy_ns: u64,
     /// Whether it is left out, for lack of room.
     pub is_folded: bool,
 }
@@ -68,7 +91,14 @@ pub struct Moment<'a> {
     pub at_ns: u64,
     /// Since the moment before.
     pub slept_ns: u64,
+    pub cause: Option<SleepCause>,
     pub what: What<'a>,
+}
+
+impl<'a> Moment<'a> {
+    pub fn new(at_ns: u64, slept_ns: u64, what: What<'a>) -> Self {
+        Self { at_ns, slept_ns, cause: None, what }
+    }
 }
 
 #[derive(Clone, Copy)]

@@ -21,7 +21,7 @@ use regex::bytes::Regex;
 use rustix::fs::statvfs;
 use tempfile::TempDir;
 
-use crate::{Backend, Error, EventLog};
+use crate::{Backend, Depth, Error, EventLog, Options};
 
 const LIBRARY: &[u8] = include_bytes!(env!("CLINIT_AGENT_LIBRARY"));
 const LIBRARY_NAME: &str = "libclinit_agent";
@@ -93,14 +93,14 @@ impl AgentFolder {
     }
 
     /// The agent comes first, so that it sees what other agents initialize.
-    pub fn tool_options(&self, existing: Option<OsString>, backend: Backend, prints: bool) -> OsString {
+    pub fn tool_options(&self, existing: Option<OsString>, wanted: &Options<'_>) -> OsString {
         // Some scripts split the variable themselves, so quotes are used only where they must be.
         let plain = !self.library.to_string_lossy().contains(|c: char| c.is_whitespace() || c == '\'');
         let quote = if plain { "" } else { "\"" };
         let mut options = OsString::from(format!("-agentpath:{quote}"));
         options.push(&self.library);
         options.push(quote);
-        let backend = match backend {
+        let backend = match wanted.backend {
             Backend::Auto => None,
             Backend::Native => Some(option::NATIVE),
             Backend::Portable => Some(option::PORTABLE),
@@ -109,7 +109,13 @@ impl AgentFolder {
         let flags = [
             backend,
             self.tether.as_ref().map(|_| option::TETHER),
-            prints.then_some(option::PRINTS),
+            wanted.until_output.is_some().then_some(option::PRINTS),
+            wanted.keep_values.then_some(option::VALUES),
+            match wanted.depth {
+                Depth::Ordinary => None,
+                Depth::Samples => Some(option::SAMPLES),
+                Depth::Reads => Some(option::READS),
+            },
             Some(&folder),
         ];
         options.push(format!("={}", flags.into_iter().flatten().collect::<Vec<_>>().join(",")));

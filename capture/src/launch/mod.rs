@@ -31,6 +31,19 @@ pub enum Backend {
     Portable,
 }
 
+/// How much to see.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Depth {
+    /// Initializers and threads, with the callers of the slow initializers and the exceptions of those that fail.
+    #[default]
+    Ordinary,
+    /// Also samples of each thread's stack.
+    Samples,
+    /// Also which static fields startup reads. The JVM compiles nothing then, so the times are of no use.
+    Reads,
+}
+
 /// One of a command's two outputs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Stream {
@@ -49,6 +62,8 @@ pub type Sink<'a> = &'a (dyn Fn(Stream, &[u8]) + Sync);
 pub struct Options<'a> {
     /// The back end.
     pub backend: Backend,
+    /// How much to see.
+    pub depth: Depth,
     /// Mark the first output that matches as the end of startup, and stop the command there.
     pub until_output: Option<Pattern>,
     /// Where the command's output goes, in place of this process's own.
@@ -57,7 +72,7 @@ pub struct Options<'a> {
     pub empty_input: bool,
     /// Stop the command, and all that it started, if they run for longer than this.
     pub time_limit: Option<Duration>,
-    /// Store the command as it is. Otherwise its values are [masked](clinit_runtime::masked_words).
+    /// Store the command as it is, and the messages of exceptions. Otherwise values are [masked](clinit_runtime::masked_words).
     pub keep_values: bool,
     /// Run the command with no agent, so that it can make what it cannot under one.
     pub unrecorded: bool,

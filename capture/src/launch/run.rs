@@ -48,8 +48,7 @@ pub fn record(
     let mut command = Command::new(words.first().cloned().unwrap_or_default());
     command.args(words.iter().skip(1));
     if !options.unrecorded {
-        let prints = options.until_output.is_some();
-        command.env(TOOL_OPTIONS, folder.tool_options(env::var_os(TOOL_OPTIONS), options.backend, prints));
+        command.env(TOOL_OPTIONS, folder.tool_options(env::var_os(TOOL_OPTIONS), options));
     }
     if options.empty_input {
         command.stdin(Stdio::null());

@@ -12,7 +12,10 @@ use std::{
 
 use anyhow::{Result, ensure};
 use clap::ValueEnum;
-use clinit_analysis::diff::{Diff, Gate, Judge, Threshold, Verdict};
+use clinit_analysis::{
+    diff::{Diff, Gate, Judge, Threshold, Verdict},
+    profile::Profile,
+};
 use clinit_capture::Pattern;
 use clinit_report::{DiffReport, HaltReport, HtmlReport, RunReport};
 use clinit_runtime::masked_line;
@@ -193,7 +196,14 @@ fn compare(
         Format::Json => output.write(|out| report.write_json(out))?,
         Format::Markdown => output.write(|out| report.write_markdown(out))?,
         Format::Html => {
-            let [before, after] = sides.medians();
+            let [mut before, mut after] = sides.medians();
+            let profiles = [before, after].map(|side| {
+                let mut profile = Profile::default();
+                profile.add(side.scenario);
+                profile
+            });
+            (before.profile, after.profile) = (Some(&profiles[0]), Some(&profiles[1]));
+            (before.own_code, after.own_code) = (&args.how.own, &args.how.own);
             let mut page = HtmlReport::new(after);
             (page.before, page.diff) = (Some(before), Some(report));
             output.write(|out| page.write_html(out))?;

@@ -18,7 +18,7 @@ use std::{
 
 use anyhow::Result;
 use clap::{ValueEnum, ValueHint};
-use clinit_capture::{Backend, Options, Pattern};
+use clinit_capture::{Backend, Depth, Options, Pattern};
 
 pub use self::{
     progress::Echo,
@@ -51,13 +51,16 @@ pub struct Args {
     expect_status: Vec<u8>,
     #[arg(long, value_name = "N|NAME", help = jvm_choice::HELP)]
     jvm: Option<JvmChoice>,
+    /// Also sample the stacks, for the lines of initializers; with --runs, also see which static fields startup reads
+    #[arg(long)]
+    deep: bool,
     /// How to watch the JVM
     #[arg(long, value_enum, default_value = "auto")]
     backend: BackendName,
     /// Also save the agent's raw events beside each scenario, for a bug report
     #[arg(long)]
     keep_events: bool,
-    /// Store the command with the values of its options and its arguments, which may be secrets
+    /// Store the values in the command, and the messages of exceptions. Both may hold secrets
     #[arg(long)]
     keep_values: bool,
     /// A program that is a JVM or starts some, with its arguments
@@ -70,6 +73,8 @@ Examples:
   # Record a program, and see where its startup went
   clinit record -o javac.json -- javac Hello.java
   clinit run javac.json
+  # Down to the lines of initializers, for `clinit why`
+  clinit record --deep --runs 5 -o deep -- java -jar app.jar
   # Through a wrapper script, into mvn.clinit.json
   clinit record -- mvn -o validate
   # A server: Ctrl-C stops it and saves
@@ -132,6 +137,7 @@ impl Args {
         let mut options = Options::default();
         options.until_output.clone_from(&self.until_output);
         (options.time_limit, options.keep_values) = (self.time_limit, self.keep_values);
+        options.depth = if self.deep { Depth::Samples } else { Depth::Ordinary };
         options.backend = self.backend.into();
         options
     }

@@ -3,7 +3,7 @@
 use std::{collections::BTreeSet, ffi::OsString, fmt::Display, time::Duration};
 
 use anyhow::Result;
-use clinit_capture::{Capture, Conclusion, Milestone, Obstacle, Options, Recorder, Stream};
+use clinit_capture::{Capture, Conclusion, Depth, Milestone, Obstacle, Options, Recorder, Stream};
 use clinit_runtime::simulate;
 
 use super::{
@@ -15,6 +15,9 @@ use crate::{
     jvm_choice::{self, JvmChoice},
     status, stuck,
 };
+
+/// A JVM that watches fields only interprets, so its time limit is this many times as long.
+const WATCHED_SLOWDOWN: u32 = 50;
 
 /// Why a series ended early.
 pub struct Stop {
@@ -137,8 +140,24 @@ impl Runner {
     }
 
     /// Runs a command for the first time. If its JVM makes a class-data archive when it lacks one, an unrecorded run
-    /// goes before.
+    /// goes before. For a deep series it also watches which fields are read.
     pub fn warm_up(&mut self, label: &str, command: Vec<OsString>) -> Result<Subject, Stop> {
+        let (depth, time_limit) = (self.options.depth, self.options.time_limit);
+        if depth == Depth::Samples {
+            self.progress.aside(|| {
+                console::note(
+                    "the warm-up watches which static fields are read, and so runs up to twenty times slower",
+                )
+            });
+            (self.options.depth, self.options.time_limit) =
+                (Depth::Reads, time_limit.map(|limit| limit.saturating_mul(WATCHED_SLOWDOWN)));
+        }
+        let subject = self.first_run(label, command);
+        (self.options.depth, self.options.time_limit) = (depth, time_limit);
+        subject
+    }
+
+    fn first_run(&mut self, label: &str, command: Vec<OsString>) -> Result<Subject, Stop> {
         self.labelled(label, |runner| {
             let asked = Obstacle::archive_in(&command);
             if asked == Some(Obstacle::MISSING_ARCHIVE) {
@@ -187,6 +206,14 @@ impl Runner {
             (subject.main, subject.has_run) = (jvms[position].recorded.main.clone(), true);
             jvms[..=position].rotate_right(1);
             runner.vet(&jvms[0])?;
+            let watched = &subject.jvm_of_warm_up().recorded;
+            if runner.options.depth == Depth::Samples && watched.main == subject.main {
+                let Jvm { log, recorded } = jvms.remove(0);
+                jvms.insert(
+                    0,
+                    Jvm { log, recorded: recorded.with_reads_of(watched).map_err(Stop::unrecorded)? },
+                );
+            }
             Ok(jvms)
         })
     }

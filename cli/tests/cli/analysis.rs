@@ -98,20 +98,9 @@ fn bad_input_is_never_an_empty_success() {
 }
 
 #[test]
-fn sleep_on_the_critical_path_of_a_recording_is_warned_of() {
+fn a_recording_that_another_thread_ends_is_warned_of() {
+    let threads = json!([{"name": "main", "run": ["work 8ms"]}, {"name": "other", "run": ["exit"]}]);
     let scratch = Scratch::new();
-    let warnings = |main: &str, other: &str| {
-        let threads = json!([{"name": "main", "run": ["work 6ms", main]}, {"name": "other", "run": [other]}]);
-        clinit(&[
-            "run",
-            &scratch.file("r.json", json!({"version": 1, "origin": "recorded", "thread": threads})),
-        ])
-        .stderr
-    };
-    assert!(
-        warnings("sleep 2ms", "work 2ms")
-            .contains("2.00 ms of the critical path (25.0%) is sleep of unknown cause")
-    );
-    assert_eq!(warnings("work 2ms", "sleep 2ms"), "");
-    assert!(warnings("work 2ms", "exit").contains("record a server with --until-output"));
+    let file = scratch.file("r.json", json!({"version": 1, "origin": "recorded", "thread": threads}));
+    assert!(clinit(&["run", &file]).stderr.contains("record a server with --until-output"));
 }

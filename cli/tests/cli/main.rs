@@ -1,6 +1,7 @@
 //! The `clinit` binary as users run it, on everything that needs no JVM.
 
 mod analysis;
+mod budget;
 mod check;
 mod dex_details;
 mod diff;
@@ -8,6 +9,7 @@ mod example;
 mod import;
 mod import_traces;
 mod inspect;
+mod observed;
 mod output;
 mod recipe;
 mod recordings;

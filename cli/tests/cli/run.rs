@@ -45,9 +45,13 @@ fn slow_initializers_are_warned_of_by_self_time() {
     let warnings = |flags: &[&str]| clinit(&[&["run", APP], flags].concat()).stderr;
     assert_eq!(
         warnings(&[]),
-        "warning: slow initializer: shop.Analytics takes 24.00 ms itself, over 10.00 ms\n\
-         warning: slow initializer: shop.data.Database takes 12.00 ms itself, over 10.00 ms\n"
+        "warning: 2 slow initializers take over 10.00 ms themselves: shop.Analytics 24.00 ms, shop.data.Database 12.00 ms\n"
     );
+    assert_eq!(
+        warnings(&["--slow", "12ms"]),
+        "warning: slow initializer: shop.Analytics takes 24.00 ms itself, over 12.00 ms\n"
+    );
+    assert!(warnings(&["--slow", "4ms"]).ends_with("json.Mapper 9.00 ms, and 3 more\n"));
     assert_eq!(warnings(&["--slow", "24ms"]), "");
 }
 

@@ -45,8 +45,9 @@ fn assert_agreed(documents: &[Value]) -> Option<usize> {
 fn complete() -> Value {
     json!({
         "$schema": "a.json", "version": 1, "name": "a", "cores": 2, "until": "X", "origin": "recorded",
-        "recording": {"command": ["java"], "jvm": "a", "backend": "a", "unseen": ["a"], "host_cores": 1, "launch_ns": 0,
+        "recording": {"command": ["java"], "jvm": "a", "backend": "a", "unseen": ["a"], "host_cores": 1, "launch_ns": 0, "boot_ns": 0,
             "jvm_number": 1, "jvm_count": 2, "fallback_reason": "a", "started_ms": 0, "other_load_percent": 0, "core_waits": {"main": [[0, 1]]}},
+        "observed": {"callers": {"A": 0}},
         "class": [
             {"name": "A", "extends": "X", "implements": [], "init": [], "source": "a.jar", "generated": true},
             {"name": "X"},
@@ -139,10 +140,22 @@ fn it_takes_the_same_steps() {
     };
     let all: Vec<_> = verbs.iter().map(String::as_str).chain(["", "slep", "Work", " use"]).collect();
     let times = [
-        " 2ms", " 2 s ", "\t.5us", " 1.e3µs", " 2E-1μs", " 3ns X", " 2", " ms", " -1ms", " 1,5ms", " 2min",
+        " 2ms",
+        " 2 s ",
+        "\t.5us",
+        " 1.e3µs",
+        " 2E-1μs",
+        " 3ns X",
+        " 2",
+        " ms",
+        " -1ms",
+        " 1,5ms",
+        " 2min",
         " 2msX",
+        " 2ms gc",
+        " 2ms gc io",
     ];
-    let sites = [" X at a b", r#" "X" at "a""#, r#" "X" a"#, r#" "X" at"#];
+    let sites = [" X at a b", r#" "X" at "a""#, r#" "X" a"#, r#" "X" at"#, r#" "X" at "a" from b"#];
     let documents = [
         steps(&all, &["", " ", " X", "X", r#" "\u0058" "#, r#" "X"#, r#" """#, r#" "\q""#, r#" "X" Y"#]),
         steps(&["work", "load", "sleep"], &times),

@@ -9,7 +9,7 @@ use std::{
     thread,
 };
 
-use clinit_runtime::{Ending, Scenario, Step};
+use clinit_runtime::{Ending, Scenario};
 use clinit_testkit::{jdks, stdout_of};
 use tempfile::TempDir;
 
@@ -174,7 +174,7 @@ fn waiting_for_a_core_is_not_sleep() {
         let mut command = clinit_record(program.folder);
         command.args(["--keep-events", "-o", "out.json"]).arg(&taskset).args(["-c", core]);
         let replay = program.replay(&command.arg(program.java()).arg("Main").output().unwrap(), 0);
-        let sleeps = replay.steps("Crowded").iter().filter(|step| matches!(step, Step::Sleep(_)));
+        let sleeps = replay.steps("Crowded").iter().filter(|step| step.is_sleep());
         let slept_ns: u64 = sleeps.map(|step| step.time_ns()).sum();
         let began_ns = replay.class("Crowded").timing.start_ns();
         let waits = &replay.scenario.info().recording.as_ref().unwrap().core_waits["main"];

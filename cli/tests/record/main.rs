@@ -2,7 +2,10 @@
 
 #![cfg(all(target_os = "linux", target_arch = "x86_64", target_env = "gnu"))]
 
+mod callers;
+mod deep;
 mod endings;
+mod failures;
 mod files;
 mod hand_overs;
 mod hard_conditions;
@@ -16,6 +19,7 @@ mod real_programs;
 mod secrets;
 mod series;
 mod several_jvms;
+mod sleeps;
 mod support;
 mod time_limit;
 mod until_output;

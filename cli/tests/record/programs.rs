@@ -79,7 +79,7 @@ fn spinning_is_work_and_sleeping_is_sleep() {
             );
         }
         let time = |name, is_sleep| -> u64 {
-            let steps = replay.steps(name).iter().filter(|step| matches!(step, Step::Sleep(_)) == is_sleep);
+            let steps = replay.steps(name).iter().filter(|step| step.is_sleep() == is_sleep);
             steps.map(|step| step.time_ns()).sum()
         };
         assert!(time("Spins", false) >= 29 * MS && time("Sleeps", true) >= 30 * MS);

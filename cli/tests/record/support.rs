@@ -126,6 +126,18 @@ impl Program<'_> {
         command
     }
 
+    /// Records `Main` into `out`, with flags for `record` and for the JVM.
+    pub fn record_into(&self, out: &str, flags: &[&str], jvm_flags: &[&str]) {
+        let mut record = clinit_record(self.folder);
+        record.args(["--backend", self.backend, "-o", out]).args(flags).arg(self.java());
+        let stdout = expect(record.args(CHECK_JNI).args(jvm_flags).arg("Main"), 0, "recorded");
+        assert!(!stdout.contains("WARNING"), "JNI was misused: {stdout}");
+    }
+
+    pub fn why(&self, class: &str, recording: &str) -> serde_json::Value {
+        report(clinit(self.folder, "why").args([class, recording]), 0)
+    }
+
     /// Records a run that succeeds.
     pub fn record(&self) -> Replay {
         self.replay(&self.command().arg("Main").output().unwrap(), 0)

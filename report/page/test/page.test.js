@@ -1,21 +1,12 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { after, test } from "node:test";
-import { finish, painted, report, scenarioFile, withPage } from "./support.js";
+import { finish, listed, picture, report, scenarioFile, selected, text, withPage } from "./support.js";
 
 after(finish);
 
 const APP = "scenarios/app-startup.toml";
 const app = report("run", APP);
-
-const text = (page, selector) => page.locator(selector).first().textContent();
-const listed = (page) => page.locator("#rows .name").evaluateAll((names) => names.map((name) => name.title));
-const selected = (page) => text(page, "#details h2");
-
-async function picture(page, chart) {
-  await painted(page);
-  return page.locator(`${chart} canvas`).evaluate((canvas) => canvas.toDataURL());
-}
 
 /** Clicks a chart at a share of its width, in a row counted from zero. */
 async function clickChart(page, chart, share, row) {
@@ -29,6 +20,7 @@ test("the first screen has the answer and the advice", () =>
     for (const fact of [
       "36.00 ms",
       "86.1%",
+      "loading8.50 ms23.6%",
       "111.5 ms",
       "overcounts by 77.0%",
       "63.00 ms",
@@ -169,9 +161,9 @@ test("a what-if and a diff show before and after", async () => {
   await withPage(report("run", APP, "--scale", "Mapper=0.5"), async (page) => {
     assert.match(await text(page, "#summary"), /saves 4.50 ms.*31.50 ms.*Before: 36.00 ms/);
     await page.click("#rows .name[title='json.Mapper']");
-    assert.match(await text(page, "#details"), /After.*inclusive4.50 ms/);
+    assert.match(await text(page, "#details"), /After.*inclusive9.00 ms4.50 ms/);
     await page.click("#sides button:text-is('Before')");
-    assert.match(await text(page, "#details"), /json.MapperBefore.*inclusive9.00 ms/);
+    assert.match(await text(page, "#details"), /json.MapperBefore.*inclusive9.00 ms4.50 ms/);
   });
   await withPage(
     report("diff", "scenarios/contention.toml", "scenarios/deep-hierarchy.toml"),

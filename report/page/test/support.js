@@ -57,3 +57,13 @@ export async function withPage(file, use, options = {}) {
 export function painted(page) {
   return page.evaluate(() => new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done))));
 }
+
+export const text = (page, selector) => page.locator(selector).first().textContent();
+export const listed = (page) =>
+  page.locator("#rows .name").evaluateAll((names) => names.map((name) => name.title));
+export const selected = (page) => text(page, "#details h2");
+
+export async function picture(page, chart) {
+  await painted(page);
+  return page.locator(`${chart} canvas`).evaluate((canvas) => canvas.toDataURL());
+}

@@ -1,18 +1,23 @@
 //! What the page is given. `page/types.d.ts` describes the same shapes; they are no stable format.
 
-use clinit_analysis::{CriticalPath, Layer, layers};
-use clinit_runtime::{SpanKind, ThreadId};
+use clinit_analysis::{CriticalPath, Ownership};
+use clinit_runtime::{Origin, SpanKind, ThreadId};
 use foldhash::HashMap;
 use serde::Serialize;
 
-use super::HtmlReport;
+use super::{
+    HtmlReport,
+    evidence::{self, Evidence},
+};
 use crate::{
-    RunReport,
+    RunReport, RunWarning,
     advice::AdviceJson,
     diff::DiffJson,
     recordings::RecordingsJson,
-    run::{StuckThread, Sums, WhatIfJson, reason_word, state_word},
+    run::{OutsideJson, Part, StuckThread, Sums, WhatIfJson, effect, reason_word, state_word},
 };
+
+const MOST_METHODS: usize = 200;
 
 #[derive(Serialize)]
 pub(super) struct PageData<'a> {
@@ -20,6 +25,7 @@ pub(super) struct PageData<'a> {
     advice: Option<AdviceJson<'a>>,
     changes: Vec<String>,
     what_if: Option<WhatIfJson<'a>>,
+    effect: Option<String>,
     diff: Option<DiffJson<'a>>,
     diff_headline: Option<(String, String)>,
     no_class_changed: Option<String>,
@@ -37,10 +43,15 @@ struct RunData<'a> {
     wall_ns: u64,
     startup_total: Sums,
     initializing_ns: u64,
+    budget: Vec<Part>,
+    outside: Option<OutsideJson>,
+    /// Whether `record --deep` would show more.
+    is_shallow: bool,
+    evidence: Vec<Evidence<'a>>,
     recordings: Option<RecordingsJson<'a>>,
     deadlock: Vec<StuckThread<'a>>,
-    /// Name, start and end.
-    threads: Vec<(&'a str, u64, u64)>,
+    /// Name, start, end, and whether it is idle.
+    threads: Vec<(&'a str, u64, u64, bool)>,
     /// Thread, start and end.
     path: Vec<(usize, u64, u64)>,
     marks: Vec<(&'a str, u64)>,
@@ -114,7 +125,14 @@ impl<'a> HtmlReport<'a> {
             .run
             .busy_machine()
             .map(|warning| ("A busy machine".into(), vec![format!("When it was recorded, {warning}.")]));
+        // A comparison has notes of its own, and a busy machine has its alarm.
+        let warnings = self
+            .run
+            .warnings()
+            .into_iter()
+            .filter(|warning| self.diff.is_none() && !matches!(warning, RunWarning::BusyMachine { .. }));
         PageData {
+            effect: comparison.and_then(|comparison| comparison.saving).map(effect),
             no_class_changed: self.diff.map(|diff| diff.no_class_changed()),
             alarms: halt.into_iter().chain(busy).collect(),
             runs: self.before.iter().chain([&self.run]).map(run_data).collect(),
@@ -125,7 +143,12 @@ impl<'a> HtmlReport<'a> {
             what_if: comparison.map(|comparison| self.run.what_if_json(comparison)),
             diff: self.diff.map(|diff| diff.json()),
             diff_headline: self.diff.map(|diff| diff.headline()),
-            warnings: self.run.unexplained_sleep().iter().map(ToString::to_string).collect(),
+            warnings: self
+                .warnings
+                .iter()
+                .cloned()
+                .chain(warnings.map(|warning| warning.to_string()))
+                .collect(),
         }
     }
 }
@@ -135,7 +158,9 @@ fn run_data<'a>(report: &RunReport<'a>) -> RunData<'a> {
     let (path, mut texts) = (CriticalPath::of(run), Texts::default());
     let lanes: HashMap<ThreadId, usize> =
         run.threads.iter().enumerate().map(|(lane, thread)| (thread.thread, lane)).collect();
-    let (classes, spans) = (classes(report, &path, &lanes, &mut texts), spans(report, &lanes, &mut texts));
+    let ownership = report.ownership();
+    let (classes, spans) =
+        (classes(report, &path, &ownership, &lanes, &mut texts), spans(report, &lanes, &mut texts));
     let name = scenario.info().name.as_deref();
     RunData {
         name,
@@ -145,12 +170,19 @@ fn run_data<'a>(report: &RunReport<'a>) -> RunData<'a> {
         wall_ns: run.wall_ns,
         startup_total: run.startup_total().into(),
         initializing_ns: path.initializing_ns(),
+        budget: report.budget_parts(),
+        outside: report.outside_json(MOST_METHODS),
+        is_shallow: scenario.info().origin == Origin::Recorded && !scenario.info().observed.is_deep(),
+        evidence: evidence::of(report, &ownership, report.samples()),
         recordings: report.recordings.map(|recordings| recordings.json()),
         deadlock: report.stuck_threads(&run.deadlock),
         threads: run
             .threads
             .iter()
-            .map(|thread| (scenario.thread_name(thread.thread), thread.start_ns, thread.end_ns))
+            .zip(report.idle_threads())
+            .map(|(thread, is_idle)| {
+                (scenario.thread_name(thread.thread), thread.start_ns, thread.end_ns, is_idle)
+            })
             .collect(),
         path: path.legs().iter().map(|leg| (lanes[&leg.thread], leg.start_ns, leg.end_ns)).collect(),
         marks: run.marks.iter().map(|mark| (scenario.mark_name(mark.mark), mark.at_ns)).collect(),
@@ -163,23 +195,20 @@ fn run_data<'a>(report: &RunReport<'a>) -> RunData<'a> {
 fn classes<'a>(
     report: &RunReport<'a>,
     path: &CriticalPath,
+    ownership: &Ownership<'_>,
     lanes: &HashMap<ThreadId, usize>,
     texts: &mut Texts<'a>,
 ) -> Classes {
     let RunReport { scenario, run, .. } = *report;
     let (mut columns, mut previous_start) = (Classes::default(), 0);
-    for ((claim, class), layer) in run.claims().zip(layers(scenario, run)) {
+    for (claim, class) in run.claims() {
         let timing = &class.timing;
         columns.name.push(texts.add(scenario.class_name(class.class)));
         columns.source.push(texts.add(scenario.source(class.class)));
         columns.site.push(texts.add(class.site.map(|site| scenario.site_name(site))));
         columns.reason.push(texts.add(reason_word(class.reason)));
         columns.state.push(texts.add(state_word(class.ending)));
-        columns.layer.push(texts.add(match layer {
-            Layer::Platform => "platform",
-            Layer::Library => "library",
-            Layer::Application => "application",
-        }));
+        columns.layer.push(texts.add(ownership.layer(scenario.class_name(class.class)).as_str()));
         columns.thread.push(lanes[&class.thread]);
         columns.parent.push(class.parent.map_or(-1, |parent| (claim.index() - parent.index()) as i64));
         columns.in_startup.push(run.startup_timing(claim).is_some().into());
@@ -202,7 +231,7 @@ fn spans<'a>(report: &RunReport<'a>, lanes: &HashMap<ThreadId, usize>, texts: &m
         let (kind, subject, holder) = match span.kind {
             SpanKind::Load(class) => ("load", class.map(|class| scenario.class_name(class)), None),
             SpanKind::Wait(on, holder) => (on.kind(), Some(scenario.blocker_name(on)), holder),
-            _ => ("sleep", None, None),
+            kind => ("sleep", kind.sleep_cause().map(|cause| cause.phrase()), None),
         };
         columns.kind.push(texts.add(kind));
         columns.subject.push(texts.add(subject));

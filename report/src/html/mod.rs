@@ -1,6 +1,7 @@
 //! One HTML file that works offline. The page is in `page/`; this puts it together with its data.
 
 mod data;
+mod evidence;
 
 use std::io::{self, Write};
 
@@ -24,21 +25,28 @@ pub struct HtmlReport<'a> {
     pub halt: Option<HaltReport<'a>>,
     /// What to change.
     pub advice: Option<AdviceReport<'a>>,
+    /// What to warn of beside the run's own [warnings](RunReport::warnings).
+    pub warnings: &'a [String],
 }
 
 const TEMPLATE: &str = include_str!("../../page/page.html");
 const STYLE: &str = include_str!("../../page/style.css");
 /// They share one scope, in this order.
-const SCRIPTS: [&str; 11] = [
+const SCRIPTS: [&str; 16] = [
     include_str!("../../page/dom.js"),
+    include_str!("../../page/terms.js"),
     include_str!("../../page/model.js"),
+    include_str!("../../page/address.js"),
     include_str!("../../page/chart.js"),
     include_str!("../../page/paint.js"),
     include_str!("../../page/timeline.js"),
     include_str!("../../page/icicle.js"),
     include_str!("../../page/table.js"),
     include_str!("../../page/histogram.js"),
+    include_str!("../../page/evidence.js"),
     include_str!("../../page/details.js"),
+    include_str!("../../page/budget.js"),
+    include_str!("../../page/advice.js"),
     include_str!("../../page/summary.js"),
     include_str!("../../page/main.js"),
 ];
@@ -49,7 +57,7 @@ const LARGEST_PLAIN: usize = 256 << 10;
 impl<'a> HtmlReport<'a> {
     /// A page about one run.
     pub fn new(run: RunReport<'a>) -> Self {
-        Self { run, before: None, diff: None, halt: None, advice: None }
+        Self { run, before: None, diff: None, halt: None, advice: None, warnings: &[] }
     }
 
     /// Writes the page.

@@ -1,8 +1,11 @@
 //! Folded stacks, for speedscope and flame graph tools.
 
-use std::io::{self, Write};
+use std::{
+    collections::BTreeMap,
+    io::{self, Write},
+};
 
-use clinit_runtime::Origin;
+use clinit_runtime::{Origin, observed::StackFrame};
 
 use super::RunReport;
 use crate::text::frame_text;
@@ -13,12 +16,15 @@ const DEEPEST: usize = 1000;
 impl RunReport<'_> {
     /// Writes a line for each class with self time: its thread, the classes that it is nested in, itself, and that
     /// time in nanoseconds. What lies over 1,000 deep is counted to the class at that depth. An estimate's stacks
-    /// begin with `estimated`.
+    /// begin with `estimated`. A deep recording has its sampled frames in place of the classes.
     ///
     /// # Errors
     /// If `out` fails.
     pub fn write_folded(&self, out: &mut dyn Write) -> io::Result<()> {
         let Self { scenario, run, .. } = *self;
+        if scenario.info().observed.is_deep() && self.comparison.is_none() {
+            return self.write_sampled_stacks(out);
+        }
         let is_estimate = scenario.info().origin == Origin::Estimated;
         let mut depths: Vec<usize> = Vec::with_capacity(run.classes.len());
         run.classes
@@ -41,4 +47,33 @@ impl RunReport<'_> {
         }
         Ok(())
     }
+
+    fn write_sampled_stacks(&self, out: &mut dyn Write) -> io::Result<()> {
+        let (observed, mut weights) = (&self.scenario.info().observed, BTreeMap::<_, u64>::new());
+        let names: Vec<_> =
+            observed.frames.iter().map(|frame| frame_text(&sampled_frame_name(frame))).collect();
+        let main = self.scenario.thread_name(self.scenario.threads()[0]);
+        for (thread, samples) in &observed.samples {
+            let boot_ns = samples.first().filter(|_| thread == main).map(|first| first.start_ns);
+            weights.extend(boot_ns.map(|ns| (format!("{};(boot)", frame_text(thread)), ns)));
+            // A thread that idles all along would take as much room as one that works.
+            for sampled in samples.iter().filter(|_| thread == main || samples.len() > 1) {
+                let thread = frame_text(thread);
+                let mut frames: Vec<_> = observed
+                    .positions(sampled.stack)
+                    .map(|frame| names[frame].as_str())
+                    .chain([&*thread])
+                    .collect();
+                frames.reverse();
+                *weights.entry(frames.join(";")).or_default() += sampled.end_ns - sampled.start_ns;
+            }
+        }
+        weights.iter().filter(|&(_, &ns)| ns > 0).try_for_each(|(stack, ns)| writeln!(out, "{stack} {ns}"))
+    }
+}
+
+/// Only an initializer has its line, so that its lines are told apart and other methods stay whole.
+pub(super) fn sampled_frame_name(frame: &StackFrame) -> String {
+    let line = frame.line.filter(|_| frame.is_initializer()).map(|line| format!(":{line}"));
+    format!("{}.{}{}", frame.class, frame.method, line.unwrap_or_default())
 }

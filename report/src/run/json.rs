@@ -7,12 +7,14 @@ use clinit_stats::{Histograms, Spread};
 use serde::Serialize;
 
 use super::{
-    Column, RunReport,
+    Column, OutsideJson, RunReport,
+    budget::{BudgetJson, DetailsJson},
     path::LegJson,
     sums::{Group, Sums},
     what_if::WhatIfJson,
 };
 use crate::{
+    evidence::FailureJson,
     json::{Lazy, Percentiles, VERSION, write_json},
     provenance::{CrowdingJson, recording_json},
     recordings::RecordingsJson,
@@ -34,6 +36,8 @@ struct Report<'a, Classes> {
     until: Option<&'a str>,
     outcome: &'static str,
     startup_ns: Option<u64>,
+    budget: Option<BudgetJson>,
+    budget_details: Option<DetailsJson>,
     wall_ns: u64,
     total: Sums,
     startup_total: Sums,
@@ -48,6 +52,10 @@ struct Report<'a, Classes> {
     what_if: Option<WhatIfJson<'a>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     critical_path: Option<Vec<LegJson<'a>>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    outside_initializers: Option<OutsideJson>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    failures: Vec<FailureJson<'a>>,
     threads: Vec<Thread<'a>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     group_by: Option<&'static str>,
@@ -176,6 +184,7 @@ impl<'a> RunReport<'a> {
             let from_first = &by_thread[by_thread.partition_point(|&(other, _)| other < thread.thread)..];
             &from_first[..thread.totals.claimed() as usize]
         };
+        let (budget, budget_details) = self.budget_json().unzip();
         let report = Report {
             version: VERSION,
             name: info.name.as_deref(),
@@ -188,6 +197,8 @@ impl<'a> RunReport<'a> {
             until: run.until.map(|mark| scenario.mark_name(mark)),
             outcome: outcome_word(run),
             startup_ns: run.startup_ns(),
+            budget,
+            budget_details,
             wall_ns: run.wall_ns,
             total: (&run.total).into(),
             startup_total: run.startup_total().into(),
@@ -197,6 +208,8 @@ impl<'a> RunReport<'a> {
             recordings: self.recordings.map(|recordings| recordings.json()),
             what_if: self.comparison.map(|comparison| self.what_if_json(comparison)),
             critical_path: self.critical_path.map(|path| self.path_json(path)),
+            outside_initializers: self.outside_json(view.top.unwrap_or(usize::MAX)),
+            failures: run.classes.iter().filter_map(|claimed| FailureJson::of(scenario, claimed)).collect(),
             threads: (run.threads.iter())
                 .map(|thread| self.thread(thread, claims_of(thread).iter().map(|&(_, claim)| claim)))
                 .collect(),

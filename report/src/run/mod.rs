@@ -1,9 +1,11 @@
 //! The report of one run.
 
+mod budget;
 mod csv;
 mod folded;
 mod headline;
 mod json;
+mod methods;
 mod path;
 mod perfetto;
 mod rows;
@@ -12,16 +14,18 @@ mod table;
 mod warnings;
 mod what_if;
 
-use clinit_analysis::CriticalPath;
+use clinit_analysis::{CriticalPath, Ownership, profile::Profile};
 use clinit_runtime::{Engine, Repeats, Run, Scenario};
 
 use crate::Recordings;
+pub(crate) use budget::Part;
 pub(crate) use json::{ClassJson, StuckThread, reason_word, state_word};
+pub(crate) use methods::OutsideJson;
 pub use rows::{Column, GroupBy};
 pub(crate) use sums::Sums;
 pub(crate) use table::ending_note;
 pub use warnings::RunWarning;
-pub(crate) use what_if::WhatIfJson;
+pub(crate) use what_if::{WhatIfJson, effect};
 
 /// Which rows to show, and what to warn of.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -63,6 +67,11 @@ pub struct RunReport<'a> {
     pub recordings: Option<&'a Recordings>,
     /// The run's critical path.
     pub critical_path: Option<&'a CriticalPath>,
+    /// The packages, classes and jars that are the user's own code. With none, the main class decides.
+    pub own_code: &'a [String],
+    /// The samples of the scenario, or of its whole folder.
+    #[doc(hidden)]
+    pub profile: Option<&'a Profile>,
     pub(crate) comparison: Option<what_if::Comparison<'a>>,
 }
 
@@ -78,7 +87,23 @@ impl<'a> RunReport<'a> {
             repeats: None,
             recordings: None,
             critical_path: None,
+            own_code: &[],
+            profile: None,
             comparison: None,
         }
+    }
+
+    pub(crate) fn ownership(&self) -> Ownership<'a> {
+        Ownership::of(self.scenario, self.run, self.own_code)
+    }
+
+    /// Samples belong to the program as it was recorded.
+    pub(crate) fn samples(&self) -> Option<&'a Profile> {
+        self.profile.filter(|profile| profile.runs() > 0 && self.comparison.is_none())
+    }
+
+    /// Whether the run has the scenario's own times, which its samples and its waits for a core refer to.
+    pub(crate) fn is_as_recorded(&self) -> bool {
+        self.comparison.is_none() && !self.scheduled && self.engine == Engine::Virtual
     }
 }

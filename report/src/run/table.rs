@@ -1,20 +1,26 @@
 //! The report for a terminal: the answer first, on one screen.
 
 use std::{
+    borrow::Cow,
     cmp::Reverse,
     io::{self, Write},
 };
 
-use clinit_runtime::{Ending, Repeats, Totals};
+use clinit_analysis::CriticalPath;
+use clinit_runtime::{Ending, Origin, Repeats, ThreadRun, Totals};
 use clinit_stats::Spread;
 
 use super::{Column, RunReport, rows::Row};
 use crate::{
+    evidence::FailureJson,
     grid::{ALARM, BOLD, DIM, write_grid},
     text::{Unit, count, percent, printable, shortened, thousands, time},
 };
 
 const DEFAULT_TOP: usize = 10;
+/// A thread needs a fraction of this to start and to end.
+const IDLE_BELOW_NS: u64 = 2_000_000;
+const MOST_FAILURES: usize = 50;
 pub(super) const LONGEST_THREAD_NAME: usize = 24;
 
 impl RunReport<'_> {
@@ -29,12 +35,39 @@ impl RunReport<'_> {
         self.write_headline(out)?;
         self.critical_path.iter().try_for_each(|path| self.write_path(out, path))?;
         self.write_stuck(out, &self.run.deadlock)?;
+        self.write_budget(out)?;
         if let Some(repeats) = self.repeats {
             self.write_repeats(out, repeats)?;
         }
         self.write_sums(out)?;
+        self.write_failures(out)?;
         self.write_threads(out)?;
-        self.write_top(out)
+        self.write_top(out)?;
+        self.write_methods(out)
+    }
+
+    fn write_failures(&self, out: &mut dyn Write) -> io::Result<()> {
+        let failed: Vec<_> =
+            self.run.classes.iter().filter(|claimed| claimed.ending == Ending::Failed).collect();
+        if failed.is_empty() {
+            return Ok(());
+        }
+        writeln!(
+            out,
+            "\n{ALARM}{} failed{ALARM:#}; clinit why CLASS says more",
+            count(failed.len(), "class")
+        )?;
+        let most = self.view.top.unwrap_or(0).max(MOST_FAILURES);
+        for failure in failed.iter().take(most).filter_map(|claimed| FailureJson::of(self.scenario, claimed))
+        {
+            let summary = failure.summary().map(|summary| format!(": {summary}"));
+            writeln!(out, "  {}{}", printable(failure.class), summary.unwrap_or_default())?;
+        }
+        if failed.len() > most {
+            writeln!(out, "  ({} more)", thousands(failed.len() - most))
+        } else {
+            Ok(())
+        }
     }
 
     fn write_repeats(&self, out: &mut dyn Write, repeats: &Repeats) -> io::Result<()> {
@@ -125,13 +158,35 @@ impl RunReport<'_> {
         })
     }
 
+    /// For each thread of a recording, whether it does next to nothing, off the critical path, as the JVM's own do.
+    /// A single such thread keeps its row.
+    pub(crate) fn idle_threads(&self) -> Vec<bool> {
+        let path = self.critical_path.map_or_else(|| Cow::Owned(CriticalPath::of(self.run)), Cow::Borrowed);
+        let legs = path.legs().iter().map(|leg| leg.thread);
+        let stuck = self.run.deadlock.iter().map(|stuck| stuck.thread);
+        let needed: foldhash::HashSet<_> = legs.chain(stuck).chain([self.scenario.threads()[0]]).collect();
+        let is_idle = |thread: &ThreadRun| {
+            let steps = self.scenario.thread_steps(thread.thread).iter();
+            let busy_ns: u64 = steps.filter(|step| !step.is_sleep()).map(|step| step.time_ns()).sum();
+            let has_initializers = thread.totals.self_ns >= u128::from(IDLE_BELOW_NS / 10);
+            !has_initializers
+                && busy_ns < IDLE_BELOW_NS.max(self.run.wall_ns / 100)
+                && !needed.contains(&thread.thread)
+        };
+        let idle: Vec<_> = self.run.threads.iter().map(is_idle).collect();
+        let folds = self.scenario.info().origin == Origin::Recorded
+            && idle.iter().filter(|&&is_idle| is_idle).count() > 1;
+        idle.into_iter().map(|is_idle| is_idle && folds).collect()
+    }
+
     fn write_threads(&self, out: &mut dyn Write) -> io::Result<()> {
         let threads = &self.run.threads;
         // Past a screenful, the main thread and the busiest keep their rows, in declared order.
-        let mut shown: Vec<_> = (0..threads.len()).collect();
+        let is_idle = self.idle_threads();
+        let (idle, mut shown): (Vec<_>, Vec<_>) = (0..threads.len()).partition(|&at| is_idle[at]);
         shown[1..].sort_by_key(|&at| Reverse((threads[at].totals.self_ns, threads[at].totals.claimed())));
         let most = self.view.top.unwrap_or(0).max(DEFAULT_TOP);
-        let rest = if threads.len() > most + 1 { shown.split_off(most) } else { Vec::new() };
+        let rest = if shown.len() > most + 1 { shown.split_off(most) } else { Vec::new() };
         shown.sort_unstable();
 
         let unit = Unit::for_table(
@@ -152,12 +207,14 @@ impl RunReport<'_> {
             ];
             [cells(name, &thread.totals), life.into()].concat()
         });
-        let others = (!rest.is_empty()).then(|| {
-            cells(
-                format!("({} more)", thousands(rest.len())),
-                &rest.iter().map(|&at| threads[at].totals).sum(),
-            )
-        });
+        let others = [(rest, "more"), (idle, "idle")].into_iter().filter(|(group, _)| !group.is_empty()).map(
+            |(group, word)| {
+                cells(
+                    format!("({} {word})", thousands(group.len())),
+                    &group.iter().map(|&at| threads[at].totals).sum(),
+                )
+            },
+        );
         writeln!(out, "\n{BOLD}{}{BOLD:#} ({}, whole run)", count(threads.len(), "thread"), unit.name)?;
         let headings =
             ["<thread", "classes", "inclusive", "exclusive", "self", "blocked", "start", "end", "<"];

@@ -2,35 +2,35 @@
 
 use std::{cmp::Reverse, fmt};
 
-use clinit_analysis::{Crowding, SideEffect};
-use clinit_runtime::{Blocker, Ending, Engine, Origin, Step, did_you_mean};
+use clinit_analysis::{CriticalPath, Crowding, HiddenWaits, SideEffect};
+use clinit_runtime::{Blocker, Ending, Origin, SleepCause, Step, did_you_mean};
 
 use super::RunReport;
 use crate::{
     provenance::busy_machine,
-    text::{count, percent, printable, time},
+    text::{count, percent, printable, thousands, time},
 };
 
 /// Past this many, slow initializers are counted and not named.
-const MOST_SLOW_NAMED: usize = 50;
+const MOST_SLOW_NAMED: usize = 3;
 
 /// Something to tell the user beside a report. It shows as one line that is safe for a terminal.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "the variants say what the fields are")]
 pub enum RunWarning<'a> {
-    /// An initializer's self time is over the limit.
+    /// The self time of just one initializer is over the limit.
     #[non_exhaustive]
     Slow { class: &'a str, self_ns: u64, limit_ns: u64 },
-    /// So are this many more.
+    /// That of several is: the `slowest` with their self times, and this many more `classes`.
     #[non_exhaustive]
-    MoreSlow { classes: usize, limit_ns: u64 },
+    MoreSlow { slowest: Vec<(&'a str, u64)>, classes: usize, limit_ns: u64 },
     /// A stuck thread awaits an event that no step signals.
     #[non_exhaustive]
     NeverSignalled { event: &'a str, hint: Option<String> },
     /// The critical path has `sleep` that may be a wait for a thread, which a saving there would not reach.
     #[non_exhaustive]
-    UnexplainedSleep { sleep_ns: u64, startup_ns: u64 },
+    UnexplainedSleep { sleep_ns: u64, startup_ns: u64, causes: Vec<Option<SleepCause>> },
     /// A what-if has moved or dropped a step that the run depends on.
     #[non_exhaustive]
     SideEffect { class: &'a str, dropped: bool },
@@ -56,21 +56,25 @@ impl fmt::Display for RunWarning<'_> {
                     time(limit_ns)
                 )
             }
-            Self::MoreSlow { classes, limit_ns } => {
-                let more = count(classes, "more initializer");
-                write!(f, "{more} over {}: raise --slow, or list them with --top", time(limit_ns))
+            Self::MoreSlow { ref slowest, classes, limit_ns } => {
+                let named = slowest.iter().map(|&(class, ns)| format!("{} {}", printable(class), time(ns)));
+                let list: Vec<_> = named.chain((classes > 0).then(|| format!("and {} more", thousands(classes)))).collect();
+                let all = count(slowest.len() + classes, "slow initializer");
+                write!(f, "{all} take over {} themselves: {}", time(limit_ns), list.join(", "))
             }
             Self::NeverSignalled { event, ref hint } => {
                 write!(f, "no step signals the event {}", printable(event))?;
                 hint.iter().try_for_each(|hint| write!(f, ": {}", printable(hint)))
             }
-            Self::UnexplainedSleep { sleep_ns, startup_ns } => {
+            Self::UnexplainedSleep { sleep_ns, startup_ns, ref causes } => {
                 let (sleep, share) = (time(sleep_ns), percent(sleep_ns.into(), startup_ns.into()));
-                write!(
-                    f,
-                    "{sleep} of the critical path ({share}) is sleep of unknown cause, such as I/O or a garbage collection; if that waits for another thread, "
-                )?;
-                f.write_str("predictions miss it")
+                let phrase = |cause: &Option<SleepCause>| match cause {
+                    None => "sleep of unknown cause",
+                    Some(SleepCause::Timer) => "Thread.sleep in a loop",
+                    Some(cause) => cause.phrase(),
+                };
+                let causes = causes.iter().map(phrase).collect::<Vec<_>>().join(" or ");
+                write!(f, "{sleep} of the critical path ({share}) is {causes} while another thread is active; if it waits for that thread, predictions miss it")
             }
             Self::SideEffect { class, dropped } => {
                 let effect = match dropped {
@@ -95,13 +99,16 @@ impl<'a> RunReport<'a> {
         let mut slow: Vec<_> =
             self.run.classes.iter().filter(|class| class.timing.self_ns() > limit_ns).collect();
         slow.sort_by_key(|class| Reverse(class.timing.self_ns()));
-        let named = slow.iter().take(MOST_SLOW_NAMED).map(|class| RunWarning::Slow {
-            class: scenario.class_name(class.class),
-            self_ns: class.timing.self_ns(),
-            limit_ns,
-        });
-        let more = (slow.len() > MOST_SLOW_NAMED)
-            .then(|| RunWarning::MoreSlow { classes: slow.len() - MOST_SLOW_NAMED, limit_ns });
+        let slowest: Vec<_> = slow
+            .iter()
+            .take(MOST_SLOW_NAMED)
+            .map(|class| (scenario.class_name(class.class), class.timing.self_ns()))
+            .collect();
+        let slow = match slowest[..] {
+            [] => None,
+            [(class, self_ns)] => Some(RunWarning::Slow { class, self_ns, limit_ns }),
+            _ => Some(RunWarning::MoreSlow { classes: slow.len() - slowest.len(), slowest, limit_ns }),
+        };
         let failed =
             (self.run.threads.iter().filter(|thread| thread.ending == Ending::Failed)).map(|thread| {
                 RunWarning::ThreadFailed { thread: scenario.thread_name(thread.thread), at_ns: thread.end_ns }
@@ -110,8 +117,7 @@ impl<'a> RunReport<'a> {
         let sleep = self
             .unexplained_sleep()
             .filter(|_| scenario.info().origin != Origin::Written || self.comparison.is_some());
-        named
-            .chain(more)
+        slow.into_iter()
             .chain(failed)
             .chain(self.never_signalled())
             .chain(sleep)
@@ -133,16 +139,24 @@ impl<'a> RunReport<'a> {
 
     /// The waits belong to the recorded times, so any other way of running has none.
     pub(crate) fn crowding(&self) -> Option<Crowding> {
-        let is_as_recorded = self.comparison.is_none() && !self.scheduled && self.engine == Engine::Virtual;
-        Crowding::of(self.scenario, self.run, self.critical_path.filter(|_| is_as_recorded)?)
+        Crowding::of(self.scenario, self.run, self.critical_path.filter(|_| self.is_as_recorded())?)
     }
 
-    /// A warning if a hundredth or more of the critical path is `sleep`.
+    /// A warning if a hundredth or more of the critical path is `sleep` that may be a wait for a thread.
     #[doc(hidden)]
     pub fn unexplained_sleep(&self) -> Option<RunWarning<'a>> {
-        let (sleep_ns, startup_ns) = (self.critical_path?.sleep_ns(), self.run.startup_ns()?);
-        (sleep_ns > 0 && sleep_ns >= startup_ns / 100)
-            .then_some(RunWarning::UnexplainedSleep { sleep_ns, startup_ns })
+        let path = self.critical_path.filter(|path| path.sleep_ns() > 0 || self.comparison.is_some())?;
+        // The thread that a change adds is none that the program could have waited for.
+        let before =
+            self.comparison.map(|comparison| (comparison.before, CriticalPath::of(comparison.before)));
+        let (run, path) = before.as_ref().map_or((self.run, path), |(run, path)| (run, path));
+        let (HiddenWaits { sleep_ns, causes }, startup_ns) =
+            (HiddenWaits::of(self.scenario, run, path), run.startup_ns()?);
+        (sleep_ns > 0 && sleep_ns >= startup_ns / 100).then(|| RunWarning::UnexplainedSleep {
+            sleep_ns,
+            startup_ns,
+            causes: causes.into_iter().collect(),
+        })
     }
 
     fn stopped_from_outside(&self) -> Option<RunWarning<'a>> {

@@ -9,7 +9,7 @@ use serde::Serialize;
 use super::{RunReport, json::outcome_word, sums::Sums};
 use crate::{
     grid::{BOLD, DIM, write_grid},
-    text::{Unit, count, printable, saving, thousands},
+    text::{Unit, count, printable, saving, thousands, time},
 };
 
 /// What a changed scenario's run is compared with.
@@ -50,6 +50,20 @@ impl From<&Run> for Side {
     fn from(run: &Run) -> Self {
         let (startup_ns, startup_total) = (run.startup_ns(), run.startup_total().into());
         Self { outcome: outcome_word(run), startup_ns, wall_ns: run.wall_ns, startup_total }
+    }
+}
+
+/// `Saves 3.00 ms`, `Costs 6.00 ms`, or both.
+pub(crate) fn effect(range: Saving) -> String {
+    let (low, high) = (range.certain_ns.min(range.possible_ns), range.certain_ns.max(range.possible_ns));
+    let mut cost = Saving::default();
+    (cost.certain_ns, cost.possible_ns) = (-high, -low);
+    match (low, high) {
+        (0.., _) => format!("Saves {}", saving(range)),
+        (_, ..=0) => format!("Costs {}", saving(cost)),
+        _ => {
+            format!("Costs up to {}, or saves up to {}", time(low.unsigned_abs()), time(high.unsigned_abs()))
+        }
     }
 }
 
@@ -118,13 +132,14 @@ impl<'a> RunReport<'a> {
         write_grid(out, &[&corner, "startup", "classes", "inclusive", "exclusive", "self", "<"], rows)?;
         match comparison.saving {
             Some(range) if range.certain_ns != range.possible_ns => {
-                writeln!(out, "  {BOLD}Saves {}{BOLD:#}, from certain to possible", saving(range))?;
+                let ends = if range.certain_ns < 0 { "" } else { ", from certain to possible" };
+                writeln!(out, "  {BOLD}{}{BOLD:#}{ends}", effect(range))?;
                 writeln!(
                     out,
                     "  {DIM}A recording shows only each class's first user. What follows is the possible case.{DIM:#}"
                 )?;
             }
-            Some(exact) => writeln!(out, "  {BOLD}Saves {}{BOLD:#}", saving(exact))?,
+            Some(exact) => writeln!(out, "  {BOLD}{}{BOLD:#}", effect(exact))?,
             None => {}
         }
         self.recordings.iter().try_for_each(|recordings| recordings.write_savings(out))?;

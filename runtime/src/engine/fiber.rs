@@ -189,6 +189,7 @@ impl Fiber {
         }
         match step {
             Step::Sleep(ns) => self.spend(turn, ns, Some(SpanKind::Sleep))?,
+            Step::SleepOn(ns, cause) => self.spend(turn, ns, Some(SpanKind::SleepOn(cause)))?,
             Step::Throw => {
                 let next = self.leave(turn, false)?;
                 self.follow(turn, next)?;
@@ -296,7 +297,7 @@ impl Fiber {
             }
         } else if ns > 0 {
             self.in_span = span.map(|kind| (kind, start));
-            return Break(Effect::Pause(if span == Some(SpanKind::Sleep) {
+            return Break(Effect::Pause(if span.is_some_and(SpanKind::is_sleep) {
                 Pause::Sleep(ns)
             } else {
                 Pause::Work(ns)

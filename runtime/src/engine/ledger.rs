@@ -33,7 +33,7 @@ fn charge(kind: SpanKind, ns: u64, totals: &mut Totals, innermost: Option<&mut T
             totals.add_blocked(ns);
             innermost.into_iter().for_each(|timing| timing.add_blocked(ns));
         }
-        SpanKind::Sleep => {}
+        SpanKind::Sleep | SpanKind::SleepOn(_) => {}
     }
 }
 

@@ -3,7 +3,7 @@
 use std::{borrow::Cow, fmt, marker::PhantomData, num::NonZeroU32};
 
 use clinit_classlinker::{ClassId, Relation, binary_name};
-use serde::de::{MapAccess, SeqAccess, Visitor};
+use serde::de::{MapAccess, SeqAccess, Visitor, value::MapAccessDeserializer};
 
 use super::{
     Format, VERSION,
@@ -14,6 +14,7 @@ use super::{
 use crate::{
     Declaration, Info, Mistake, Origin, Recording, Scenario, ScenarioBuilder, Step, ThreadId,
     mistake::quoted,
+    observed::Observed,
     scenario::{Owner, Part},
 };
 
@@ -139,6 +140,7 @@ impl<'de> Visitor<'de> for Document<'_> {
             "until",
             "origin",
             "recording",
+            "observed",
             "class",
             "interface",
             "thread",
@@ -171,10 +173,28 @@ impl<'de> Visitor<'de> for Document<'_> {
                     let origin = Text { expected: "text in quotes", raised, read };
                     info.origin = table.next_value_seed(Nullable(origin))?.unwrap_or_default();
                 }
+                "observed" => {
+                    info.observed = table.next_value_seed(Nullable(ObservedTable))?.unwrap_or_default().into()
+                }
                 _ => info.recording = table.next_value_seed(Nullable(RecordingTable(raised)))?,
             }
         }
         Ok((version, info))
+    }
+}
+
+/// Derived code alone would take a list for it too.
+struct ObservedTable;
+
+impl<'de> Visitor<'de> for ObservedTable {
+    type Value = Observed;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a table of what the recorder observed")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, table: A) -> Result<Observed, A::Error> {
+        serde::Deserialize::deserialize(MapAccessDeserializer::new(table))
     }
 }
 
@@ -202,6 +222,7 @@ impl<'de> Visitor<'de> for RecordingTable<'_> {
                 "unseen",
                 "host_cores",
                 "launch_ns",
+                "boot_ns",
                 "started_ms",
                 "other_load_percent",
                 "core_waits",
@@ -239,6 +260,10 @@ impl<'de> Visitor<'de> for RecordingTable<'_> {
                 "other_load_percent" => {
                     recording.other_load_percent =
                         table.next_value_seed(whole("a whole number from 0 to 100", 100))?
+                }
+                "boot_ns" => {
+                    recording.boot_ns =
+                        table.next_value_seed(whole("a whole number of nanoseconds", u64::MAX))?
                 }
                 "core_waits" => recording.core_waits = table.next_value::<Option<_>>()?.unwrap_or_default(),
                 _ => {

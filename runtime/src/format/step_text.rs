@@ -3,8 +3,9 @@
 use std::{borrow::Cow, fmt};
 
 use crate::{
-    Mistake, Scenario, ScenarioBuilder, Step,
+    Mistake, Scenario, ScenarioBuilder, SiteId, SleepCause, Step,
     mistake::quoted,
+    scenario::FROM,
     time::{ExactTime, parse_time, split_time},
 };
 
@@ -20,7 +21,10 @@ pub(super) fn parse_step(text: &str, builder: &mut ScenarioBuilder) -> Result<St
     let name = || whole_name(verb, rest);
     Ok(match verb {
         "work" => Step::Work(parse_time(rest)?),
-        "sleep" => Step::Sleep(parse_time(rest)?),
+        "sleep" => match split_time(rest)? {
+            (ns, "") => Step::Sleep(ns),
+            (ns, word) => Step::SleepOn(ns, sleep_cause(word)?),
+        },
         "load" => match split_time(rest)? {
             (ns, "") => Step::Load(ns, None),
             (ns, class) => Step::Load(ns, Some(builder.class(&whole_name(verb, class)?))),
@@ -28,7 +32,7 @@ pub(super) fn parse_step(text: &str, builder: &mut ScenarioBuilder) -> Result<St
         "use" | "try" => {
             let (class, site) = split_site(verb, rest)?;
             let class = builder.class(&class);
-            let site = site.map(|site| whole_name("at", site)).transpose()?.map(|site| builder.site(&site));
+            let site = site.map(|site| parse_site(site, builder)).transpose()?;
             if verb == "use" { Step::Use(class, site) } else { Step::Try(class, site) }
         }
         "start" => Step::Start(builder.thread(&name()?)),
@@ -44,6 +48,35 @@ pub(super) fn parse_step(text: &str, builder: &mut ScenarioBuilder) -> Result<St
         "" => return Err(Mistake::new("the step is empty").with_help("remove it")),
         _ => return Err(Mistake::not_one_of("step", verb, &VERBS)),
     })
+}
+
+fn sleep_cause(word: &str) -> Result<SleepCause, Mistake> {
+    let words = || SleepCause::ALL.iter().map(|cause| cause.as_str()).collect::<Vec<_>>();
+    let cause = SleepCause::ALL.iter().find(|cause| cause.as_str() == word);
+    cause.copied().ok_or_else(|| Mistake::not_one_of("cause of sleep", word, &words()))
+}
+
+/// A frame, and each of its callers after ` from `.
+fn parse_site(text: &str, builder: &mut ScenarioBuilder) -> Result<SiteId, Mistake> {
+    let (mut frames, mut rest) = (Vec::new(), text);
+    loop {
+        let quoted = split_quoted(rest).ok().flatten();
+        let (frame, callers) = match quoted {
+            Some((frame, after)) if after.starts_with("from ") => (frame.into(), after.strip_prefix("from ")),
+            Some((frame, "")) if !frames.is_empty() => (frame.into(), None),
+            _ if frames.is_empty() && (rest.starts_with('"') || !rest.contains(FROM)) => {
+                return Ok(builder.site(&whole_name("at", rest)?));
+            }
+            _ => rest
+                .split_once(FROM)
+                .map_or((Cow::from(rest), None), |(frame, callers)| (frame.into(), Some(callers))),
+        };
+        frames.push(frame);
+        match callers {
+            Some(callers) => rest = callers,
+            None => return Ok(builder.stack(&frames).expect("it has a frame")),
+        }
+    }
 }
 
 fn unexpected(rest: &str, after: &str) -> Mistake {
@@ -100,6 +133,7 @@ impl fmt::Display for StepText<'_> {
         let (verb, name) = match step {
             Step::Work(ns) => return write!(f, "work {}", ExactTime(ns)),
             Step::Sleep(ns) => return write!(f, "sleep {}", ExactTime(ns)),
+            Step::SleepOn(ns, cause) => return write!(f, "sleep {} {}", ExactTime(ns), cause.as_str()),
             Step::Load(ns, class) => {
                 write!(f, "load {}", ExactTime(ns))?;
                 return class
@@ -109,7 +143,10 @@ impl fmt::Display for StepText<'_> {
             Step::Use(class, site) | Step::Try(class, site) => {
                 let verb = if matches!(step, Step::Use(..)) { "use" } else { "try" };
                 write!(f, "{verb} {}", Name(scenario.class_name(class)))?;
-                return site.iter().try_for_each(|&site| write!(f, " at {}", Name(scenario.site_name(site))));
+                let mut frames = site.into_iter().flat_map(|site| scenario.site_frames(site)).enumerate();
+                return frames.try_for_each(|(position, frame)| {
+                    write!(f, "{}{}", if position == 0 { " at " } else { FROM }, Name(frame))
+                });
             }
             Step::Throw => return f.write_str("throw"),
             Step::Exit => return f.write_str("exit"),
@@ -134,6 +171,7 @@ impl fmt::Display for Name<'_> {
         if name.starts_with('"')
             || name.trim() != name
             || name.contains(" at")
+            || name.contains(" from")
             || name.contains(char::is_control)
         {
             serde_json::Value::from(name).fmt(f)

@@ -1,6 +1,7 @@
 //! Writing a scenario file.
 
 use std::{
+    collections::BTreeMap,
     io::{self, Write},
     num::NonZeroU32,
 };
@@ -8,7 +9,7 @@ use std::{
 use serde::{Serialize, Serializer};
 
 use super::{Format, VERSION, step_text::StepText};
-use crate::{ClassId, Kind, Origin, Recording, Scenario, Step};
+use crate::{ClassId, Kind, Origin, Recording, Scenario, Step, observed::Observed};
 
 #[derive(Serialize)]
 struct Header<'a> {
@@ -93,6 +94,8 @@ impl Scenario {
         let tables: [(_, &mut dyn Iterator<Item = Entry<'_>>); 3] =
             [("interface", &mut types(true)), ("class", &mut types(false)), ("thread", &mut threads)];
 
+        let observed = Some(&*info.observed).filter(|&observed| *observed != Observed::default());
+
         if format == Format::Toml {
             out.write_all(toml::to_string(&header).map_err(io::Error::other)?.as_bytes())?;
             for (table, entries) in tables {
@@ -104,7 +107,10 @@ impl Scenario {
                     )?;
                 }
             }
-            return Ok(());
+            let table = observed.map(|observed| toml::to_string(&BTreeMap::from([("observed", observed)])));
+            return table
+                .into_iter()
+                .try_for_each(|table| write!(out, "\n{}", table.map_err(io::Error::other)?));
         }
         let header = serde_json::to_vec(&header)?;
         out.write_all(&header[..header.len() - "}".len()])?;
@@ -115,6 +121,10 @@ impl Scenario {
                 serde_json::to_writer(&mut out, &entry)?;
             }
             out.write_all(b"\n]")?;
+        }
+        if let Some(observed) = observed {
+            out.write_all(b",\n\"observed\":")?;
+            serde_json::to_writer(&mut out, observed)?;
         }
         out.write_all(b"}\n")
     }

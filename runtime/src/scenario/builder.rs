@@ -5,7 +5,8 @@ use std::ops::Range;
 use clinit_classlinker::{ClassId, GraphBuilder, GraphError};
 
 use super::{
-    ClassLabels, EventId, Info, Labels, LockId, MarkId, Program, Scenario, SiteId, Step, ThreadId, ThreadPlan,
+    ClassLabels, EventId, FROM, Info, Labels, LockId, MarkId, Program, Scenario, SiteId, Step, ThreadId,
+    ThreadPlan,
 };
 use crate::{Mistake, mistake::quoted};
 
@@ -97,9 +98,20 @@ impl ScenarioBuilder {
         MarkId(self.labels.marks.intern(name))
     }
 
-    /// The id for a call site.
+    /// The id for a call site of one frame.
     pub fn site(&mut self, text: &str) -> SiteId {
         SiteId(self.labels.sites.intern(text))
+    }
+
+    /// The id for a call site and its callers, innermost first. There is none without a frame.
+    pub fn stack(&mut self, frames: &[impl AsRef<str>]) -> Option<SiteId> {
+        let texts: Vec<_> = frames.iter().map(AsRef::as_ref).collect();
+        let site = (!texts.is_empty()).then(|| self.site(&texts.join(FROM)))?;
+        if texts.len() > 1 && !self.labels.stacks.contains_key(&site) {
+            let frames = texts.iter().map(|frame| self.site(frame)).collect();
+            self.labels.stacks.insert(site, frames);
+        }
+        Some(site)
     }
 
     /// Declares a class.

@@ -1,6 +1,8 @@
 //! What a scenario says about itself.
 
-use std::{collections::BTreeMap, num::NonZeroU32};
+use std::{collections::BTreeMap, num::NonZeroU32, sync::Arc};
+
+use super::observed::Observed;
 
 /// The top-level keys of a scenario.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -16,6 +18,8 @@ pub struct Info {
     pub origin: Origin,
     /// How it was recorded.
     pub recording: Option<Recording>,
+    #[doc(hidden)]
+    pub observed: Arc<Observed>,
 }
 
 impl Info {
@@ -86,6 +90,9 @@ pub struct Recording {
     /// From the start of the process to time zero.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub launch_ns: Option<u64>,
+    /// From time zero until the JVM had booted, and turned to the program.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub boot_ns: Option<u64>,
     /// When the command was started, in milliseconds since 1970.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub started_ms: Option<u64>,

@@ -3,6 +3,8 @@
 mod builder;
 mod editor;
 mod info;
+#[doc(hidden)]
+pub mod observed;
 mod step;
 mod validate;
 
@@ -13,10 +15,13 @@ use clinit_classlinker::{ClassGraph, ClassId, NameId, NameTable};
 pub use builder::{Declaration, ScenarioBuilder};
 pub use editor::Editor;
 pub use info::{Info, Origin, Recording};
-pub use step::{EventId, LockId, MarkId, SiteId, Step, ThreadId};
+pub use step::{EventId, LockId, MarkId, SiteId, SleepCause, Step, ThreadId};
 pub(crate) use validate::{Owner, Part};
 
 use crate::{Blocker, Mistake};
+
+/// Stands before each caller where a site is written out.
+pub(crate) const FROM: &str = " from ";
 
 /// Classes and threads with the steps that they run. Methods that take an id expect one from this scenario or
 /// its builder.
@@ -36,6 +41,8 @@ struct Labels {
     locks: NameTable,
     marks: NameTable,
     sites: NameTable,
+    /// The frames of each site that has several. Each is a site too.
+    stacks: foldhash::HashMap<SiteId, Box<[SiteId]>>,
     sources: NameTable,
     by_class: Vec<ClassLabels>,
 }
@@ -151,9 +158,24 @@ impl Scenario {
         self.labels.marks.name(mark.0)
     }
 
-    /// A call site's text.
+    /// A call site on one line, with each caller after ` from `.
     pub fn site_name(&self, site: SiteId) -> &str {
         self.labels.sites.name(site.0)
+    }
+
+    /// A call site's frames, innermost first. There is at least one.
+    pub fn site_frames(&self, site: SiteId) -> impl Iterator<Item = &str> {
+        let several = self.labels.stacks.get(&site);
+        let frames = several.into_iter().flatten().copied().chain(several.is_none().then_some(site));
+        frames.map(|frame| self.site_name(frame))
+    }
+
+    /// The same scenario with other observations.
+    #[doc(hidden)]
+    pub fn with_observed(mut self, observed: observed::Observed) -> Result<Self, Mistake> {
+        observed.check()?;
+        self.info.observed = Arc::new(observed);
+        Ok(self)
     }
 
     /// The name of the class, lock, thread or event that a thread waits for.

@@ -41,6 +41,8 @@ pub enum Step {
     Load(u64, Option<ClassId>),
     /// Pass time without a core.
     Sleep(u64),
+    /// The same, with its cause.
+    SleepOn(u64, SleepCause),
     /// Initialize a class. A failure goes up.
     Use(ClassId, Option<SiteId>),
     /// Initialize a class, and catch a failure.
@@ -65,11 +67,80 @@ pub enum Step {
     Exit,
 }
 
+/// Why a thread is on no core. It changes nothing in a run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
+pub enum SleepCause {
+    /// The JVM is booting.
+    Boot,
+    /// A pause for garbage collection.
+    Collection,
+    /// `Thread.sleep`.
+    Timer,
+    /// A `park` or a `wait` whose time ran out.
+    Timeout,
+    /// A file, a pipe or another process.
+    Io,
+    /// A socket, or a name server.
+    Network,
+    /// Another thread holds a monitor.
+    Monitor,
+    /// A wait is over, and the thread does not run yet.
+    Wakeup,
+}
+
+impl SleepCause {
+    /// Every cause.
+    pub const ALL: &[Self] = &[
+        Self::Boot,
+        Self::Collection,
+        Self::Timer,
+        Self::Timeout,
+        Self::Io,
+        Self::Network,
+        Self::Monitor,
+        Self::Wakeup,
+    ];
+
+    /// Its word in a scenario file, and in JSON reports.
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Boot => "boot",
+            Self::Collection => "gc",
+            Self::Timer => "timer",
+            Self::Timeout => "timeout",
+            Self::Io => "io",
+            Self::Network => "network",
+            Self::Monitor => "monitor",
+            Self::Wakeup => "wakeup",
+        }
+    }
+
+    /// The same in plain words.
+    pub fn phrase(self) -> &'static str {
+        match self {
+            Self::Boot => "the JVM's boot",
+            Self::Collection => "garbage collection",
+            Self::Timer => "Thread.sleep",
+            Self::Timeout => "waits that timed out",
+            Self::Io => "file or process I/O",
+            Self::Network => "network I/O",
+            Self::Monitor => "contended monitors",
+            Self::Wakeup => "waking up",
+        }
+    }
+}
+
 impl Step {
+    /// Whether it passes time without a core, with a cause or none.
+    pub fn is_sleep(self) -> bool {
+        matches!(self, Self::Sleep(_) | Self::SleepOn(..))
+    }
+
     /// The time that it takes with a core to itself. Steps that only act or wait take none.
     pub fn time_ns(self) -> u64 {
         match self {
-            Self::Work(ns) | Self::Load(ns, _) | Self::Sleep(ns) => ns,
+            Self::Work(ns) | Self::Load(ns, _) | Self::Sleep(ns) | Self::SleepOn(ns, _) => ns,
             _ => 0,
         }
     }
@@ -77,7 +148,7 @@ impl Step {
     /// The same step with its time multiplied, to the nearest nanosecond.
     #[must_use]
     pub fn scaled(mut self, factor: f64) -> Self {
-        if let Self::Work(ns) | Self::Load(ns, _) | Self::Sleep(ns) = &mut self {
+        if let Self::Work(ns) | Self::Load(ns, _) | Self::Sleep(ns) | Self::SleepOn(ns, _) = &mut self {
             *ns = (*ns as f64 * factor).round() as u64;
         }
         self

@@ -33,6 +33,7 @@ const DECLARE_IT: &str = "declare it in a `class` or `interface` table";
 
 impl ScenarioBuilder {
     pub(crate) fn validate(mut self, info: Info) -> Result<Scenario, Fault> {
+        info.observed.check().map_err(|mistake| Fault { mistake, part: Part::Whole })?;
         let graph = self.graph.build().map_err(|error| self.explain(&error))?;
         let Self { labels, mut program, .. } = self;
         let is_undeclared_object =

@@ -4,8 +4,11 @@
 //! or waited for it shows only in what follows.
 
 pub mod file;
+mod note;
 
 use serde::{Deserialize, Serialize};
+
+pub use self::note::{Frame, FrameKey, Note, Statement};
 
 /// A class, numbered from zero in the order of [`Kind::Class`] events.
 pub type ClassKey = u32;
@@ -145,6 +148,30 @@ pub enum Kind<'a> {
         /// The last few of them.
         tail: &'a [u8],
     },
+    /// The thread returns from a call that may have put it to sleep.
+    Slept {
+        /// What kind of call.
+        cause: Cause,
+        /// How long ago it began.
+        length_ns: u64,
+    },
+    /// Something seen, which is no step of the thread that wrote it. It may come after [`Kind::Exit`].
+    Note(#[serde(borrow)] Note<'a>),
+}
+
+/// Why a thread slept.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Cause {
+    /// `Thread.sleep`.
+    Timer,
+    /// A `park` or a `wait` whose time ran out.
+    Timeout,
+    /// A file, a pipe or another process.
+    Io,
+    /// A socket, or a name server.
+    Network,
+    /// Another thread held a monitor.
+    Monitor,
 }
 
 /// The process that wrote a file.

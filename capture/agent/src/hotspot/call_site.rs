@@ -6,6 +6,7 @@ use std::ops::Range;
 
 use super::classes::without_address;
 use super::{Vm, field};
+use crate::stacks::Place;
 
 const WORD: usize = size_of::<usize>();
 const METHOD_BELOW_FP: usize = 3 * WORD;
@@ -43,7 +44,7 @@ pub unsafe fn find(vm: &Vm, thread: usize) -> Option<String> {
         let fp: usize = field(thread, layout.thread_last_fp);
         let top = (interpreter.contains(&pc) && fp >= sp).then_some(Frame(fp))?;
         let mut frames = std::iter::successors(Some(top), |frame| frame.caller(&interpreter));
-        let caller = top.is_native(vm).then(|| frames.find(|frame| !frame.is_go_between(vm)));
+        let caller = is_native(vm, top.method()).then(|| frames.find(|frame| !frame.is_go_between(vm)));
         Some(caller.flatten().unwrap_or(top).describe(vm))
     }
 }
@@ -61,49 +62,64 @@ impl Frame {
         unsafe { field(self.0 - METHOD_BELOW_FP, 0) }
     }
 
-    unsafe fn is_native(self, vm: &Vm) -> bool {
-        // SAFETY: the method is alive.
-        unsafe { field::<u16>(self.method(), vm.layout.method_access_flags) & ACC_NATIVE != 0 }
-    }
-
-    unsafe fn class_name<'a>(self, vm: &Vm) -> Cow<'a, str> {
-        let layout = &vm.layout;
-        // SAFETY: the method, its constant pool and its class are alive.
-        unsafe {
-            let pool = field(field(self.method(), layout.method_const), layout.const_method_pool);
-            layout.symbol(field(field(pool, layout.pool_holder), layout.klass_name))
-        }
-    }
-
     unsafe fn is_go_between(self, vm: &Vm) -> bool {
         // SAFETY: the frame is live.
-        let class = unsafe { self.class_name(vm) };
+        let class = unsafe { class_name(vm, self.method()) };
         class == "java/lang/Class" || GO_BETWEENS.iter().any(|prefix| class.starts_with(prefix))
     }
 
     unsafe fn describe(self, vm: &Vm) -> String {
-        let layout = &vm.layout;
-        // SAFETY: the indexes are the JVM's own for symbols in this pool, and the line is asked only
-        // for a position inside the method.
-        unsafe {
-            let code: usize = field(self.method(), layout.method_const);
-            let pool: usize = field(code, layout.const_method_pool);
-            let text =
-                |index: u16| layout.symbol(field(pool, layout.pool_entries + usize::from(index) * WORD));
-            let position =
-                field::<usize>(self.0 - BYTECODE_BELOW_FP, 0).wrapping_sub(code + layout.const_method_code);
-            let in_code = position < field::<u16>(code, layout.const_method_code_size).into();
-            let line = if in_code { (vm.line_of)(self.method(), position as i32) } else { -1 };
+        // SAFETY: the frame is live, and every interpreted one has this slot.
+        let Place { class, method, file, line, native } = unsafe {
+            let code = field::<usize>(self.method(), vm.layout.method_const) + vm.layout.const_method_code;
+            place(vm, self.method(), field::<usize>(self.0 - BYTECODE_BELOW_FP, 0).wrapping_sub(code))
+        };
+        let mut site = class.replace('/', ".");
+        let _ = match (file, line) {
+            _ if native => write!(site, ".{method}(Native Method)"),
+            (None, _) => write!(site, ".{method}(Unknown Source)"),
+            (Some(file), None) => write!(site, ".{method}({file})"),
+            (Some(file), Some(line)) => write!(site, ".{method}({file}:{line})"),
+        };
+        site
+    }
+}
 
-            let mut site = without_address(&self.class_name(vm)).replace('/', ".");
-            let method = text(field(code, layout.const_method_name_index));
-            let _ = match field(pool, layout.pool_source_file_index) {
-                _ if self.is_native(vm) => write!(site, ".{method}(Native Method)"),
-                0 => write!(site, ".{method}(Unknown Source)"),
-                file if line < 0 => write!(site, ".{method}({})", text(file)),
-                file => write!(site, ".{method}({}:{line})", text(file)),
-            };
-            site
+unsafe fn is_native(vm: &Vm, method: usize) -> bool {
+    // SAFETY: the method is alive.
+    unsafe { field::<u16>(method, vm.layout.method_access_flags) & ACC_NATIVE != 0 }
+}
+
+unsafe fn class_name<'a>(vm: &Vm, method: usize) -> Cow<'a, str> {
+    let layout = &vm.layout;
+    // SAFETY: the method, its constant pool and its class are alive.
+    unsafe {
+        let pool = field(field(method, layout.method_const), layout.const_method_pool);
+        layout.symbol(field(field(pool, layout.pool_holder), layout.klass_name))
+    }
+}
+
+/// # Safety
+/// `method` is a live `Method*`.
+pub unsafe fn place(vm: &Vm, method: usize, position: usize) -> Place {
+    let layout = &vm.layout;
+    // SAFETY: the indexes are the JVM's own for symbols in this pool, and the line is asked only
+    // for a position inside the method.
+    unsafe {
+        let code: usize = field(method, layout.method_const);
+        let pool: usize = field(code, layout.const_method_pool);
+        let text = |index: u16| {
+            layout.symbol(field(pool, layout.pool_entries + usize::from(index) * WORD)).into_owned()
+        };
+        let in_code = position < field::<u16>(code, layout.const_method_code_size).into();
+        Place {
+            class: without_address(&class_name(vm, method)).into(),
+            method: text(field(code, layout.const_method_name_index)),
+            file: Some(field(pool, layout.pool_source_file_index)).filter(|&index| index != 0).map(text),
+            line: in_code
+                .then(|| (vm.line_of)(method, position as i32))
+                .and_then(|line| line.try_into().ok()),
+            native: is_native(vm, method),
         }
     }
 }

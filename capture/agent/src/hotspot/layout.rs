@@ -36,7 +36,7 @@ pub struct Layout {
     /// The addresses of the JVM's well-known symbols are in this array.
     pub vm_symbols: usize,
     pub vm_symbol_count: usize,
-    thread_exception: usize,
+    pub thread_exception: usize,
     thread_os_thread: usize,
     os_thread_id: usize,
     symbol_length: usize,

@@ -1,6 +1,7 @@
 //! Everything the agent knows of HotSpot's insides. [`attach`] checks that it fits before using any.
 
 mod call_site;
+mod callers;
 mod classes;
 mod layout;
 mod libjvm;
@@ -9,7 +10,7 @@ mod wrappers;
 use std::ops::RangeInclusive;
 use std::sync::OnceLock;
 
-use jni_sys::JavaVM;
+use jni_sys::{JavaVM, jobject};
 
 use self::layout::Layout;
 use self::libjvm::Libjvm;
@@ -17,7 +18,7 @@ pub use self::wrappers::in_initializer;
 use crate::detour::{self, Detour};
 use crate::events::ThreadKey;
 use crate::java_thread::JavaThread;
-use crate::jvmti::Jvmti;
+use crate::jvmti::{Frame, Jvmti};
 use crate::vm_structs::{VmStructs, field};
 
 /// The releases whose interpreter frames and function signatures are known.
@@ -25,6 +26,8 @@ const RELEASES: RangeInclusive<u32> = 17..=25;
 
 const MODULE_OF: &str = "_ZNK13InstanceKlass6moduleEv";
 const LINE_OF: &str = "_ZNK6Method20line_number_from_bciEi";
+const STACK_OF: &str = "_ZN12JvmtiEnvBase15get_stack_traceEP10JavaThreadiiP14jvmtiFrameInfoPi";
+const MAKE_GLOBAL: &str = "_ZN10JNIHandles11make_globalE6HandleN17AllocFailStrategy13AllocFailEnumE";
 
 static VM: OnceLock<Vm> = OnceLock::new();
 
@@ -35,7 +38,15 @@ struct Vm {
     module_of: unsafe extern "C" fn(usize) -> usize,
     /// `Method::line_number_from_bci(int) const`
     line_of: unsafe extern "C" fn(usize, i32) -> i32,
+    /// Without these two, a recording has no callers and no exceptions.
+    stack_of: Option<StackOf>,
+    make_global: Option<MakeGlobal>,
 }
+
+/// `JvmtiEnvBase::get_stack_trace`, the part of `GetStackTrace` that runs in the VM. It does not use its `this`.
+type StackOf = unsafe extern "C" fn(usize, usize, i32, i32, *mut Frame, *mut i32) -> u32;
+/// `JNIHandles::make_global`. A `Handle` is the address of a place that holds an object.
+type MakeGlobal = unsafe extern "C" fn(usize, i32) -> jobject;
 
 /// Wraps HotSpot's functions, or says why not and changes nothing.
 ///
@@ -57,7 +68,7 @@ pub unsafe fn attach(vm: *mut JavaVM, jvmti: Jvmti) -> Result<(), String> {
         .chain(&optional)
         .flat_map(|hook| hook.symbols)
         .copied()
-        .chain([MODULE_OF, LINE_OF])
+        .chain([MODULE_OF, LINE_OF, STACK_OF, MAKE_GLOBAL])
         .collect();
     let functions = libjvm.functions(&wanted)?;
     let find = |name: &str, symbols: &[&str]| {
@@ -85,7 +96,13 @@ pub unsafe fn attach(vm: *mut JavaVM, jvmti: Jvmti) -> Result<(), String> {
     unsafe {
         let module_of = std::mem::transmute::<*const u8, unsafe extern "C" fn(usize) -> usize>(module_of);
         let line_of = std::mem::transmute::<*const u8, unsafe extern "C" fn(usize, i32) -> i32>(line_of);
-        VM.set(Vm { layout, module_of, line_of }).map_err(|_| "the agent was loaded twice")?;
+        let stack_of =
+            functions.get(STACK_OF).map(|code| std::mem::transmute::<*const u8, StackOf>(code.as_ptr()));
+        let make_global = functions
+            .get(MAKE_GLOBAL)
+            .map(|code| std::mem::transmute::<*const u8, MakeGlobal>(code.as_ptr()));
+        VM.set(Vm { layout, module_of, line_of, stack_of, make_global })
+            .map_err(|_| "the agent was loaded twice")?;
         detour::install(detours)
     }
 }

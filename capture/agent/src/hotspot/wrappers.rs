@@ -12,11 +12,11 @@ use jni_sys::{JNIEnv, jlong, jobject};
 use rustix::time::ClockId;
 
 use super::layout::decode;
-use super::{VM, Vm, call_site, classes, field};
+use super::{VM, Vm, call_site, callers, classes, field};
 use crate::events::Kind;
-use crate::hand_over;
 use crate::java_thread::JavaThread;
-use crate::journal::{clock_ns, record};
+use crate::journal::{clock_ns, record, record_timed};
+use crate::{hand_over, stacks};
 
 pub struct Hook {
     pub name: &'static str,
@@ -113,6 +113,9 @@ thread_local! {
     static ASKED: RefCell<Vec<usize>> = const { RefCell::new(Vec::new()) };
     /// Where the innermost initializer's part of `ASKED` begins.
     static INNERMOST: Cell<Option<usize>> = const { Cell::new(None) };
+    /// The classes whose initializers ended last, and failed last.
+    static JUST_RAN: Cell<usize> = const { Cell::new(0) };
+    static JUST_FAILED: Cell<usize> = const { Cell::new(0) };
     /// The URL of the class that a loader is defining.
     static DEFINING_FROM: Cell<*const c_char> = const { Cell::new(ptr::null()) };
 }
@@ -145,9 +148,17 @@ unsafe fn request(vm: &Vm, (klass, thread): (usize, usize), original: impl FnOnc
             return original();
         }
         let class = classes::key_of_requested(vm, klass);
-        record(Kind::Request { class, site: call_site::find(vm, thread).as_deref() });
+        let began_ns = record_timed(Kind::Request { class, site: call_site::find(vm, thread).as_deref() });
         original();
-        record(Kind::RequestEnd { failed: vm.layout.is_throwing(thread) });
+        let failed = vm.layout.is_throwing(thread);
+        let took_ns =
+            record_timed(Kind::RequestEnd { failed }).zip(began_ns).map_or(0, |(end, begin)| end - begin);
+        // The error that wraps a failure may have had an initializer of its own since.
+        if (JUST_RAN.replace(0) == klass && took_ns >= stacks::SLOW_NS)
+            || (failed && JUST_FAILED.replace(0) == klass)
+        {
+            callers::note(vm, class, thread);
+        }
     }
 }
 
@@ -160,9 +171,17 @@ unsafe fn body(vm: &Vm, (klass, thread): (usize, usize), original: impl FnOnce()
     let outer = INNERMOST.replace(start.ok());
     record(Kind::Body);
     original();
-    // SAFETY: this is the current thread.
-    record(Kind::BodyEnd { failed: unsafe { vm.layout.is_throwing(thread) } });
+    // SAFETY: these are the class being initialized and the current thread.
+    unsafe {
+        let failed = vm.layout.is_throwing(thread);
+        record(Kind::BodyEnd { failed });
+        if failed {
+            JUST_FAILED.set(klass);
+            callers::keep_exception(vm, classes::key(vm, klass), thread);
+        }
+    }
     INNERMOST.set(outer);
+    JUST_RAN.set(klass);
     if let Ok(start) = start {
         let _ = ASKED.try_with(|asked| asked.borrow_mut().truncate(start));
     }

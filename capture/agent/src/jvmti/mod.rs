@@ -11,28 +11,39 @@ const FIRST_EVENT: usize = 50;
 /// Bits of `jvmtiCapabilities`, on a little-endian machine.
 pub mod capability {
     pub const TAG_OBJECTS: u128 = 1;
+    pub const FIELD_ACCESS_EVENTS: u128 = 1 << 2;
+    pub const GET_BYTECODES: u128 = 1 << 3;
     pub const GET_MONITOR_INFO: u128 = 1 << 7;
     pub const GET_SOURCE_FILE_NAME: u128 = 1 << 11;
     pub const GET_LINE_NUMBERS: u128 = 1 << 12;
+    pub const ACCESS_LOCAL_VARIABLES: u128 = 1 << 14;
+    pub const BREAKPOINT_EVENTS: u128 = 1 << 19;
+    pub const GET_THREAD_CPU_TIME: u128 = 1 << 23;
     pub const ALL_CLASS_HOOK_EVENTS: u128 = 1 << 26;
     pub const MONITOR_EVENTS: u128 = 1 << 28;
     pub const NATIVE_METHOD_BIND_EVENTS: u128 = 1 << 30;
+    pub const GARBAGE_COLLECTION_EVENTS: u128 = 1 << 31;
+    pub const GET_CONSTANT_POOL: u128 = 1 << 35;
     pub const EARLY_VM_START: u128 = 1 << 41;
 }
 
 #[derive(Clone, Copy)]
 pub enum Notification {
-    #[cfg(native_backend)]
     VmInit = 50,
     VmDeath = 51,
     ThreadStart = 52,
     ThreadEnd = 53,
     ClassFileLoadHook = 54,
+    ClassPrepare = 56,
+    Breakpoint = 62,
+    FieldAccess = 63,
     NativeMethodBind = 67,
     MonitorWait = 73,
     MonitorWaited = 74,
     MonitorContendedEnter = 75,
     MonitorContendedEntered = 76,
+    GarbageCollectionStart = 81,
+    GarbageCollectionFinish = 82,
 }
 
 #[repr(C)]
@@ -63,6 +74,30 @@ macro_rules! call {
     }};
 }
 
+/// Calls a function that takes one thing and gives one.
+macro_rules! get {
+    ($jvmti:expr, $number:literal, $subject:expr, $type:ty) => {{
+        let mut value: $type = mem::zeroed();
+        call!($jvmti, $number, $subject.cast() => *mut (), &mut value => *mut $type).then_some(value)
+    }};
+}
+
+/// Calls a function that takes one thing and hands over an array.
+macro_rules! list {
+    ($jvmti:expr, $number:literal, $subject:expr, $type:ty) => {{
+        let (mut count, mut array) = (0, ptr::null_mut());
+        let mut items = Vec::new();
+        if call!($jvmti, $number, $subject.cast() => *mut (), &mut count => *mut jint, &mut array => *mut *mut $type)
+            && !array.is_null()
+        {
+            items.extend_from_slice(std::slice::from_raw_parts(array, count as usize));
+            $jvmti.deallocate(array.cast());
+        }
+        items
+    }};
+}
+
+mod probes;
 mod reflection;
 
 pub use reflection::{Frame, decode};
@@ -90,7 +125,6 @@ impl Jvmti {
     }
 
     /// The live threads, as local references.
-    #[cfg(native_backend)]
     pub fn threads(self) -> Vec<jobject> {
         let (mut count, mut array) = (0, ptr::null_mut());
         // SAFETY: GetAllThreads, which on success hands over an array of that length.
@@ -109,13 +143,14 @@ impl Jvmti {
     /// # Safety
     /// Each address is a function with the signature of its notification.
     pub unsafe fn subscribe(self, callbacks: &[(Notification, usize)], extra: u128) -> bool {
-        let mut table = [0; Notification::MonitorContendedEntered as usize - FIRST_EVENT + 1];
+        let mut table = [0; Notification::GarbageCollectionFinish as usize - FIRST_EVENT + 1];
         for &(notification, callback) in callbacks {
             table[notification as usize - FIRST_EVENT] = callback;
         }
         let wanted = extra
             | capability::GET_MONITOR_INFO
             | capability::MONITOR_EVENTS
+            | capability::GARBAGE_COLLECTION_EVENTS
             | capability::NATIVE_METHOD_BIND_EVENTS;
         let mut offered = 0;
         // SAFETY: GetPotentialCapabilities, AddCapabilities, SetEventCallbacks and the variadic SetEventNotificationMode.

@@ -2,7 +2,7 @@
 //! each reference that comes back is local.
 
 use std::ffi::{CStr, c_char};
-use std::{mem, ptr, slice};
+use std::{mem, ptr};
 
 use jni_sys::{jclass, jint, jlong, jmethodID, jobject};
 
@@ -16,7 +16,8 @@ const MAJOR_VERSION: jint = 0x0fff_0000;
 #[repr(C)]
 pub struct Frame {
     pub method: jmethodID,
-    location: jlong,
+    /// The offset in its bytecode, or -1 if it is native.
+    pub location: jlong,
 }
 
 #[derive(Clone, Copy)]
@@ -24,29 +25,6 @@ pub struct Frame {
 struct LineEntry {
     start: jlong,
     line: jint,
-}
-
-/// Calls a function that takes one thing and gives one.
-macro_rules! get {
-    ($jvmti:expr, $number:literal, $subject:expr, $type:ty) => {{
-        let mut value: $type = mem::zeroed();
-        call!($jvmti, $number, $subject.cast() => *mut (), &mut value => *mut $type).then_some(value)
-    }};
-}
-
-/// Calls a function that takes one thing and hands over an array.
-macro_rules! list {
-    ($jvmti:expr, $number:literal, $subject:expr, $type:ty) => {{
-        let (mut count, mut array) = (0, ptr::null_mut());
-        let mut items = Vec::new();
-        if call!($jvmti, $number, $subject.cast() => *mut (), &mut count => *mut jint, &mut array => *mut *mut $type)
-            && !array.is_null()
-        {
-            items.extend_from_slice(slice::from_raw_parts(array, count as usize));
-            $jvmti.deallocate(array.cast());
-        }
-        items
-    }};
 }
 
 /// Reads the JVM's modified UTF-8.
@@ -84,14 +62,22 @@ impl Jvmti {
 
     /// Frames of the current thread, from `depth` outwards. There are none while the JVM boots.
     pub fn frames(self, depth: jint, most: usize) -> Vec<Frame> {
-        let (mut frames, mut count) = (vec![Frame { method: ptr::null_mut(), location: 0 }; most], 0);
-        // SAFETY: GetStackTrace, with room for that many frames.
-        let found = unsafe {
-            call!(self, 104, ptr::null_mut() => jobject, depth => jint, most as jint => jint,
-                frames.as_mut_ptr() => *mut Frame, &mut count => *mut jint)
-        };
-        frames.truncate(if found { count as usize } else { 0 });
+        let mut frames = Vec::with_capacity(most);
+        // SAFETY: null stands for the current thread.
+        unsafe { self.stack_of(ptr::null_mut(), depth, &mut frames) };
         frames
+    }
+
+    /// Fills `frames` up to its capacity, and says whether the JVM gave the stack.
+    pub unsafe fn stack_of(self, thread: jobject, depth: jint, frames: &mut Vec<Frame>) -> bool {
+        let mut count = 0;
+        // SAFETY: GetStackTrace, which writes `count` frames and no more than there is room for.
+        unsafe {
+            let found = call!(self, 104, thread => jobject, depth => jint, frames.capacity() as jint => jint,
+                frames.as_mut_ptr() => *mut Frame, &mut count => *mut jint);
+            frames.set_len(if found { count as usize } else { 0 });
+            found
+        }
     }
 
     pub unsafe fn tag(self, object: jobject) -> Option<jlong> {
@@ -162,14 +148,22 @@ impl Jvmti {
         unsafe { get!(self, 66, method, jint) }
     }
 
-    pub unsafe fn line(self, frame: Frame) -> Option<jint> {
+    /// Each offset at which a line begins, with that line.
+    pub unsafe fn lines(self, method: jmethodID) -> Vec<(u32, u32)> {
         // SAFETY: GetLineNumberTable.
-        let table = unsafe { list!(self, 70, frame.method, LineEntry) };
-        let before = table.into_iter().filter(|entry| entry.start <= frame.location);
-        before.max_by_key(|entry| entry.start).map(|entry| entry.line)
+        let table = unsafe { list!(self, 70, method, LineEntry) };
+        table.into_iter().map(|entry| (entry.start as u32, entry.line as u32)).collect()
     }
 
-    unsafe fn take_text(self, text: *mut c_char) -> String {
+    pub unsafe fn line(self, frame: Frame) -> Option<u32> {
+        // SAFETY: the method is live.
+        let before = unsafe { self.lines(frame.method) }
+            .into_iter()
+            .filter(|&(start, _)| jlong::from(start) <= frame.location);
+        before.max_by_key(|&(start, _)| start).map(|(_, line)| line)
+    }
+
+    pub(super) unsafe fn take_text(self, text: *mut c_char) -> String {
         // SAFETY: the caller got the C string from this environment.
         unsafe {
             let decoded = decode(CStr::from_ptr(text));

@@ -1,7 +1,7 @@
 //! Finds the Java code that asked for a class, from the frames below its initializer.
 
-use super::classes::without_address;
 use crate::jvmti::{Frame, Jvmti};
+use crate::stacks::without_suffix;
 
 const ACC_NATIVE: i32 = 0x0100;
 /// Reflection is never this many frames deep.
@@ -44,6 +44,6 @@ pub unsafe fn find(jvmti: Jvmti, top: Frame, depth: i32) -> Option<String> {
             (Some(file), Some(line)) => format!("{file}:{line}"),
         };
         let (class, (method, _)) = (jvmti.class_name(class)?, jvmti.method_name(frame.method)?);
-        Some(format!("{}.{method}({place})", without_address(&class).replace('/', ".")))
+        Some(format!("{}.{method}({place})", without_suffix(&class).replace('/', ".")))
     }
 }

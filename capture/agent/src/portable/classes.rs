@@ -4,11 +4,12 @@ use std::sync::{Mutex, PoisonError};
 
 use jni_sys::jclass;
 
-use super::jni::Jni;
 use super::sources;
 use crate::events::{Class, ClassKey, Kind};
+use crate::jni::Jni;
 use crate::journal;
 use crate::jvmti::Jvmti;
+use crate::stacks::without_suffix;
 
 const ACC_STATIC: i32 = 0x0008;
 const ACC_INTERFACE: i32 = 0x0200;
@@ -28,7 +29,7 @@ pub unsafe fn key(jvmti: Jvmti, jni: Jni, class: jclass) -> Option<ClassKey> {
         }
         jni.scoped(|| {
             let full_name = jvmti.class_name(class)?;
-            let name = without_address(&full_name);
+            let name = without_suffix(&full_name);
             let interface = jvmti.class_modifiers(class)? & ACC_INTERFACE != 0;
             let is_default = |&method: &_| {
                 jvmti.method_modifiers(method).is_some_and(|flags| flags & (ACC_STATIC | ACC_ABSTRACT) == 0)
@@ -59,9 +60,4 @@ pub unsafe fn key(jvmti: Jvmti, jni: Jni, class: jclass) -> Option<ClassKey> {
             Some(key)
         })
     }
-}
-
-/// JVMTI puts a dot, which no other name has, before the suffix of a hidden class.
-pub fn without_address(name: &str) -> &str {
-    name.split_once('.').map_or(name, |(name, _)| name)
 }

@@ -11,7 +11,7 @@ use std::sync::{Mutex, PoisonError};
 use jni_sys::JNINativeMethod;
 
 use super::initializers;
-use super::jni::Jni;
+use crate::jni::Jni;
 
 pub const NAME: &str = "java/lang/ClinitHook";
 pub const BINARY_NAME: &CStr = c"java.lang.ClinitHook";
@@ -39,7 +39,7 @@ pub fn define_once(jni: Jni) {
         ((c"enter", c"()V"), initializers::enter as *mut c_void),
         (ENTER_NUMBERED, initializers::enter_numbered as *mut c_void),
         ((c"exit", c"()V"), initializers::exit as *mut c_void),
-        ((c"thrown", c"()V"), initializers::thrown as *mut c_void),
+        ((c"thrown", c"(Ljava/lang/Throwable;)Ljava/lang/Throwable;"), initializers::thrown as *mut c_void),
     ];
     let mut file = ClassFile::new(NAME, "java/lang/Object");
     natives.iter().for_each(|&(method, _)| file.method(method, None));

@@ -4,22 +4,24 @@
 
 use std::cell::RefCell;
 
-use jni_sys::{JNIEnv, jclass, jint};
+use jni_sys::{JNIEnv, jclass, jint, jobject};
+use rustix::time::ClockId;
 
 use super::hook_class::Numbered;
-use super::jni::Jni;
-use super::{AGENT, call_site, classes, threads};
-use crate::events::Kind;
-use crate::journal::{record, record_late};
+use super::{JVMTI, call_site, classes, threads};
+use crate::events::{ClassKey, Kind, Note};
+use crate::jni::Jni;
+use crate::journal::{self, clock_ns, record, record_late};
+use crate::{failures, stacks};
 
 thread_local! {
-    /// For each running initializer, whether its beginning was recorded.
-    static RUNNING: RefCell<Vec<bool>> = const { RefCell::new(Vec::new()) };
+    /// For each running initializer, its class and when it began, if that was recorded.
+    static RUNNING: RefCell<Vec<Option<(ClassKey, u64)>>> = const { RefCell::new(Vec::new()) };
 }
 
 /// Whether the current thread is running an initializer.
 pub fn in_initializer() -> bool {
-    RUNNING.try_with(|running| running.borrow().contains(&true)).unwrap_or(false)
+    RUNNING.try_with(|running| running.borrow().iter().any(Option::is_some)).unwrap_or(false)
 }
 
 pub unsafe extern "C" fn enter(env: *mut JNIEnv, _: jclass) {
@@ -32,12 +34,15 @@ pub unsafe extern "C" fn enter_numbered(env: *mut JNIEnv, _: jclass, number: jin
     unsafe { begin(env, 2, Some(number)) }
 }
 
-pub extern "C" fn exit(_: *mut JNIEnv, _: jclass) {
-    end(false);
+pub unsafe extern "C" fn exit(env: *mut JNIEnv, _: jclass) {
+    // SAFETY: this is a native method, called by the initializer.
+    unsafe { end(env, None) }
 }
 
-pub extern "C" fn thrown(_: *mut JNIEnv, _: jclass) {
-    end(true);
+pub unsafe extern "C" fn thrown(env: *mut JNIEnv, _: jclass, exception: jobject) -> jobject {
+    // SAFETY: this is a native method, called by the initializer.
+    unsafe { end(env, Some(exception)) };
+    exception
 }
 
 /// # Safety
@@ -46,7 +51,7 @@ unsafe fn begin(env: *mut JNIEnv, depth: i32, number: Option<jint>) {
     threads::end_join();
     // SAFETY: by the caller's promise.
     let identify = || unsafe {
-        let (jvmti, jni) = (AGENT.get()?.jvmti, Jni::new(env)?);
+        let (jvmti, jni) = (*JVMTI.get()?, Jni::new(env)?);
         jni.scoped(|| {
             let frames = jvmti.frames(depth, 2);
             let class = match frames.first() {
@@ -61,18 +66,36 @@ unsafe fn begin(env: *mut JNIEnv, depth: i32, number: Option<jint>) {
         })
     };
     let request = identify();
+    let entry = request.as_ref().map(|&(class, _)| (class, clock_ns(ClockId::Monotonic)));
     // Java code can run from another library's thread destructor, after ours.
-    let is_kept = RUNNING.try_with(|running| running.borrow_mut().push(request.is_some())).is_ok();
+    let is_kept = RUNNING.try_with(|running| running.borrow_mut().push(entry)).is_ok();
     if let Some((class, site)) = request.filter(|_| is_kept) {
         record_late(Kind::Request { class, site: site.as_deref() });
         record(Kind::Body);
     }
 }
 
-fn end(failed: bool) {
+/// # Safety
+/// The thread is in a native method that the initializer called, and `exception` is its argument.
+unsafe fn end(env: *mut JNIEnv, exception: Option<jobject>) {
+    const BELOW_THE_INITIALIZER: jint = 2;
     threads::end_join();
-    if RUNNING.try_with(|running| running.borrow_mut().pop()) == Ok(Some(true)) {
-        record(Kind::BodyEnd { failed });
-        record(Kind::RequestEnd { failed });
+    let Ok(Some(Some((class, began_ns)))) = RUNNING.try_with(|running| running.borrow_mut().pop()) else {
+        return;
+    };
+    let failed = exception.is_some();
+    record(Kind::BodyEnd { failed });
+    record(Kind::RequestEnd { failed });
+    // SAFETY: by the caller's promise.
+    unsafe {
+        let (Some(&jvmti), Some(jni)) = (JVMTI.get(), Jni::new(env)) else { return };
+        if let Some(exception) = exception {
+            failures::keep(class, || (jni.functions().NewGlobalRef)(env, exception));
+        }
+        if (failed || clock_ns(ClockId::Monotonic) - began_ns >= stacks::SLOW_NS) && jvmti.is_live() {
+            let callers = jvmti.frames(BELOW_THE_INITIALIZER, stacks::MOST_CALLERS);
+            let frames = stacks::keys(&callers, |frame| stacks::describe(jvmti, jni, frame));
+            journal::note(Note::Callers { class, frames });
+        }
     }
 }

@@ -8,8 +8,8 @@ use std::{mem, slice};
 use jni_sys::{JNIEnv, jboolean, jbyteArray, jclass, jint, jobject};
 
 use super::hook_class::{self, Numbered};
-use super::jni::Jni;
-use super::{AGENT, sources};
+use super::{JVMTI, sources};
+use crate::jni::Jni;
 use crate::jvmti::{Jvmti, decode};
 use crate::rewrite::instrument;
 
@@ -67,7 +67,7 @@ unsafe fn reaches_the_hook(jni: Jni, loader: jobject) -> bool {
         return true;
     }
     // SAFETY: by the caller's promise.
-    let tag = AGENT.get().and_then(|agent| unsafe { agent.jvmti.tag(loader) });
+    let tag = JVMTI.get().and_then(|jvmti| unsafe { jvmti.tag(loader) });
     if tag.is_some_and(|tag| reaching().contains(&tag)) {
         return true;
     }

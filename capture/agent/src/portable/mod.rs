@@ -6,20 +6,21 @@ mod call_site;
 mod classes;
 mod hook_class;
 mod initializers;
-mod jni;
 mod loading;
 mod sources;
 mod threads;
 
 use std::ffi::c_void;
 use std::sync::OnceLock;
+use std::sync::atomic::Ordering;
 
-use jni_sys::{JNIEnv, jmethodID, jobject};
+use jni_sys::{JNIEnv, jmethodID};
 
 pub use self::initializers::in_initializer;
-use self::jni::Jni;
+use crate::jni::Jni;
 use crate::jvmti::{Jvmti, Notification, capability};
-use crate::printing;
+use crate::rewrite::SHIFT;
+use crate::stacks::INITIALIZER_SHIFT;
 use crate::vm_structs::VmStructs;
 
 pub const CAPABILITIES: u128 = capability::TAG_OBJECTS
@@ -28,21 +29,16 @@ pub const CAPABILITIES: u128 = capability::TAG_OBJECTS
     | capability::ALL_CLASS_HOOK_EVENTS
     | capability::EARLY_VM_START;
 
-static AGENT: OnceLock<Agent> = OnceLock::new();
-
-struct Agent {
-    jvmti: Jvmti,
-    prints: bool,
-}
+static JVMTI: OnceLock<Jvmti> = OnceLock::new();
 
 /// The notifications that it needs, beside those that every back end does.
 /// `in_libjvm` is the address of any function of the JVM.
-pub fn attach(jvmti: Jvmti, in_libjvm: usize, prints: bool) -> Result<Vec<(Notification, usize)>, String> {
+pub fn attach(jvmti: Jvmti, in_libjvm: usize) -> Result<Vec<(Notification, usize)>, String> {
     let options = VmStructs::of_library_at(in_libjvm).and_then(|structs| structs.jvm_options());
     refuse_aot_cache(&options.unwrap_or_default())?;
-    AGENT.set(Agent { jvmti, prints }).map_err(|_| "the agent was loaded twice")?;
+    JVMTI.set(jvmti).map_err(|_| "the agent was loaded twice")?;
+    INITIALIZER_SHIFT.store(SHIFT, Ordering::Relaxed);
     Ok(vec![
-        (Notification::NativeMethodBind, native_method_bind as *const () as usize),
         (Notification::ClassFileLoadHook, loading::class_file_load as *const () as usize),
         (Notification::MonitorWait, threads::monitor_wait as *const () as usize),
         (Notification::MonitorWaited, threads::monitor_waited as *const () as usize),
@@ -68,19 +64,19 @@ fn refuse_aot_cache(options: &[String]) -> Result<(), String> {
     ))
 }
 
-unsafe extern "C" fn native_method_bind(
-    jvmti: Jvmti,
+/// Its part of JVMTI's `NativeMethodBind`, if it is attached.
+///
+/// # Safety
+/// The arguments are those of that callback.
+pub unsafe fn native_method_bind(
     env: *mut JNIEnv,
-    thread: jobject,
     method: jmethodID,
     function: *mut c_void,
     replacement: *mut *mut c_void,
 ) {
-    // SAFETY: these are the arguments of the callback. Each wrapper has the signature that was compared.
+    let Some(&jvmti) = JVMTI.get() else { return };
+    // SAFETY: by the caller's promise. Each wrapper has the signature that was compared.
     unsafe {
-        if AGENT.get().is_some_and(|agent| agent.prints) {
-            printing::native_method_bind(jvmti, env, thread, method, function, replacement);
-        }
         // There is no JNI before the VM starts.
         let Some(jni) = Jni::new(env) else { return };
         hook_class::define_once(jni);

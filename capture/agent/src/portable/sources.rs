@@ -5,7 +5,7 @@ use std::sync::{Mutex, PoisonError};
 
 use jni_sys::{jclass, jobject};
 
-use super::jni::Jni;
+use crate::jni::Jni;
 use crate::jvmti::Jvmti;
 
 static SOURCES: Mutex<Sources> =

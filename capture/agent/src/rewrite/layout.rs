@@ -33,6 +33,8 @@ pub(super) struct Layout<'a> {
     /// The original offsets of the `return` instructions, ascending.
     returns: Vec<u16>,
     jumps: Vec<Jump>,
+    /// The original offset of each instruction.
+    pub starts: Vec<u16>,
     /// The new offset of the handler that calls `thrown`, which is where the original code ends.
     pub reporting_handler: u16,
 }
@@ -45,7 +47,8 @@ impl<'a> Layout<'a> {
         if code.is_empty() || code.len() > u16::MAX.into() {
             return Err(Unfit::Damaged("its initializer is empty or longer than 65,535 bytes"));
         }
-        let mut layout = Self { code, returns: Vec::new(), jumps: Vec::new(), reporting_handler: 0 };
+        let mut layout =
+            Self { code, returns: Vec::new(), jumps: Vec::new(), starts: Vec::new(), reporting_handler: 0 };
         let mut reader = Reader::new(code);
         while !reader.is_empty() {
             layout.read_instruction(&mut reader)?;
@@ -58,6 +61,7 @@ impl<'a> Layout<'a> {
 
     fn read_instruction(&mut self, reader: &mut Reader) -> Result<(), Unfit> {
         let instruction = reader.position() as u16;
+        self.starts.push(instruction);
         let mut jump = |reader: &mut Reader, is_wide| {
             let operand = reader.position() as u16;
             let distance =
@@ -90,6 +94,13 @@ impl<'a> Layout<'a> {
             opcode => _ = reader.take(operand_length(opcode)?)?,
         }
         Ok(())
+    }
+
+    /// The original offsets that the instruction at one can branch to.
+    pub fn targets(&self, instruction: u16) -> impl Iterator<Item = i64> {
+        let jumps = &self.jumps[self.jumps.partition_point(|jump| jump.instruction < instruction)..];
+        let own = jumps.iter().take_while(move |jump| jump.instruction == instruction);
+        own.map(|jump| i64::from(jump.instruction) + i64::from(jump.distance))
     }
 
     /// The new offset for an original one. That of a `return` becomes that of its call of `exit`.

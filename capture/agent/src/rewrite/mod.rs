@@ -17,10 +17,16 @@ mod bytes;
 mod code;
 mod frames;
 mod layout;
+mod operands;
 mod pool;
+mod statements;
 
 use bytes::{Reader, Writer};
 use pool::{Additions, Pool};
+pub use statements::statements;
+
+/// How far the original code moves, up to its first `return`.
+pub const SHIFT: u32 = layout::Layout::START as u32;
 
 const MAGIC: u32 = 0xCAFE_BABE;
 const INITIALIZER: &[u8] = b"<clinit>";
@@ -40,9 +46,9 @@ pub enum Unfit {
 
 /// Returns `class` with calls to `hook` in its `<clinit>`, or `None` if it has no `<clinit>`.
 ///
-/// `hook` is the internal name (`a/b/C`) of a class with three static `()V` methods. The
-/// initializer calls `enter` first. If that returns, it calls one more: `exit` before it returns,
-/// or `thrown` before an exception leaves it. It never catches what a hook throws.
+/// `hook` is the internal name (`a/b/C`) of a class with three static methods. The
+/// initializer calls `enter()` first. If that returns, it calls one more: `exit()` before it returns,
+/// or `Throwable thrown(Throwable)`, whose result it throws. It never catches what a hook throws.
 ///
 /// No member is added. Attributes of the initializer's code that the JVM specification does not
 /// define are dropped, as the offsets in them would be wrong.

@@ -1,5 +1,7 @@
 //! The constant pool (JVMS 4.4): its texts, and the entries that the new code needs.
 
+use std::ops::RangeInclusive;
+
 use super::{
     NO_ARGUMENTS, Unfit,
     bytes::{Reader, Writer},
@@ -9,14 +11,17 @@ const UTF8: u8 = 1;
 const LONG: u8 = 5;
 const DOUBLE: u8 = 6;
 const CLASS: u8 = 7;
+const FIELD: u8 = 9;
 const METHOD: u8 = 10;
+const INTERFACE_METHOD: u8 = 11;
 const NAME_AND_TYPE: u8 = 12;
+const CALL_SITE: u8 = 18;
 
 const FIRST_VERSION_WITH_FRAMES: u16 = 50;
 pub(super) const FRAMES: &[u8] = b"StackMapTable";
 
-/// Calls `visit` with the index and the bytes of each text, and returns the pool's count.
-fn walk<'a>(reader: &mut Reader<'a>, mut visit: impl FnMut(usize, &'a [u8])) -> Result<u16, Unfit> {
+/// Calls `visit` with the index, the tag and the bytes of each constant, and returns the pool's count.
+fn walk<'a>(reader: &mut Reader<'a>, mut visit: impl FnMut(usize, u8, &'a [u8])) -> Result<u16, Unfit> {
     let count = reader.u16()?;
     let mut index = 1;
     while index < usize::from(count) {
@@ -29,10 +34,7 @@ fn walk<'a>(reader: &mut Reader<'a>, mut visit: impl FnMut(usize, &'a [u8])) -> 
             LONG | DOUBLE => 8,
             _ => return Err(Unfit::Damaged("a constant is of an unknown kind")),
         };
-        let bytes = reader.take(length)?;
-        if tag == UTF8 {
-            visit(index, bytes);
-        }
+        visit(index, tag, reader.take(length)?);
         index += if matches!(tag, LONG | DOUBLE) { 2 } else { 1 };
     }
     if index == usize::from(count) {
@@ -45,28 +47,49 @@ fn walk<'a>(reader: &mut Reader<'a>, mut visit: impl FnMut(usize, &'a [u8])) -> 
 /// Searches the pool at `reader` without allocating.
 pub(super) fn has_text(mut reader: Reader, wanted: &[u8]) -> Result<bool, Unfit> {
     let mut found = false;
-    walk(&mut reader, |_, text| found |= text == wanted)?;
+    walk(&mut reader, |_, tag, text| found |= tag == UTF8 && text == wanted)?;
     Ok(found)
 }
 
 pub(super) struct Pool<'a> {
     count: u16,
-    texts: Vec<Option<&'a [u8]>>,
+    /// The tag and the bytes of each.
+    constants: Vec<(u8, &'a [u8])>,
+}
+
+/// A field or a method that an instruction names.
+pub(super) struct Member<'a> {
+    /// `None` for a dynamic call site.
+    pub class: Option<&'a [u8]>,
+    pub name: &'a [u8],
+    pub descriptor: &'a [u8],
 }
 
 impl<'a> Pool<'a> {
     pub fn read(reader: &mut Reader<'a>) -> Result<Self, Unfit> {
-        let mut texts = vec![None; reader.clone().u16()?.into()];
-        let count = walk(reader, |index, text| texts[index] = Some(text))?;
-        Ok(Self { count, texts })
+        let mut constants = vec![(0, &[][..]); reader.clone().u16()?.into()];
+        let count = walk(reader, |index, tag, bytes| constants[index] = (tag, bytes))?;
+        Ok(Self { count, constants })
     }
 
     pub fn text(&self, index: u16) -> Result<&'a [u8], Unfit> {
-        self.texts
-            .get(usize::from(index))
-            .copied()
-            .flatten()
-            .ok_or(Unfit::Damaged("a name is not a text constant"))
+        self.constant(index, UTF8..=UTF8).ok_or(Unfit::Damaged("a name is not a text constant"))
+    }
+
+    pub fn member(&self, index: u16) -> Result<Member<'a>, Unfit> {
+        let reader = |index, tags| {
+            self.constant(index, tags).map(Reader::new).ok_or(Unfit::Damaged("a member is not one"))
+        };
+        let is_dynamic = self.constant(index, CALL_SITE..=CALL_SITE).is_some();
+        let mut member =
+            reader(index, if is_dynamic { CALL_SITE..=CALL_SITE } else { FIELD..=INTERFACE_METHOD })?;
+        let (owner, mut signature) = (member.u16()?, reader(member.u16()?, NAME_AND_TYPE..=NAME_AND_TYPE)?);
+        let class = if is_dynamic { None } else { Some(self.text(reader(owner, CLASS..=CLASS)?.u16()?)?) };
+        Ok(Member { class, name: self.text(signature.u16()?)?, descriptor: self.text(signature.u16()?)? })
+    }
+
+    fn constant(&self, index: u16, tags: RangeInclusive<u8>) -> Option<&'a [u8]> {
+        self.constants.get(usize::from(index)).filter(|(tag, _)| tags.contains(tag)).map(|&(_, bytes)| bytes)
     }
 }
 
@@ -96,6 +119,7 @@ impl Additions {
         let descriptor = added.text(NO_ARGUMENTS)?;
         added.enter = added.method(hook, b"enter", descriptor)?;
         added.exit = added.method(hook, b"exit", descriptor)?;
+        let descriptor = added.text(b"(Ljava/lang/Throwable;)Ljava/lang/Throwable;")?;
         added.thrown = added.method(hook, b"thrown", descriptor)?;
         if major_version >= FIRST_VERSION_WITH_FRAMES {
             let (attribute_name, throwable) = (added.text(FRAMES)?, added.class(b"java/lang/Throwable")?);

@@ -20,7 +20,7 @@ public class Hook {
     }
     public static void enter() { note("enter"); }
     public static void exit() { note("exit"); }
-    public static void thrown() { note("thrown"); }
+    public static Throwable thrown(Throwable exception) { note("thrown"); return exception; }
     public static int choice() { return Integer.parseInt(run[1]); }
     public static void fail() { if (failure != null) return; note("fail"); throw (Error) (failure = new Error()); }
     public static void main(String[] runs) throws Exception {

@@ -10,7 +10,7 @@ fn a_class_that_would_pass_a_limit_is_refused_with_the_limit() {
         (idle(52, 65_523), "its initializer would pass 65,535 bytes"),
         (long_jump(32_764), "a branch would not fit 16 bits"),
         (
-            Assembled { spare_constants: u16::MAX - POOL_COUNT - 14, ..idle(52, 1) },
+            Assembled { spare_constants: u16::MAX - POOL_COUNT - 15, ..idle(52, 1) },
             "its constant pool is full",
         ),
         (

@@ -28,7 +28,7 @@ package hook;
 public class Hook {
     public static void enter() {}
     public static void exit() {}
-    public static void thrown() {}
+    public static Throwable thrown(Throwable exception) { return exception; }
 }
 // Link.java
 import java.nio.file.*;
@@ -59,7 +59,7 @@ fn spoil(folder: &Path, name: &str) {
     let mut class = fs::read(&path).unwrap();
     let pool_count = u16::from_be_bytes([class[8], class[9]]);
     // The constants of `exit`, `thrown` and the frames follow that of `enter`.
-    let after_enter = if class[7] < 50 { 6 } else { 9 };
+    let after_enter = if class[7] < 50 { 7 } else { 10 };
     let [high, low] = (pool_count - 1 - after_enter).to_be_bytes();
     let call = class.windows(4).position(|code| code == [0xB8, high, low, 0]).unwrap();
     class[call + 3] = 0x57;

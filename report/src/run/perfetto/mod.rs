@@ -1,6 +1,7 @@
 //! A run as a Perfetto trace. A class's children are its supers, its triggers and its waits, so what the viewer
 //! calls self time is ours.
 
+mod frames;
 mod proto;
 
 use std::io::{self, Write};
@@ -50,7 +51,11 @@ impl Packets<'_> {
     }
 
     fn event(&mut self, kind: i32, thread: ThreadId, at_ns: u64, event: TrackEvent) -> io::Result<()> {
-        let event = TrackEvent { kind, track_uuid: track(thread), ..event };
+        self.event_on(kind, track(thread), at_ns, event)
+    }
+
+    fn event_on(&mut self, kind: i32, track_uuid: u64, at_ns: u64, event: TrackEvent) -> io::Result<()> {
+        let event = TrackEvent { kind, track_uuid, ..event };
         self.write(TracePacket { timestamp: Some(at_ns), track_event: Some(event), ..TracePacket::default() })
     }
 }
@@ -85,14 +90,18 @@ impl RunReport<'_> {
                 .or(is_estimate.then(|| "estimated".into()))
                 .map_or(name.into(), |note| format!("{name} ({note})")),
         };
-        out.track(TrackDescriptor { uuid: PROCESS_TRACK, process: Some(process), thread: None })?;
+        out.track(TrackDescriptor {
+            uuid: PROCESS_TRACK,
+            process: Some(process),
+            ..TrackDescriptor::default()
+        })?;
         for (tid, thread) in (PID..).zip(&run.threads) {
             let described =
                 ThreadDescriptor { pid: PID, tid, thread_name: scenario.thread_name(thread.thread).into() };
             out.track(TrackDescriptor {
                 uuid: track(thread.thread),
-                process: None,
                 thread: Some(described),
+                ..TrackDescriptor::default()
             })?;
         }
 
@@ -116,6 +125,7 @@ impl RunReport<'_> {
             }
         }
         self.write_slices(&mut out, &waits, flows_from)?;
+        self.write_frames(&mut out)?;
         run.marks.iter().try_for_each(|mark| {
             out.event(
                 INSTANT,

@@ -24,10 +24,14 @@ pub struct TracePacket {
 pub struct TrackDescriptor {
     #[prost(uint64, tag = "1")]
     pub uuid: u64,
+    #[prost(string, tag = "2")]
+    pub name: String,
     #[prost(message, optional, tag = "3")]
     pub process: Option<ProcessDescriptor>,
     #[prost(message, optional, tag = "4")]
     pub thread: Option<ThreadDescriptor>,
+    #[prost(uint64, tag = "5")]
+    pub parent_uuid: u64,
 }
 
 #[derive(Message)]

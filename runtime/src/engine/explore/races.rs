@@ -119,6 +119,7 @@ fn never_stops(step: &Step) -> bool {
         Step::Work(_)
             | Step::Load(..)
             | Step::Sleep(_)
+            | Step::SleepOn(..)
             | Step::Mark(_)
             | Step::Signal(_)
             | Step::Unlock(_)

@@ -4,8 +4,6 @@
 //! trials of each kind: the changed runs against each set of unchanged ones, and the unchanged against each other, with
 //! a coin tossed in each round for which is the base.
 
-mod programs;
-
 use std::{
     env, fs,
     path::{Path, PathBuf},
@@ -18,10 +16,10 @@ use clinit_benches::{
     clinit_binary,
     figures::{Table, judged},
     filter, is_smoke_test,
+    programs::Program,
 };
 use clinit_stats::{Difference, Sample, median};
 use clinit_testkit::{jdks, program, stdout_of};
-use programs::Program;
 use serde_json::Value;
 use statrs::{
     distribution::{ContinuousCDF, StudentsT},

@@ -1,4 +1,4 @@
-//! The JNI calls of this back end. None leaves an exception pending.
+//! The JNI calls that the agent shares. None leaves an exception pending.
 
 use std::ffi::CStr;
 use std::ptr;
@@ -104,14 +104,45 @@ impl Jni {
     /// # Safety
     /// `object` is a live reference.
     pub unsafe fn text_field(self, object: jobject, name: &CStr) -> Option<String> {
+        // SAFETY: the field is a string.
+        unsafe { self.text(self.field(object, name, c"Ljava/lang/String;")?) }
+    }
+
+    /// # Safety
+    /// `string` is a live string.
+    pub unsafe fn text(self, string: jobject) -> Option<String> {
         let jni = self.functions();
-        // SAFETY: the field is a string, and the buffer has its length.
+        // SAFETY: the buffer has the string's length.
         unsafe {
-            let string = self.field(object, name, c"Ljava/lang/String;")?;
             let length = (jni.GetStringLength)(self.0, string);
             let mut units = vec![0; length as usize];
             (jni.GetStringRegion)(self.0, string, 0, length, units.as_mut_ptr());
             self.succeeded().then(|| String::from_utf16_lossy(&units))
+        }
+    }
+
+    /// One of the JDK's classes, which is initialized by this.
+    pub fn class(self, name: &CStr) -> Option<jclass> {
+        // SAFETY: the name is a C string.
+        self.checked(unsafe { (self.functions().FindClass)(self.0, name.as_ptr()) })
+    }
+
+    /// Calls a method without parameters as `class` has it, whatever a subclass makes of it.
+    ///
+    /// # Safety
+    /// `object` is a live instance of `class`, and the method returns a reference.
+    pub unsafe fn call(
+        self,
+        object: jobject,
+        class: jclass,
+        name: &CStr,
+        signature: &CStr,
+    ) -> Option<jobject> {
+        let jni = self.functions();
+        // SAFETY: by the caller's promise.
+        unsafe {
+            let method = self.checked((jni.GetMethodID)(self.0, class, name.as_ptr(), signature.as_ptr()))?;
+            self.checked((jni.CallNonvirtualObjectMethodA)(self.0, object, class, method, ptr::null()))
         }
     }
 }

@@ -1,4 +1,4 @@
-//! The real programs that the gate is tried on. Its constants were chosen on others.
+//! The real programs that the gate and deep recordings are tried on. The gate's constants were chosen on others.
 
 use std::{
     fs,
@@ -6,14 +6,17 @@ use std::{
     process::Command,
 };
 
-use clinit_benches::workspace;
 use clinit_testkit::{Jdk, skip, stdout_of, wheel_file};
 use tempfile::TempDir;
+
+use crate::workspace;
 
 /// Debian's `tomcat10-common`.
 const TOMCAT: &str = "/usr/share/tomcat10";
 
+/// One of them, in a folder of its own, behind a launcher that can add time to an initializer.
 pub struct Program {
+    /// For a table.
     pub name: &'static str,
     /// What a server prints when it is ready.
     pub ready: Option<&'static str>,
@@ -24,6 +27,7 @@ pub struct Program {
 }
 
 impl Program {
+    /// `openapi-generator validate`.
     pub fn openapi(jdk: &Jdk) -> Option<Self> {
         let jar = wheel_file("openapi-generator-cli==7.14.0", "openapi_generator_cli/openapi-generator.jar")?;
         let words = format!(
@@ -77,6 +81,7 @@ impl Program {
         Self { name, ready, folder, java: jdk.tool("java"), words }
     }
 
+    /// Where to run it.
     pub fn folder(&self) -> &Path {
         self.folder.path()
     }

@@ -1,0 +1,126 @@
+//! Whose code a class is: the user's own, a library's or the platform's.
+
+use clinit_runtime::{Run, Scenario, observed::EMPTY_STACK};
+use foldhash::HashSet;
+use wildmatch::WildMatch;
+
+use crate::classes::{has_platform_name, is_platform};
+
+/// These find the real main class and call it.
+const LAUNCHERS: [&str; 4] = [
+    "org.springframework.boot.loader.",
+    "org.codehaus.plexus.classworlds.",
+    "io.quarkus.bootstrap.",
+    "org.jboss.modules.",
+];
+/// Under these, each further name is another project.
+const HOSTS: [&str; 6] =
+    ["org.apache", "org.springframework", "org.eclipse", "com.google", "com.github", "io.github"];
+/// A jar with more top packages than this has its dependencies inside.
+const MOST_OWNERS: usize = 2;
+
+/// Whose code a class is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Layer {
+    /// The JDK's or Android's.
+    Platform,
+    /// A dependency's.
+    Library,
+    /// The program's own.
+    Application,
+}
+
+impl Layer {
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Platform => "platform",
+            Self::Library => "library",
+            Self::Application => "application",
+        }
+    }
+}
+
+/// Tells the layer of a class by its name.
+pub struct Ownership<'a> {
+    scenario: &'a Scenario,
+    patterns: Vec<(&'a str, WildMatch)>,
+    main_class: Option<&'a str>,
+    /// The main class's, unless its dependencies are inside it.
+    own_jar: Option<&'a str>,
+}
+
+impl<'a> Ownership<'a> {
+    /// Each pattern is a package, a class, or a glob of classes or of jars. With none, the application is what shares
+    /// the main class's jar or its top package, and what comes from a folder.
+    pub fn of(scenario: &'a Scenario, run: &Run, patterns: &'a [String]) -> Self {
+        let patterns =
+            patterns.iter().map(|pattern| (pattern.trim_end_matches('.'), WildMatch::new(pattern))).collect();
+        let mut ownership = Self { scenario, patterns, main_class: None, own_jar: None };
+        let is_candidate = |name: &&str| {
+            !ownership.is_platform(name) && !LAUNCHERS.iter().any(|prefix| name.starts_with(prefix))
+        };
+        // The portable back end sees no main class that lacks an initializer, but it is at the root of the stacks.
+        let observed = &scenario.info().observed;
+        let on_main = run.classes.iter().filter(|claimed| claimed.thread == scenario.threads()[0]);
+        let root = on_main.take_while(|_| !observed.callers.is_empty()).find_map(|claimed| {
+            let stack =
+                observed.callers.get(scenario.class_name(claimed.class)).copied().unwrap_or(EMPTY_STACK);
+            let outermost = observed.stack(stack).filter(|frame| is_candidate(&frame.class.as_str())).last();
+            outermost.filter(|frame| frame.method == "main").map(|frame| frame.class.as_str())
+        });
+        let first =
+            || run.classes.iter().map(|claimed| scenario.class_name(claimed.class)).find(is_candidate);
+        ownership.main_class = root.or_else(first);
+        ownership.own_jar = ownership.main_class.and_then(|main| ownership.source(main)).filter(|&jar| {
+            let inside = run.classes.iter().filter(|claimed| scenario.source(claimed.class) == Some(jar));
+            let owners: HashSet<_> =
+                inside.map(|claimed| owner(scenario.class_name(claimed.class))).collect();
+            owners.len() <= MOST_OWNERS
+        });
+        ownership
+    }
+
+    pub fn layer(&self, class: &str) -> Layer {
+        let source = self.source(class);
+        let fits = |(prefix, glob): &(&str, WildMatch)| {
+            let is_inside = class
+                .strip_prefix(prefix)
+                .is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', '$']));
+            is_inside || glob.matches(class) || source.is_some_and(|source| glob.matches(source))
+        };
+        let is_beside = |main: &str| {
+            // Spring Boot's `BOOT-INF/classes` has no slash.
+            let is_from_a_folder = source.is_some_and(|source| source.ends_with('/') || source == "classes");
+            is_from_a_folder || (source.is_some() && source == self.own_jar) || owner(class) == owner(main)
+        };
+        match self.main_class {
+            _ if self.patterns.iter().any(fits) => Layer::Application,
+            _ if self.is_platform(class) => Layer::Platform,
+            Some(main) if self.patterns.is_empty() && is_beside(main) => Layer::Application,
+            _ => Layer::Library,
+        }
+    }
+
+    fn source(&self, class: &str) -> Option<&'a str> {
+        self.scenario.source(self.scenario.graph().find(class)?)
+    }
+
+    fn is_platform(&self, class: &str) -> bool {
+        self.scenario
+            .graph()
+            .find(class)
+            .map_or_else(|| has_platform_name(class), |class| is_platform(self.scenario, class))
+    }
+}
+
+/// `com.shop` names an owner, and so do a bare `shop` and `org.apache.maven`.
+fn owner(class: &str) -> &str {
+    let package = class.rsplit_once('.').map_or("", |(package, _)| package);
+    let parts =
+        |count: usize| package.match_indices('.').nth(count - 1).map_or(package, |(end, _)| &package[..end]);
+    match parts(1).len() {
+        4.. => parts(1),
+        _ if HOSTS.contains(&parts(2)) => parts(3),
+        _ => parts(2),
+    }
+}
