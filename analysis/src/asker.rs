@@ -36,7 +36,10 @@ impl Asker {
         .collect();
         let used = needers[needers.len() - 1];
         // The portable back end keeps the callers with whichever of them was slow.
-        let later = run.classes[used.index() + 1..].iter().filter(|later| later.thread == run[used].thread);
+        let later = run.classes[used.index() + 1..]
+            .iter()
+            .take_while(|later| later.timing.start_ns() < run[used].timing.end_ns());
+        let later = later.filter(|later| later.thread == run[used].thread);
         let supers = later.take_while(|later| later.reason != Reason::Use && later.parent >= Some(used));
         let classes = needers.iter().map(|&link| run[link].class).chain(supers.map(|claimed| claimed.class));
         let recorded = classes
@@ -52,11 +55,9 @@ impl Asker {
         });
         // It is another's if a change has moved the claim, and a carrier's if a virtual thread asked.
         let whole = whole.filter(|frames| {
-            site.iter().all(|site| {
-                site.contains("$$Lambda")
-                    || is_in_invoke(site)
-                    || frames.iter().any(|(frame, _)| frame == site)
-            })
+            let has = |site: &&str| is_generated(site) || frames.iter().any(|(frame, _)| frame == site);
+            site.iter().all(has)
+                && frames.first().is_none_or(|(top, _)| !top.starts_with("jdk.internal.vm.Continuation."))
         });
         let is_whole = whole.is_some();
         let frames = whole.unwrap_or_else(|| {
@@ -94,9 +95,9 @@ impl Requester {
     }
 }
 
-/// A recorded stack leaves out the generated frames there.
-fn is_in_invoke(frame: &str) -> bool {
-    frame.starts_with("java.lang.invoke.")
+/// A recorded stack leaves such frames out.
+fn is_generated(frame: &str) -> bool {
+    frame.starts_with("java.lang.invoke.") || frame.contains("$$Lambda")
 }
 
 fn class_of(frame: &str) -> &str {

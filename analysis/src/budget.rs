@@ -64,12 +64,17 @@ impl StartupBudget {
     }
 }
 
-/// A recording that does not say has booted when the launcher's class is claimed. Other scenarios have no boot.
+/// It is over by the time that the launcher's class is claimed, which a what-if can bring forward. Only recordings have one.
 pub(crate) fn boot_end_ns(scenario: &Scenario, run: &Run) -> u64 {
     let info = scenario.info();
-    let launcher = || {
-        let before = boot_classes(scenario, run).len();
-        (info.origin == Origin::Recorded && before > 0).then(|| run.classes[before].timing.start_ns())
-    };
-    info.recording.as_ref().and_then(|recording| recording.boot_ns).or_else(launcher).unwrap_or(0)
+    let before = boot_classes(scenario, run).len();
+    let launcher_ns =
+        (info.origin == Origin::Recorded && before > 0).then(|| run.classes[before].timing.start_ns());
+    info.recording
+        .as_ref()
+        .and_then(|recording| recording.boot_ns)
+        .into_iter()
+        .chain(launcher_ns)
+        .min()
+        .unwrap_or(0)
 }

@@ -57,11 +57,16 @@ pub(crate) fn is_platform(scenario: &Scenario, class: ClassId) -> bool {
     is_reserved(name) || scenario.source(class).map_or(has_platform_name(name), is_jdk_module)
 }
 
+/// The same for the class of a frame, which the scenario may lack.
+pub(crate) fn is_platform_named(scenario: &Scenario, name: &str) -> bool {
+    scenario.graph().find(name).map_or_else(|| has_platform_name(name), |class| is_platform(scenario, class))
+}
+
 pub(crate) fn is_jdk_module(source: &str) -> bool {
     (source.starts_with("java.") || source.starts_with("jdk.")) && !source.ends_with(".jar")
 }
 
-pub(crate) fn is_reserved(name: &str) -> bool {
+fn is_reserved(name: &str) -> bool {
     let packages = ["java.", "jdk.", "sun.", "android.", "dalvik.", "libcore."];
     packages.iter().any(|package| name.starts_with(package)) && !name.starts_with("android.support.")
 }

@@ -4,7 +4,7 @@ use clinit_runtime::{Run, Scenario, observed::EMPTY_STACK};
 use foldhash::HashSet;
 use wildmatch::WildMatch;
 
-use crate::classes::{has_platform_name, is_platform};
+use crate::classes::is_platform_named;
 
 /// These find the real main class and call it.
 const LAUNCHERS: [&str; 4] = [
@@ -106,10 +106,7 @@ impl<'a> Ownership<'a> {
     }
 
     fn is_platform(&self, class: &str) -> bool {
-        self.scenario
-            .graph()
-            .find(class)
-            .map_or_else(|| has_platform_name(class), |class| is_platform(self.scenario, class))
+        is_platform_named(self.scenario, class)
     }
 }
 

@@ -62,7 +62,7 @@ fn line_errors(clinit: &Path, folder: &Path, jdk: &Jdk, backend: &str) -> Vec<f6
     let clocks = stdout_of(record.arg("Spins").current_dir(folder));
     let (scenario, mut profile) =
         (Scenario::load(&folder.join("out.json")).expect("a recording"), Profile::default());
-    profile.add(&scenario);
+    profile.add(&scenario, &Options::default());
     let lines = profile
         .lines(&scenario, scenario.graph().find("Spins").expect("its class"))
         .expect("its lines")
@@ -137,7 +137,7 @@ fn unexplained(scenario: &Scenario, bytes: u64) -> String {
         simulate(scenario, &Options::default()).ok().and_then(|run| run.startup_ns()).expect("a startup")
             as f64;
     let mut profile = Profile::default();
-    profile.add(scenario);
+    profile.add(scenario, &Options::default());
     let (percent, megabytes) = (100.0 * profile.unexplained_ns() as f64 / startup_ns, bytes as f64 / 1e6);
     let [share, size] = [
         judged(format!("{percent:.1}%"), percent < 5.0),

@@ -165,7 +165,7 @@ impl Input {
         let mut profile = Profile::default();
         if !path.is_dir() {
             let input = Self::from_file(path)?;
-            profile.add(&input.scenario);
+            profile.add(&input.scenario, options);
             return Ok(Self { profile, ..input });
         }
         let (mut recordings, mut series, mut times) =
@@ -175,7 +175,7 @@ impl Input {
             let run = input.run(Engine::Virtual, options)?;
             recordings.savings.extend(saving(&input.scenario, &run));
             times.add(&input.scenario);
-            profile.add(&input.scenario);
+            profile.add(&input.scenario, options);
             recordings.crowding.extend(Crowding::of(&input.scenario, &run, &CriticalPath::of(&run)));
             recordings.deadlocked.extend((!run.deadlock.is_empty()).then(|| name_of(&file)));
             series.push(run.startup_ns(), file);

@@ -22,8 +22,11 @@ function failureOf({ name, evidence }) {
 function linesOf({ run, evidence, self }, isOfTheOtherRun) {
   const sampled = evidence?.lines;
   if (!sampled) {
-    const hint = "For its lines: clinit record --deep --runs 5 -o deep -- COMMAND";
-    return run.data.is_shallow && self >= 1e6 ? [make("p", "muted hint", hint)] : [];
+    const hint = run.data.is_shallow
+      ? "For its lines: clinit record --deep --runs 5 -o deep -- COMMAND"
+      : run.data.outside &&
+        "No sample fell in its initializer: it is too short, or ran in the JVM's boot or after startup.";
+    return hint && self >= 1e6 ? [make("p", "muted hint", hint)] : [];
   }
   const lines = sampled.lines.toSorted((a, b) => b.inclusive_ns - a.inclusive_ns);
   const item = (/** @type {InitializerLine} */ line) => {
@@ -48,6 +51,15 @@ function linesOf({ run, evidence, self }, isOfTheOtherRun) {
       !!line.reader && make("div", "muted", "first read at ", breakable(line.reader)),
     );
   };
+  const unwatched = lines.some((line) => line.field && line.read === null)
+    ? [
+        make(
+          "p",
+          "muted",
+          "A field that is neither read nor unread was not watched. A series watches all but the JDK's.",
+        ),
+      ]
+    : [];
   const runs = sampled.sampled_runs > 1 ? `, the mean of ${sampled.sampled_runs} runs` : "";
   return [
     make(
@@ -56,6 +68,7 @@ function linesOf({ run, evidence, self }, isOfTheOtherRun) {
       `Its lines${isOfTheOtherRun ? ` ${run.label.toLowerCase()} the change` : ""}, sampled${runs}`,
     ),
     foldedList(lines, LINES_SHOWN, item),
+    ...unwatched,
   ];
 }
 

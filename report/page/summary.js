@@ -228,19 +228,23 @@ function samples({ base_samples_ns: before, head_samples_ns: after }) {
  */
 function changesCard({ classes }, ifNone, link) {
   if (!classes.length) return card("wide", ifNone);
-  const rows = classes
-    .slice(0, CHANGES_SHOWN)
-    .map((change) => [
-      link(change.name),
-      change.change,
-      time(change.base_ns),
-      time(change.head_ns),
-      signedTime(change.delta_ns),
-    ]);
-  const title = `${counted(classes.length, "class")} changed, by own work and load cost${classes.length > rows.length ? `; the largest ${rows.length}` : ""}`;
-  return card(
-    "wide",
-    title,
-    make("div", "scroll", list(["class", "how", ">before", ">after", ">change"], rows)),
-  );
+  const table = (/** @type {number} */ most) => {
+    const rows = classes
+      .slice(0, most)
+      .map((change) => [
+        link(change.name),
+        change.change,
+        time(change.base_ns),
+        time(change.head_ns),
+        signedTime(change.delta_ns),
+      ]);
+    return list(["class", "how", ">before", ">after", ">change"], rows);
+  };
+  const rest = classes.length - CHANGES_SHOWN;
+  const frame = make("div", "scroll", table(CHANGES_SHOWN));
+  if (rest > 0)
+    frame.append(
+      button(`and ${rest.toLocaleString("en")} more`, () => frame.replaceChildren(table(Infinity)), "link"),
+    );
+  return card("wide", `${counted(classes.length, "class")} changed, by own work and load cost`, frame);
 }

@@ -229,7 +229,7 @@ impl<'a> WhyReport<'a> {
             }
             Some(_) if lines.is_watched => return None,
             Some(_) if has_reads => {
-                "Reads of its fields were not watched. Those of the JDK's core classes never are."
+                "Its fields were not watched: it is one of the JDK's core classes, or the warm-up's startup did not initialize it."
             }
             Some(_) => "To see which fields startup reads: clinit record --deep --runs 5 -o deep -- COMMAND",
         })

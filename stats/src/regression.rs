@@ -29,8 +29,8 @@ pub(crate) fn intercept(values: &[f64], conditions: &[Vec<f64>]) -> Option<Sampl
 
 struct Fit {
     at_zero: f64,
-    /// The variance of `at_zero`, in units of one measurement's.
-    uncertainty: f64,
+    /// What each measurement counts for in `at_zero`.
+    weights: Vec<f64>,
     residuals: Vec<f64>,
     /// How far each measurement pulls the fit to itself, from 0 to 1.
     leverages: Vec<f64>,
@@ -65,21 +65,35 @@ impl Fit {
             }
         }
         let freedom = count.checked_sub(basis.len()).filter(|&freedom| freedom >= LEAST_FREEDOM)?;
-        let mut fit =
-            Self { at_zero: 0.0, uncertainty: 0.0, residuals: values, leverages: vec![0.0; count], freedom };
+        let mut fit = Self {
+            at_zero: 0.0,
+            weights: vec![0.0; count],
+            residuals: values,
+            leverages: vec![0.0; count],
+            freedom,
+        };
         for (unit, unit_at_zero) in &basis {
             let along = dot(&fit.residuals, unit);
             subtract(&mut fit.residuals, along, unit);
             fit.at_zero += along * unit_at_zero;
-            fit.uncertainty += unit_at_zero.powi(2);
+            subtract(&mut fit.weights, -unit_at_zero, unit);
             fit.leverages.iter_mut().zip(unit).for_each(|(leverage, part)| *leverage += part.powi(2));
         }
         Some(fit)
     }
 
+    /// A run that waited much for a core is also noisier than the rest, which the usual variance does not allow for. So
+    /// it takes MacKinnon and White's HC3 where that is larger.
     fn intercept(&self) -> Sample {
-        let variance = dot(&self.residuals, &self.residuals) / self.freedom as f64;
-        Sample { centre: self.at_zero, error: Some((variance * self.uncertainty, self.freedom as f64)) }
+        let usual =
+            dot(&self.residuals, &self.residuals) / self.freedom as f64 * dot(&self.weights, &self.weights);
+        let parts = self.weights.iter().zip(&self.residuals).zip(&self.leverages);
+        let robust: f64 = parts
+            .map(|((weight, residual), leverage)| {
+                (weight * residual / (1.0 - leverage).max(LEAST_VARIATION)).powi(2)
+            })
+            .sum();
+        Sample { centre: self.at_zero, error: Some((usual.max(robust), self.freedom as f64)) }
     }
 
     /// The largest externally studentized residual, if it passes Bonferroni's test.

@@ -1,4 +1,5 @@
-//! Paired and adjusted comparisons. Expected values are SciPy's `trim_mean`, `linregress` and `t.ppf`, put together by Welch's formula.
+//! Paired and adjusted comparisons. Expected values are SciPy's `trim_mean` and `t.ppf` and statsmodels' `OLS`, with the
+//! larger of `bse` and `HC3_se`, put together by Welch's formula.
 
 use clinit_stats::{Experiment, Sides, median};
 
@@ -27,7 +28,7 @@ fn assert_close(actual: [f64; 3], expected: [f64; 3]) {
 #[test]
 fn a_condition_is_fitted_on_each_side_and_several_looks_widen_the_interval() {
     let (times, speeds) = measured();
-    for (looks, margin) in [(1, 0.92357897), (6, 1.35829635)] {
+    for (looks, margin) in [(1, 1.22765985), (6, 1.80556481)] {
         let change = experiment(false, looks).adjusted(&times, std::slice::from_ref(&speeds)).unwrap();
         assert_close(
             [change.base(), change.delta(), change.margin().unwrap()],
@@ -45,7 +46,7 @@ fn a_disturbed_run_and_a_constant_condition_are_left_out() {
     let change = experiment(false, 1).adjusted(&times, &[constant, speeds]).unwrap();
     assert_close(
         [change.base(), change.delta(), change.margin().unwrap()],
-        [156.17548237, 3.03276505, 0.92458612],
+        [156.17548237, 3.03276505, 1.23045833],
     );
 }
 

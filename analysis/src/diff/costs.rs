@@ -98,7 +98,9 @@ impl RunCosts {
         let (info, recording) = (scenario.info(), scenario.info().recording.as_ref());
         Ok(Self {
             origin: info.origin,
-            backend: recording.and_then(|recording| recording.backend.clone()),
+            backend: recording.and_then(|recording| recording.backend.clone()).map(|backend| {
+                if scenario.info().observed.is_deep() { backend + " with --deep" } else { backend }
+            }),
             jvm: Jvm::of(scenario),
             started_ms: recording.and_then(|recording| recording.started_ms),
             until: run.until.map(|mark| scenario.mark_name(mark).into()),

@@ -2,8 +2,6 @@
 
 use clinit_runtime::observed::StackFrame;
 
-use crate::has_platform_name;
-
 /// Why some code takes time.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Cause {
@@ -90,8 +88,7 @@ pub(super) struct FrameKind {
 
 impl FrameKind {
     /// `name` is its class and method.
-    pub fn of(frame: &StackFrame, name: &str) -> Self {
-        let is_platform = has_platform_name(&frame.class);
+    pub fn of(frame: &StackFrame, name: &str, is_platform: bool) -> Self {
         let listed = CAUSES.iter().find(|(.., starts)| starts.iter().any(|start| name.starts_with(start)));
         let cause = match listed {
             _ if frame.method == "loadClass" => Some(Cause::Loading),

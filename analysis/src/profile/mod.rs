@@ -18,7 +18,7 @@ pub use lines::{Line, Lines, Reading};
 pub use outside::Method;
 
 use self::causes::{Causes, FrameKind};
-use crate::stretches::Stretches;
+use crate::{classes::is_platform_named, stretches::Stretches};
 
 /// With fewer, a figure can be off by a fifth or more.
 pub const FEW_SAMPLES: u64 = 5;
@@ -34,11 +34,11 @@ pub struct Profile {
 }
 
 impl Profile {
-    /// Adds a run, if it is deep. Samples belong to the recorded times, so it is replayed as it stands.
-    pub fn add(&mut self, scenario: &Scenario) {
+    /// Adds a run, if it is deep. Samples belong to the recorded times, so only the mark is taken from `how`.
+    pub fn add(&mut self, scenario: &Scenario, how: &Options) {
         let observed = &*scenario.info().observed;
         let mut options = Options::default();
-        options.timeline = true;
+        (options.timeline, options.until) = (true, how.until.clone());
         let Some(Ok(run)) = observed.is_deep().then(|| simulate(scenario, &options)) else { return };
         let replay = Replay::new(scenario, &run, observed);
         self.runs += 1;
@@ -114,8 +114,12 @@ impl<'a> Replay<'a> {
         }
         let methods: Vec<Arc<str>> =
             observed.frames.iter().map(|frame| format!("{}.{}", frame.class, frame.method).into()).collect();
-        let kinds =
-            observed.frames.iter().zip(&methods).map(|(frame, name)| FrameKind::of(frame, name)).collect();
+        let kinds = observed
+            .frames
+            .iter()
+            .zip(&methods)
+            .map(|(frame, name)| FrameKind::of(frame, name, is_platform_named(scenario, &frame.class)))
+            .collect();
         Self { scenario, run, observed, kinds, methods, timed }
     }
 

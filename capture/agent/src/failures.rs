@@ -18,12 +18,17 @@ const MOST_CAUSES: usize = 8;
 const MOST_FRAMES: i32 = 64;
 const LONGEST_MESSAGE: usize = 2000;
 const MASK: &str = "***";
-/// The JVM makes their messages from the names of classes and members.
-const NAME_CODE: [&str; 4] = [
-    "java/lang/NoClassDefFoundError",
+/// The JVM makes their messages from the names of classes and methods.
+const NAME_CODE: [&str; 3] =
+    ["java/lang/NoClassDefFoundError", "java/lang/ClassNotFoundException", "java/lang/NoSuchMethodError"];
+/// Their own `getMessage` or `getCause` is needed, and calls nothing of the program's.
+const TRUSTED: [&str; 6] = [
+    "java/lang/NullPointerException",
+    "java/lang/ExceptionInInitializerError",
     "java/lang/ClassNotFoundException",
-    "java/lang/NoSuchMethodError",
-    "java/lang/NoSuchFieldError",
+    "java/lang/reflect/InvocationTargetException",
+    "java/lang/reflect/UndeclaredThrowableException",
+    "java/security/PrivilegedActionException",
 ];
 
 pub static KEEPS_MESSAGES: AtomicBool = AtomicBool::new(false);
@@ -48,8 +53,8 @@ pub fn note_all(jvmti: Jvmti, jni: Jni) {
             for _ in 0..=MOST_CAUSES {
                 let own_class = (jni.functions().GetObjectClass)(jni.env(), exception);
                 // The program's own code must not run this late: it could wait for a thread that is stuck.
-                let trusted = if jvmti.class_loader(own_class).is_none() { own_class } else { throwable };
                 let name = jvmti.class_name(own_class)?;
+                let trusted = if TRUSTED.contains(&&*name) { own_class } else { throwable };
                 let message = jni.call(exception, trusted, c"getMessage", c"()Ljava/lang/String;");
                 let message =
                     message.and_then(|message| jni.text(message)).map(|message| shown(&name, &message));
@@ -63,10 +68,22 @@ pub fn note_all(jvmti: Jvmti, jni: Jni) {
 }
 
 fn shown(exception: &str, message: &str) -> String {
-    let names_code = NAME_CODE.contains(&exception) && !message.contains([':', '=', '@']);
-    match names_code || KEEPS_MESSAGES.load(Ordering::Relaxed) {
+    match (NAME_CODE.contains(&exception) && names_code(message)) || KEEPS_MESSAGES.load(Ordering::Relaxed) {
         true => message.chars().take(LONGEST_MESSAGE).collect(),
         false => MASK.into(),
+    }
+}
+
+/// Whether it has a shape that the JVM gives it. A program can throw these errors with any text.
+fn names_code(message: &str) -> bool {
+    let is_made_of = |text: &str, marks: &str| {
+        text.chars().all(|c| c.is_alphanumeric() || "_$./".contains(c) || marks.contains(c))
+    };
+    let method = message.strip_prefix('\'').and_then(|rest| rest.strip_suffix(")'"));
+    match (message.strip_prefix("Could not initialize class "), method) {
+        (Some(class), _) => is_made_of(class, ""),
+        (_, Some(method)) => is_made_of(method, " ,([]<>"),
+        _ => message.contains(['.', '/']) && is_made_of(message, ""),
     }
 }
 
@@ -94,5 +111,24 @@ unsafe fn frames_of(jni: Jni, exception: jobject, throwable: jclass) -> Option<V
         };
         let length = (functions.GetArrayLength)(env, trace).min(MOST_FRAMES);
         Some((0..length).filter_map(|index| jni.scoped(|| key(index))).collect())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn only_the_jvms_own_messages_name_code() {
+        let own = [
+            "Could not initialize class Pool",
+            "org/acme/Driver$1",
+            "'void a.B.run(int, java.lang.String[])'",
+        ];
+        let free = [
+            "licence key AKIA1234 rejected",
+            "hunter2",
+            "jdbc:h2:mem.x",
+            "Could not initialize class A: key=1",
+        ];
+        assert_eq!((own.map(super::names_code), free.map(super::names_code)), ([true; 3], [false; 4]));
     }
 }

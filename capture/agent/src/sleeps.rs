@@ -24,29 +24,11 @@ const IO_PACKAGES: [&str; 5] = [
     "Java_java_lang_Process",
     "Java_java_lang_UNIXProcess",
 ];
-/// One of these is in the name of each native method of theirs that can block.
+/// A method of theirs can block if its symbol has one of these in it.
+#[rustfmt::skip]
 const BLOCKING: [&str; 21] = [
-    "read",
-    "write",
-    "open",
-    "stat",
-    "list",
-    "attributes",
-    "canonicalize",
-    "force",
-    "sync",
-    "lock",
-    "transfer",
-    "poll",
-    "wait",
-    "connect",
-    "accept",
-    "receive",
-    "send",
-    "lookup",
-    "host",
-    "fork",
-    "copy",
+    "unixfilesystem_", "unixnativedispatcher_", "read", "write", "open", "close", "force", "sync", "_lock", "transfer", "_map", "_poll0",
+    "wait", "connect", "accept", "receive", "send", "lookup", "host", "fork", "_net_poll",
 ];
 const OF_THE_NETWORK: [&str; 6] = ["_net_", "_Net_", "Socket", "Datagram", "Poll", "KQueue"];
 
@@ -91,7 +73,8 @@ pub extern "C" fn collection_finish(_: Jvmti) {
 /// # Safety
 /// `function` implements that method.
 pub unsafe fn wrap(symbol: &str, function: *mut c_void) -> Option<*mut c_void> {
-    let cause = cause_of(symbol)?;
+    // On a 32-bit machine a `jlong` is two words.
+    let cause = cause_of(symbol).filter(|_| cfg!(target_pointer_width = "64"))?;
     // SAFETY: see `Native`.
     let function = unsafe { std::mem::transmute::<*mut c_void, Native>(function) };
     let slot = WRAPPED.iter().position(|slot| slot.set((function, cause)).is_ok())?;
@@ -103,8 +86,9 @@ fn cause_of(symbol: &str) -> Option<Cause> {
         return Some(Cause::Timer);
     }
     IO_PACKAGES.iter().find(|package| symbol.starts_with(**package))?;
-    let method = symbol.rsplit('_').next()?.to_ascii_lowercase();
-    BLOCKING.iter().find(|word| method.contains(**word))?;
+    let symbol_in_lower_case = symbol.to_ascii_lowercase();
+    let is_set_up = symbol.contains("_init") || symbol.ends_with("Value");
+    BLOCKING.iter().find(|word| !is_set_up && symbol_in_lower_case.contains(**word))?;
     Some(if OF_THE_NETWORK.iter().any(|part| symbol.contains(part)) { Cause::Network } else { Cause::Io })
 }
 
@@ -145,7 +129,10 @@ mod tests {
             ("Java_java_lang_ProcessImpl_forkAndExec", Some(Cause::Io)),
             ("Java_sun_nio_ch_Net_connect0", Some(Cause::Network)),
             ("Java_java_net_Inet6AddressImpl_lookupAllHostAddr", Some(Cause::Network)),
-            ("Java_java_io_FileInputStream_initIDs", None),
+            ("Java_sun_nio_fs_UnixNativeDispatcher_realpath0", Some(Cause::Io)),
+            ("Java_sun_nio_ch_Net_poll", Some(Cause::Network)),
+            ("Java_sun_nio_ch_Net_pollinValue", None),
+            ("Java_java_io_UnixFileSystem_initIDs", None),
             ("Java_org_acme_Disk_read", None),
         ];
         assert_eq!(symbols.map(|(symbol, _)| (symbol, cause_of(symbol))), symbols);

@@ -15,7 +15,7 @@ use crate::jvmti::{Frame, Jvmti};
 pub const INITIALIZER: &str = "<clinit>";
 /// An initializer that takes this long keeps its callers, which cost a few hundredths of that.
 pub const SLOW_NS: u64 = 800_000;
-pub const MOST_CALLERS: usize = 256;
+pub const MOST_CALLERS: usize = 2048;
 
 /// How far the back end has moved the code of each initializer.
 pub static INITIALIZER_SHIFT: AtomicU32 = AtomicU32::new(0);

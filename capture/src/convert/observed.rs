@@ -5,7 +5,7 @@ use clinit_runtime::{
     Scenario,
     observed::{EMPTY_STACK, Initializer, Observed, Sampled, StackFrame, StackId, Statement, Thrown},
 };
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::{TimedNote, names::Ids, reads, timeline::Timeline};
 
@@ -27,6 +27,10 @@ pub fn of(
         timeline.classes.get(class as usize)?.claim?;
         Some(scenario.class_name(ids.classes[class as usize]).to_owned())
     };
+    let in_time = timeline.classes.iter().filter(|class| {
+        class.claim.and_then(|claim| claim.end_ns).is_some_and(|end_ns| end_ns <= startup_ns)
+    });
+    let finished: HashSet<_> = in_time.map(|class| class.shape.name).collect();
     for &(at_ns, ref note) in notes {
         match *note {
             Note::Callers { class, ref frames } => {
@@ -50,7 +54,10 @@ pub fn of(
                     add_sample(observed.samples.entry(name.clone()).or_default(), sampled, idle_looks);
                 }
             }
-            Note::Initializer { class, is_watched, ref statements } => {
+            // Nothing is known of the reads of a class that startup, in this run, did not finish.
+            Note::Initializer { class, is_watched, ref statements }
+                if !is_watched || finished.contains(class) =>
+            {
                 let initializer = Initializer {
                     statements: merged(statements),
                     reads: is_watched.then(Default::default),

@@ -158,7 +158,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
         ensure!(!is_read_twice, "standard input holds one scenario; give a file for the other side");
         let [base, head] = [args.how.locate(&args.base)?, args.how.locate(&args.head)?];
         (output, format) =
-            args.output.open(&[&args.base, &args.head, &base, &head].map(|side| Path::new(side)))?;
+            args.output.open(&[&args.base, &args.head, &base, &head].map(Path::new))?;
         outcome = Sides::new(matches!(format, Format::Html)).load([&base, &head], &args.how)?;
     }
     let names = args.names();
@@ -185,7 +185,7 @@ fn compare(
     }
     if diff.backends.len() > 1 {
         console::warning(format_args!(
-            "the runs come from different back ends ({}), which see different classes at different costs; record both sides with the same --backend",
+            "the runs come from different back ends ({}), which see different classes at different costs; record both sides alike, with the same --backend",
             diff.backends.join(" and ")
         ));
     }
@@ -199,7 +199,7 @@ fn compare(
             let [mut before, mut after] = sides.medians();
             let profiles = [before, after].map(|side| {
                 let mut profile = Profile::default();
-                profile.add(side.scenario);
+                profile.add(side.scenario, &args.how.options());
                 profile
             });
             (before.profile, after.profile) = (Some(&profiles[0]), Some(&profiles[1]));

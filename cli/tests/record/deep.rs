@@ -30,6 +30,8 @@ class Tables {
     static { Objects.hashCode(ESCAPES); }
     static final Object REFLECTED = new Object(), HANDLED = new Object(), COPIED = new Object(), COPIED_IN_VAIN = new Object();
     static final Object SLEPT = nap();
+    static final List<Object> LOOPED = Arrays.asList(1), ASKED = new ArrayList<>(), TESTED = new ArrayList<>();
+    static { for (Object each : LOOPED) each.hashCode(); Objects.hashCode(ASKED.add(1)); if (TESTED.add(1)) Thread.yield(); }
     static Object nap() { try { Thread.sleep(100); } catch (InterruptedException e) {} return null; }
 }"#;
 
@@ -55,7 +57,10 @@ fn each_line_has_its_field_its_causes_and_its_reader() {
                 .filter_map(|line| line["field"].as_str())
                 .collect::<Vec<_>>()
         };
-        assert_eq!(fields(true), ["WORDS", "INDEX", "ESCAPES", "REFLECTED", "HANDLED", "COPIED"]);
+        assert_eq!(
+            fields(true),
+            ["WORDS", "INDEX", "ESCAPES", "REFLECTED", "HANDLED", "COPIED", "LOOPED", "ASKED", "TESTED"]
+        );
         assert_eq!(fields(false), ["RAW", "COOKED", "FILLED", "COPIED_IN_VAIN", "SLEPT"]);
         let readers =
             ["WORDS", "INDEX", "REFLECTED", "HANDLED"].map(|field| line_of(&why, field)["reader"].clone());

@@ -60,7 +60,7 @@ pub(crate) fn verdict(asker: &Asker) -> Option<String> {
             Some("Only the JDK's code is on the stack that asked for it".into())
         }
         (Requester::Code(_), None) => {
-            Some("A library asked for it, with none of your code on the stack".into())
+            Some("A library asked for it, and no recorded frame is of your code".into())
         }
     }
 }

@@ -22,7 +22,7 @@ impl RunReport<'_> {
     /// If `out` fails.
     pub fn write_folded(&self, out: &mut dyn Write) -> io::Result<()> {
         let Self { scenario, run, .. } = *self;
-        if scenario.info().observed.is_deep() && self.comparison.is_none() {
+        if self.fits_its_samples() {
             return self.write_sampled_stacks(out);
         }
         let is_estimate = scenario.info().origin == Origin::Estimated;
@@ -52,20 +52,22 @@ impl RunReport<'_> {
         let (observed, mut weights) = (&self.scenario.info().observed, BTreeMap::<_, u64>::new());
         let names: Vec<_> =
             observed.frames.iter().map(|frame| frame_text(&sampled_frame_name(frame))).collect();
-        let main = self.scenario.thread_name(self.scenario.threads()[0]);
-        for (thread, samples) in &observed.samples {
-            let boot_ns = samples.first().filter(|_| thread == main).map(|first| first.start_ns);
-            weights.extend(boot_ns.map(|ns| (format!("{};(boot)", frame_text(thread)), ns)));
-            // A thread that idles all along would take as much room as one that works.
-            for sampled in samples.iter().filter(|_| thread == main || samples.len() > 1) {
-                let thread = frame_text(thread);
+        let startup_ns = self.run.startup_ns().unwrap_or(u64::MAX);
+        // An idle thread would take as much room as one that works.
+        for (ran, _) in self.run.threads.iter().zip(self.idle_threads()).filter(|&(_, is_idle)| !is_idle) {
+            let name = self.scenario.thread_name(ran.thread);
+            let (Some(samples), thread) = (observed.samples.get(name), frame_text(name)) else { continue };
+            let first = samples.first().filter(|_| ran.thread == self.scenario.threads()[0]);
+            weights.extend(first.map(|first| (format!("{thread};(boot)"), first.start_ns.min(startup_ns))));
+            for sampled in samples {
                 let mut frames: Vec<_> = observed
                     .positions(sampled.stack)
                     .map(|frame| names[frame].as_str())
                     .chain([&*thread])
                     .collect();
                 frames.reverse();
-                *weights.entry(frames.join(";")).or_default() += sampled.end_ns - sampled.start_ns;
+                *weights.entry(frames.join(";")).or_default() +=
+                    sampled.end_ns.min(startup_ns).saturating_sub(sampled.start_ns);
             }
         }
         weights.iter().filter(|&(_, &ns)| ns > 0).try_for_each(|(stack, ns)| writeln!(out, "{stack} {ns}"))

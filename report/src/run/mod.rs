@@ -102,7 +102,14 @@ impl<'a> RunReport<'a> {
         self.profile.filter(|profile| profile.runs() > 0 && self.comparison.is_none())
     }
 
-    /// Whether the run has the scenario's own times, which its samples and its waits for a core refer to.
+    /// Whether the scenario has samples, and the run has the times that they were taken at.
+    pub(crate) fn fits_its_samples(&self) -> bool {
+        self.scenario.info().observed.is_deep()
+            && self.is_as_recorded()
+            && self.run.cores == self.scenario.info().cores
+    }
+
+    /// Whether the run has the scenario's own times, which its waits for a core refer to.
     pub(crate) fn is_as_recorded(&self) -> bool {
         self.comparison.is_none() && !self.scheduled && self.engine == Engine::Virtual
     }

@@ -89,7 +89,7 @@ pub struct Statement {
     /// The static fields of its own class that it sets.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub sets: Vec<String>,
-    /// If it sets none: such a field into whose object it stores, or on which it calls a method.
+    /// If it sets none: such a field into whose array, object or collection it only stores.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub fills: Option<String>,
 }

@@ -2,7 +2,7 @@
 
 use clinit_runtime::{masked_line, masked_urls, masked_words};
 
-const LINES: [(&str, &str); 33] = [
+const LINES: [(&str, &str); 34] = [
     ("bash -ce 'PASSWORD=S ./run S'", "bash -ce 'PASSWORD=*** ./run ***'"),
     ("'./run S' -password S", "'./run ***' -password ***"),
     ("java $OPTIONS -Xmx1g -cp S S", "java *** -Xmx1g -cp *** ***"),

@@ -111,6 +111,6 @@ pub struct Statement {
     pub line: Option<u32>,
     /// The static fields of its own class that it sets.
     pub sets: Vec<String>,
-    /// If it sets none: such a field into whose object it stores, or on which it calls a method.
+    /// If it sets none: such a field into whose array, object or collection it only stores.
     pub fills: Option<String>,
 }

@@ -2,6 +2,9 @@
 
 use super::{Unfit, bytes::Reader, pool::Pool};
 
+pub(super) const AALOAD: u8 = 0x32;
+pub(super) const POP: u8 = 0x57;
+pub(super) const POP2: u8 = 0x58;
 pub(super) const GETSTATIC: u8 = 0xB2;
 pub(super) const PUTSTATIC: u8 = 0xB3;
 const GETFIELD: u8 = 0xB4;
@@ -59,9 +62,23 @@ pub(super) fn taken_and_left(code: &[u8], pool: &Pool) -> Result<(usize, usize),
     })
 }
 
-/// Whether the lowest operand of this instruction is an object that it may change, or an array of such.
-pub(super) fn works_on_its_first_operand(opcode: u8) -> bool {
-    matches!(opcode, 0x32 | 0x4F..=0x56 | PUTFIELD | 0xB6 | 0xB9)
+/// Whether it stores into an array, an object or one of the JDK's collections. Any other call may do anything.
+pub(super) fn stores_into_its_first_operand(code: &[u8], pool: &Pool) -> Result<bool, Unfit> {
+    const STORING: [&str; 6] = ["put", "putAll", "putIfAbsent", "add", "addAll", "set"];
+    let mut reader = Reader::new(code);
+    Ok(match reader.u8()? {
+        0x4F..=0x56 | PUTFIELD => true,
+        // invokevirtual, invokeinterface
+        0xB6 | 0xB9 => {
+            let method = pool.member(reader.u16()?)?;
+            let class = method.class.and_then(|class| class.strip_prefix(b"java/util/")).unwrap_or_default();
+            let is_collection = ["Map", "List", "Set", "Collection", "Vector", "Hashtable"]
+                .iter()
+                .any(|end| class.ends_with(end.as_bytes()));
+            is_collection && STORING.iter().any(|name| name.as_bytes() == method.name)
+        }
+        _ => false,
+    })
 }
 
 /// `goto`, `ret`, the switches, the returns and `athrow`.

@@ -152,7 +152,7 @@ fn assembled_initializers_report_once_in_every_version() {
         add("Farthest", long_jump(32_763), &[("0", RETURNS)]);
         add(
             "Fullest",
-            Assembled { spare_constants: u16::MAX - POOL_COUNT - 15, ..idle(52, 1) },
+            Assembled { spare_constants: u16::MAX - POOL_COUNT - 16, ..idle(52, 1) },
             &[("0", RETURNS)],
         );
         instrument_folder(folder.path());

@@ -17,7 +17,7 @@ const SECOND_TRACK: u64 = 1 << 32;
 impl RunReport<'_> {
     pub(super) fn write_frames(&self, out: &mut Packets<'_>) -> io::Result<()> {
         let (scenario, observed) = (self.scenario, &self.scenario.info().observed);
-        if !self.is_as_recorded() || self.run.cores != scenario.info().cores {
+        if !self.fits_its_samples() {
             return Ok(());
         }
         let names: Vec<_> = observed.frames.iter().map(sampled_frame_name).collect();
