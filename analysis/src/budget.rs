@@ -18,6 +18,8 @@ pub struct StartupBudget {
     pub loading_outside_ns: u64,
     /// The initializers' own code.
     pub initializers_ns: u64,
+    /// The part of the waiting that is inside initializers.
+    pub waiting_inside_ns: u64,
     /// Code that runs in no initializer.
     pub other_ns: u64,
     /// Sleep by its cause, longest first. A wait for another thread is not here, since the path follows that thread.
@@ -46,6 +48,7 @@ impl StartupBudget {
             } += ns;
             budget.initializers_ns -= if span.within.is_some() { ns } else { 0 };
         }
+        budget.waiting_inside_ns = initializers_ns - budget.initializers_ns - budget.loading_inside_ns;
         budget.waits = waits.into_iter().filter(|&(_, ns)| ns > 0).collect();
         budget.waits.sort_by_key(|&(_, ns)| Reverse(ns));
         budget.other_ns =

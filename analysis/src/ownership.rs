@@ -53,8 +53,7 @@ impl<'a> Ownership<'a> {
     /// Each pattern is a package, a class, or a glob of classes or of jars. With none, the application is what shares
     /// the main class's jar or its top package, and what comes from a folder.
     pub fn of(scenario: &'a Scenario, run: &Run, patterns: &'a [String]) -> Self {
-        let patterns =
-            patterns.iter().map(|pattern| (pattern.trim_end_matches('.'), WildMatch::new(pattern))).collect();
+        let patterns = patterns.iter().map(|pattern| compiled(pattern)).collect();
         let mut ownership = Self { scenario, patterns, main_class: None, own_jar: None };
         let is_candidate = |name: &&str| {
             !ownership.is_platform(name) && !LAUNCHERS.iter().any(|prefix| name.starts_with(prefix))
@@ -78,6 +77,15 @@ impl<'a> Ownership<'a> {
             owners.len() <= MOST_OWNERS
         });
         ownership
+    }
+
+    /// Whether a pattern names any class of the scenario or of its stacks.
+    pub fn fits_any(scenario: &Scenario, pattern: &str) -> bool {
+        let ownership =
+            Ownership { scenario, patterns: vec![compiled(pattern)], main_class: None, own_jar: None };
+        let in_frames = scenario.info().observed.frames.iter().map(|frame| frame.class.as_str());
+        let mut names = scenario.graph().declared().map(|class| scenario.class_name(class)).chain(in_frames);
+        names.any(|name| ownership.layer(name) == Layer::Application)
     }
 
     pub fn layer(&self, class: &str) -> Layer {
@@ -108,6 +116,11 @@ impl<'a> Ownership<'a> {
     fn is_platform(&self, class: &str) -> bool {
         is_platform_named(self.scenario, class)
     }
+}
+
+/// As a package, and as a glob.
+fn compiled(pattern: &str) -> (&str, WildMatch) {
+    (pattern.trim_end_matches('.'), WildMatch::new(pattern))
 }
 
 /// `com.shop` names an owner, and so do a bare `shop` and `org.apache.maven`.

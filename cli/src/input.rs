@@ -8,7 +8,7 @@ use std::{
 };
 
 use anyhow::{Context, Result, bail, ensure};
-use clinit_analysis::{CriticalPath, Crowding, Saving, TypicalTimes, profile::Profile};
+use clinit_analysis::{CriticalPath, Crowding, Ownership, Saving, TypicalTimes, profile::Profile};
 use clinit_capture::{Recorded, Trace};
 use clinit_report::{Recordings, RunReport};
 use clinit_runtime::{Engine, Format, Mistake, Options, Run, Scenario, Series};
@@ -40,6 +40,12 @@ impl RunFlags {
         let mut options = Options::default();
         (options.cores, options.until, options.timeline) = (self.cores, self.until.clone(), true);
         options
+    }
+
+    /// A warning for each `--own` that is likely mistyped.
+    pub fn unmatched_own_code(&self, scenario: &Scenario) -> impl Iterator<Item = String> {
+        let unmatched = self.own.iter().filter(|pattern| !Ownership::fits_any(scenario, pattern));
+        unmatched.map(|pattern| format!("--own `{pattern}` fits no class or jar of this run"))
     }
 
     /// The file or folder of the JVM to take. That is `path`, unless a side file of its recording fits `--jvm`, or it

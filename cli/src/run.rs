@@ -116,7 +116,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
         &[&args.scenario, &located]
             .into_iter()
             .chain(&args.schedule)
-            .chain(&args.program.files())
+            .chain(args.program.files().iter().filter(|file| file.is_file()))
             .map(PathBuf::as_path)
             .collect::<Vec<_>>(),
     )?;
@@ -169,6 +169,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     let (repeats, path) = (input.blame(repeats.transpose())?, CriticalPath::of(report.run));
     (report.engine, report.scheduled, report.repeats) = (engine, args.schedule.is_some(), repeats.as_ref());
     (report.recordings, report.critical_path) = (input.recordings.as_ref(), Some(&path));
+    warnings.extend(args.how.unmatched_own_code(&input.scenario));
     (report.own_code, report.profile) = (&args.how.own, Some(&input.profile));
     let view = &mut report.view;
     (view.sort, view.top, view.group_by, view.slow_ns) = (args.sort, args.top, args.group_by, args.slow);
@@ -197,7 +198,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
 
     if !args.program.classpath().is_empty() && (!matches!(format, Format::Html) || what_if.is_some()) {
         warnings.push(
-            "--classpath is for the advice on an HTML page, and this report has none; see `clinit advise`"
+            "--classpath has no effect: only the HTML page of an unchanged run gives advice; see `clinit advise`"
                 .into(),
         );
     }

@@ -59,6 +59,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     let (why, path) = (input.blame(Why::of(&input.scenario, &run, &args.class))?, CriticalPath::of(&run));
 
     let mut of_run = input.report(&run, &path, args.top);
+    args.how.unmatched_own_code(&input.scenario).for_each(console::warning);
     of_run.own_code = &args.how.own;
     let report = WhyReport::new(of_run, &why);
     match format {

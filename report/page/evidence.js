@@ -25,7 +25,7 @@ function linesOf({ run, evidence, self }, isOfTheOtherRun) {
     const hint = run.data.is_shallow
       ? "For its lines: clinit record --deep --runs 5 -o deep -- COMMAND"
       : run.data.outside &&
-        "No sample fell in its initializer: it is too short, or ran in the JVM's boot or after startup.";
+        "No sample fell in its initializer: it is too short, or ran in the JVM's boot, after startup or on a virtual thread.";
     return hint && self >= 1e6 ? [make("p", "muted hint", hint)] : [];
   }
   const lines = sampled.lines.toSorted((a, b) => b.inclusive_ns - a.inclusive_ns);
@@ -48,6 +48,8 @@ function linesOf({ run, evidence, self }, isOfTheOtherRun) {
       ...line.calls.map((call) =>
         make("div", "muted", `${time(call.inclusive_ns)} in `, breakable(call.method)),
       ),
+      !!line.used_for &&
+        make("div", "muted", "used only by unread fields, such as ", breakable(line.used_for)),
       !!line.reader && make("div", "muted", "first read at ", breakable(line.reader)),
     );
   };

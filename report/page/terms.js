@@ -30,7 +30,7 @@ const TERMS = {
   "as a supertype": "Initialized because a subclass was, before that one's own initializer.",
   read: "Startup reads this field, in a run in which every read was watched.",
   unread:
-    "Startup does not read this field, or only to make other unread fields. Making it lazy may still just move its work to the next user.",
+    "Startup does not read this field, or only to make other unread fields. Its line may still do what the program needs, and making it lazy may just move the work.",
   "few samples": "Under five samples, so it can be off by a fifth or more. A series of runs pools them.",
   "95% interval": "The true change lies in this range, with 95% confidence.",
 };

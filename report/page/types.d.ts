@@ -137,6 +137,7 @@ interface InitializerLine extends Sampled {
   inclusive_ns: number;
   read: boolean | null;
   reader: string | null;
+  used_for: string | null;
   calls: { method: string; inclusive_ns: number }[];
 }
 

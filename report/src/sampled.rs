@@ -47,7 +47,7 @@ pub(crate) fn legend<'a>(
         (runs > 1).then(|| format!("the mean of {}", count(runs, "run"))),
         has(|figure| figure.few_samples && figure.samples > 0)
             .then(|| format!("~ from few samples, under {FEW_SAMPLES}")),
-        has(|figure| figure.samples == 0).then(|| "- too short for a sample".into()),
+        has(|figure| figure.samples == 0).then(|| "- no sample".into()),
     ];
     parts.into_iter().flatten().collect::<Vec<_>>().join("; ")
 }

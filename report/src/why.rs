@@ -224,8 +224,8 @@ impl<'a> WhyReport<'a> {
             _ if scenario.info().origin != Origin::Recorded => return None,
             None => "For the lines of its initializer: clinit record --deep --runs 5 -o deep -- COMMAND",
             Some(_) if run.startup_timing(self.why.claim).is_none() => "Only startup is sampled.",
-            Some(_) if lines.lines.is_empty() => {
-                "No sample fell in its initializer: it is too short, or runs while the JVM boots."
+            Some(_) if lines.sampled_runs == 0 => {
+                "No sample fell in its initializer: it is too short, or runs in the JVM's boot or on a virtual thread."
             }
             Some(_) if lines.is_watched => return None,
             Some(_) if has_reads => {

@@ -39,7 +39,8 @@ impl Place {
 pub enum Reading {
     /// With its first reader.
     Read(String),
-    Unread,
+    /// With an unread field whose line uses it, if there is one.
+    Unread(Option<String>),
 }
 
 /// A line of source or, of one that sets several fields, the part for one. A statement counts to its first line.
@@ -137,7 +138,12 @@ impl Profile {
         let runs = pool.runs.max(1);
         let line = |(statement, Place { time, calls }): (Statement, Place)| Line {
             reading: reading(&pool.code, &statement),
-            field: statement.sets.last().cloned(),
+            // Of `A = B = x`, the one that is read.
+            field: statement
+                .sets
+                .iter()
+                .max_by_key(|field| pool.code.reads.as_ref().map(|reads| reads.contains_key(*field)))
+                .cloned(),
             fills: statement.fills,
             line: statement.line,
             offset: statement.offset,
@@ -172,5 +178,6 @@ fn reading(code: &Initializer, statement: &Statement) -> Option<Reading> {
     let (reads, mut fields) = (code.reads.as_ref()?, statement.fields());
     let reader = fields.clone().find_map(|field| reads.get(field));
     let is_known = fields.clone().next().is_some() && fields.all(|field| !code.unwatched.contains(field));
-    reader.cloned().map(Reading::Read).or(is_known.then_some(Reading::Unread))
+    reader.cloned().map(Reading::Read).or(is_known
+        .then(|| Reading::Unread(statement.fields().find_map(|field| code.used_for.get(field)).cloned())))
 }

@@ -61,7 +61,7 @@ pub fn of(
                 let initializer = Initializer {
                     statements: merged(statements),
                     reads: is_watched.then(Default::default),
-                    unwatched: Vec::new(),
+                    ..Initializer::default()
                 };
                 observed.initializers.entry(dotted(class)).or_insert(initializer);
             }

@@ -108,6 +108,7 @@ impl<'a> Reader<'a> {
                 let described = self.thread(key);
                 let history = &mut self.timeline.threads[described];
                 (history.name, history.daemon) = (Some(name), daemon);
+                history.is_announced |= described == thread;
                 self.timeline.by_java_id.insert(id, described);
                 What::Tick
             }

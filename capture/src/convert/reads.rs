@@ -55,14 +55,15 @@ pub fn settle(
     }
 
     let needed = needed(&reads, &unwatched);
-    for read in reads.iter().filter(|read| {
-        read.serves.is_empty()
-            || read.serves.iter().any(|field| *field != read.field && needed.contains(field))
-    }) {
-        if let Some(readers) =
-            initializers.get_mut(&read.field.0).and_then(|initializer| initializer.reads.as_mut())
-        {
-            readers.entry(read.field.1.clone()).or_insert_with(|| stack_frame(read.reader).to_string());
+    for Read { field, reader, serves } in &reads {
+        let Some(Initializer { reads: Some(readers), used_for, .. }) = initializers.get_mut(&field.0) else {
+            continue;
+        };
+        let mut others = serves.iter().filter(|&served| served != field);
+        if serves.is_empty() || others.clone().any(|served| needed.contains(served)) {
+            readers.entry(field.1.clone()).or_insert_with(|| stack_frame(reader).to_string());
+        } else if let Some((class, name)) = others.next().filter(|_| !needed.contains(field)) {
+            used_for.entry(field.1.clone()).or_insert_with(|| format!("{class}.{name}"));
         }
     }
     for (class, field) in unwatched {

@@ -147,8 +147,11 @@ impl Writer<'_> {
         let history = &self.timeline.threads[thread];
         self.script.threads[thread].clear();
         let now_ns = self.schedule.threads[thread].begin_ns;
-        // Nothing measured the time before a thread's first event, when it was not yet running.
-        let unborn_ns = history.moments.first().filter(|_| thread > 0 && history.started_ns.is_none());
+        // Nothing measured the time before a thread's first event, when it was idle or not yet running.
+        let unborn_ns = history
+            .moments
+            .first()
+            .filter(|_| thread > 0 && (history.started_ns.is_none() || !history.is_announced));
         let slept_ns = unborn_ns.map_or(0, |first| first.at_ns);
         self.cursor = Cursor { thread, now_ns, slept_ns, ..Cursor::default() };
 

@@ -269,3 +269,20 @@ fn too_many_threads_of_interest_keep_the_start_of_the_recording() {
     let run = simulate(&converted.scenario, &Options::default()).unwrap();
     assert!(converted.is_cut && converted.scenario.threads().len() > 99_990 && run.classes.len() == 1);
 }
+
+#[test]
+fn a_thread_of_the_jvm_is_idle_until_its_first_event() {
+    let kinds = [
+        (0, Kind::Class(Class { name: "A", ..Class::default() })),
+        (0, Kind::Start { id: 2 }),
+        (0, Kind::Thread { key: 1, id: 2, name: "Reference Handler", daemon: true }),
+        (1, Kind::Request { class: 0, site: None }),
+        (1, Kind::Body),
+    ];
+    let events: Vec<_> = (0..)
+        .zip(kinds)
+        .map(|(at, (thread, kind))| Event { at_ns: 1000 * at, thread, slept_ns: 0, queued_ns: 0, kind })
+        .collect();
+    let scenario = super::scenario(&events, &[], 0, None, Info::default()).unwrap().scenario;
+    assert_eq!(scenario.thread_steps(scenario.threads()[1])[0], clinit_runtime::Step::Sleep(2000));
+}

@@ -75,6 +75,8 @@ pub struct ThreadHistory<'a> {
     pub daemon: bool,
     /// When another thread started it.
     pub started_ns: Option<u64>,
+    /// Whether it reported its own start. The JVM's first threads do not, and are unmeasured until their first event.
+    pub is_announced: bool,
     pub end_ns: Option<u64>,
     /// The thread that took over its native thread, as `DestroyJavaVM` does from `main`.
     pub successor: Option<usize>,

@@ -157,8 +157,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
         let is_read_twice = input::is_stdin(&args.base) && input::is_stdin(&args.head);
         ensure!(!is_read_twice, "standard input holds one scenario; give a file for the other side");
         let [base, head] = [args.how.locate(&args.base)?, args.how.locate(&args.head)?];
-        (output, format) =
-            args.output.open(&[&args.base, &args.head, &base, &head].map(Path::new))?;
+        (output, format) = args.output.open(&[&args.base, &args.head, &base, &head].map(Path::new))?;
         outcome = Sides::new(matches!(format, Format::Html)).load([&base, &head], &args.how)?;
     }
     let names = args.names();

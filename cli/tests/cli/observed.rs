@@ -71,6 +71,7 @@ fn why_finds_the_users_own_frame() {
     assert_eq!(why(&["--own=lib"])["own_frame"], "lib.Client.open(F.java:2)");
     assert_eq!(why(&["--own=sh*.jar"])["own_frame"], "shop.Main.main(F.java:1)");
     assert_eq!(why(&["--own=li"])["asked_by"], "library");
+    assert!(clinit(&["run", &file, "--own=li"]).stderr.contains("--own `li` fits no class"));
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::support::on_each_backend;
+use crate::support::{Program, clinit, expect, napper, on_each_backend};
 
 #[test]
 fn a_slow_class_has_its_callers_through_the_jdk_and_compiled_code() {
@@ -42,4 +42,19 @@ fn a_slow_class_has_its_callers_through_the_jdk_and_compiled_code() {
         let main = program.why("Main", "out.json");
         assert_eq!((&main["asked_by"], &main["stack"]), (&json!("jvm"), &json!([])));
     });
+}
+
+#[test]
+fn a_folder_of_classes_feeds_the_advice_of_a_page() {
+    let Some((jdk, folder)) = napper() else { return };
+    let program = Program { folder: folder.path(), jdk, backend: "native" };
+    program.record_into("out.toml", &[], &["-Dnap=200"]);
+    std::fs::create_dir(folder.path().join("pages")).unwrap();
+    std::fs::rename(folder.path().join("out.toml"), folder.path().join("pages/out.toml")).unwrap();
+    let page = expect(
+        clinit(folder.path(), "run").args(["pages/out.toml", "--classpath=.", "--format=html"]),
+        0,
+        "",
+    );
+    assert!(page.contains(r#""field_reads":[]"#));
 }

@@ -77,6 +77,7 @@ fn each_line_has_its_field_its_causes_and_its_reader() {
             lines.iter().any(|line| line["line"] == 19 && line["fills"] == "FILLED" && line["read"] == false)
         );
 
+        assert_eq!(line_of(&why, "COPIED_IN_VAIN")["used_for"], "Other.UNUSED_COPY");
         let (index, slept) = (line_of(&why, "INDEX"), line_of(&why, "SLEPT"));
         assert_eq!(
             (&index["line"], &index["causes"][0], &slept["causes"][0]),

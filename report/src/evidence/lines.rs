@@ -31,6 +31,7 @@ pub(crate) struct LineJson {
     inclusive_ns: u64,
     read: Option<bool>,
     reader: Option<String>,
+    used_for: Option<String>,
     calls: Vec<CallJson>,
     #[serde(flatten)]
     sampled: SampledJson,
@@ -50,7 +51,8 @@ impl From<Lines> for LinesJson {
             field: line.field,
             fills: line.fills,
             inclusive_ns: line.time.ns,
-            read: line.reading.as_ref().map(|reading| *reading != Reading::Unread),
+            read: line.reading.as_ref().map(|reading| matches!(reading, Reading::Read(_))),
+            used_for: if let Some(Reading::Unread(field)) = &line.reading { field.clone() } else { None },
             reader: if let Some(Reading::Read(reader)) = line.reading { Some(reader) } else { None },
             // With few samples, they would be chance.
             calls: (line.calls.into_iter().filter(|_| line.time.samples >= 2 * FEW_SAMPLES))
@@ -84,6 +86,10 @@ impl LinesJson {
             let field =
                 line.field.clone().or_else(|| line.fills.as_ref().map(|field| format!("(fills {field})")));
             let reader = line.reader.as_ref().map(|reader| format!("\nfirst read at {}", printable(reader)));
+            let reader = reader.or(line
+                .used_for
+                .as_ref()
+                .map(|field| format!("\nused only by unread fields, such as {}", printable(field))));
             let read = has_reads
                 .then(|| line.read.map_or("", |is_read| if is_read { "read" } else { "unread" }).to_owned());
             let place = if has_numbers { line.line } else { Some(line.offset) };
@@ -109,11 +115,17 @@ impl LinesJson {
         write_grid(out, &headings.chain(["<causes"]).collect::<Vec<_>>(), shown.iter().map(row))?;
         if !rest.is_empty() {
             let ns: u64 = rest.iter().map(|(_, line)| line.inclusive_ns).sum();
+            let sum = if ns > 0 { format!("{} in all", time(ns)) } else { "no sample".into() };
             writeln!(
                 out,
-                "  {DIM}and {} with {} in all; --top lists more{DIM:#}",
-                count(rest.len(), "shorter line"),
-                time(ns)
+                "  {DIM}and {} with {sum}; --top lists more{DIM:#}",
+                count(rest.len(), "more line")
+            )?;
+        }
+        if shown.iter().any(|(_, line)| line.read == Some(false)) {
+            writeln!(
+                out,
+                "  {DIM}The line of an unread field may still do what the program needs, such as registering something.{DIM:#}"
             )?;
         }
         Ok(())

@@ -169,7 +169,7 @@ fn run_data<'a>(report: &RunReport<'a>) -> RunData<'a> {
         startup_ns: run.startup_ns(),
         wall_ns: run.wall_ns,
         startup_total: run.startup_total().into(),
-        initializing_ns: path.initializing_ns(),
+        initializing_ns: report.initializing_ns(&path),
         budget: report.budget_parts(),
         outside: report.outside_json(MOST_METHODS),
         is_shallow: scenario.info().origin == Origin::Recorded && !scenario.info().observed.is_deep(),

@@ -49,6 +49,14 @@ impl RunReport<'_> {
         }
     }
 
+    /// How much of the critical path is inside initializers, with their loading and waiting. Those of the boot are not.
+    pub(crate) fn initializing_ns(&self, path: &CriticalPath) -> u64 {
+        let budget = StartupBudget::of(self.scenario, self.run, path);
+        budget.map_or(path.initializing_ns(), |budget| {
+            budget.initializers_ns + budget.loading_inside_ns + budget.waiting_inside_ns
+        })
+    }
+
     pub(super) fn budget_json(&self) -> Option<(BudgetJson, DetailsJson)> {
         let budget = self.budget()?;
         let StartupBudget {

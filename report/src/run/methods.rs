@@ -8,7 +8,7 @@ use super::RunReport;
 use crate::{
     grid::{BOLD, DIM, write_grid},
     sampled::{SampledJson, legend},
-    text::{Unit, count, percent, printable, time},
+    text::{Unit, percent, printable, time},
 };
 
 const DEFAULT_TOP: usize = 10;
@@ -49,11 +49,7 @@ impl RunReport<'_> {
         let unit = Unit::for_table([self.run.wall_ns.into()]);
         if !outside.methods.is_empty() {
             let how = legend(unit, outside.runs, outside.methods.iter().map(|method| &method.sampled));
-            writeln!(
-                out,
-                "\n{BOLD}Top {} outside initializers{BOLD:#} ({how})",
-                count(outside.methods.len(), "method")
-            )?;
+            writeln!(out, "\n{BOLD}Top methods outside initializers{BOLD:#} ({how})")?;
             let row = |method: &MethodJson| {
                 vec![
                     method.sampled.figure(unit, method.time_ns),

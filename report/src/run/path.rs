@@ -56,7 +56,7 @@ impl<'a> RunReport<'a> {
             let most: Vec<_> = longest.into_iter().take(MOST_LEGS_SHOWN - 1).map(show).collect();
             format!("{}, mostly {}", count(path.legs().len(), "leg"), most.join(", "))
         };
-        let share = percent(path.initializing_ns().into(), startup_ns.into());
+        let share = percent(self.initializing_ns(path).into(), startup_ns.into());
         writeln!(out, "{BOLD}Critical path:{BOLD:#} {route}; {share} of it in initializers")
     }
 }

@@ -75,6 +75,9 @@ pub struct Initializer {
     /// If its fields were watched: each that startup reads, with its first reader.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reads: Option<BTreeMap<String, String>>,
+    /// Each unread field that the line of another unread field uses, with that one's class and name.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub used_for: BTreeMap<String, String>,
     /// The fields whose watch was given up.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub unwatched: Vec<String>,
