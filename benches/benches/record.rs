@@ -18,7 +18,7 @@ use clinit_benches::{
 };
 use clinit_testkit::{Jdk, hotspot, jdks, program};
 
-const ROUNDS: usize = 41;
+const ROUNDS: usize = 25;
 /// JFR is several times slower, and its effect needs fewer rounds to see.
 const JFR_EVERY: usize = 8;
 const JFR: &str = "-XX:StartFlightRecording:method-trace=::<clinit>,filename=out.jfr";
