@@ -136,6 +136,13 @@ fn damaged_observations_are_refused() {
 }
 
 #[test]
+fn a_renamed_thread_does_not_lose_its_samples_in_silence() {
+    let (scratch, mut scenario) = (Scratch::new(), recording(0));
+    scenario["thread"][0]["name"] = "ui".into();
+    clinit(&["run", &scratch.file("r.json", scenario)]).assert_refused("samples of the thread `main`");
+}
+
+#[test]
 fn observations_and_frames_survive_both_formats() {
     use clinit_runtime::{Format, Scenario, Step};
     let mut written = recording(0);

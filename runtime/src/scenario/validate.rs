@@ -96,9 +96,23 @@ impl Scenario {
                 })?;
             }
         }
-        self.check_threads().map_err(|mistake| Fault { mistake, part: Part::Whole })?;
+        self.check_threads()
+            .and_then(|()| self.check_sampled_threads())
+            .map_err(|mistake| Fault { mistake, part: Part::Whole })?;
         let until = self.info.until.as_ref().map(|name| self.find_mark(name)).transpose();
         until.map(drop).map_err(|mistake| Fault { mistake, part: Part::Until })
+    }
+
+    fn check_sampled_threads(&self) -> Result<(), Mistake> {
+        let unknown =
+            self.info.observed.samples.keys().find(|name| self.program.thread_names.find(name).is_none());
+        unknown.map_or(Ok(()), |name| {
+            Err(Mistake::new(format!(
+                "`observed` has samples of the thread {}, which is not declared",
+                quoted(name)
+            ))
+            .with_help("if you renamed or removed that thread, do the same under `observed.samples`"))
+        })
     }
 
     #[inline]
