@@ -1,6 +1,7 @@
 //! Numbers stack frames, and describes each in the journal the first time.
 
 use std::collections::HashMap;
+use std::fmt;
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
@@ -43,6 +44,19 @@ pub struct Place {
     pub file: Option<String>,
     pub line: Option<u32>,
     pub native: bool,
+}
+
+/// As a call site: `a.b.C.method(C.java:12)`.
+impl fmt::Display for Place {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}.{}", self.class.replace('/', "."), self.method)?;
+        match (&self.file, self.line) {
+            _ if self.native => f.write_str("(Native Method)"),
+            (None, _) => f.write_str("(Unknown Source)"),
+            (Some(file), None) => write!(f, "({file})"),
+            (Some(file), Some(line)) => write!(f, "({file}:{line})"),
+        }
+    }
 }
 
 fn frames() -> MutexGuard<'static, Frames> {

@@ -163,7 +163,9 @@ impl Writer<'_> {
             let idle_ns = if idle_ns < history.last_busy_ns.min(LAG_NS) { 0 } else { idle_ns };
             self.cursor.slept_ns = 0;
             self.spend_until(self.cursor.now_ns + rest_ns - idle_ns);
-            Some(Step::Sleep(idle_ns)).into_iter().filter(|_| idle_ns > 0).for_each(|step| self.push(step));
+            if idle_ns > 0 {
+                self.push(Step::Sleep(idle_ns));
+            }
         }
     }
 

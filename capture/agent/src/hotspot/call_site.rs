@@ -1,7 +1,6 @@
 //! Finds the Java code that asked for a class, from the interpreter's frames (`frame_x86.hpp`).
 
 use std::borrow::Cow;
-use std::fmt::Write;
 use std::ops::Range;
 
 use super::classes::without_address;
@@ -70,18 +69,11 @@ impl Frame {
 
     unsafe fn describe(self, vm: &Vm) -> String {
         // SAFETY: the frame is live, and every interpreted one has this slot.
-        let Place { class, method, file, line, native } = unsafe {
+        unsafe {
             let code = field::<usize>(self.method(), vm.layout.method_const) + vm.layout.const_method_code;
             place(vm, self.method(), field::<usize>(self.0 - BYTECODE_BELOW_FP, 0).wrapping_sub(code))
-        };
-        let mut site = class.replace('/', ".");
-        let _ = match (file, line) {
-            _ if native => write!(site, ".{method}(Native Method)"),
-            (None, _) => write!(site, ".{method}(Unknown Source)"),
-            (Some(file), None) => write!(site, ".{method}({file})"),
-            (Some(file), Some(line)) => write!(site, ".{method}({file}:{line})"),
-        };
-        site
+                .to_string()
+        }
     }
 }
 

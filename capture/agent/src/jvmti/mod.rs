@@ -82,12 +82,12 @@ macro_rules! get {
     }};
 }
 
-/// Calls a function that takes one thing and hands over an array.
+/// Calls a function that takes one thing, or none, and hands over an array.
 macro_rules! list {
-    ($jvmti:expr, $number:literal, $subject:expr, $type:ty) => {{
+    ($jvmti:expr, $number:literal, $type:ty $(, $subject:expr)?) => {{
         let (mut count, mut array) = (0, ptr::null_mut());
         let mut items = Vec::new();
-        if call!($jvmti, $number, $subject.cast() => *mut (), &mut count => *mut jint, &mut array => *mut *mut $type)
+        if call!($jvmti, $number, $($subject.cast() => *mut (),)? &mut count => *mut jint, &mut array => *mut *mut $type)
             && !array.is_null()
         {
             items.extend_from_slice(std::slice::from_raw_parts(array, count as usize));
@@ -126,16 +126,8 @@ impl Jvmti {
 
     /// The live threads, as local references.
     pub fn threads(self) -> Vec<jobject> {
-        let (mut count, mut array) = (0, ptr::null_mut());
-        // SAFETY: GetAllThreads, which on success hands over an array of that length.
-        unsafe {
-            if !call!(self, 4, &mut count => *mut jint, &mut array => *mut *mut jobject) || array.is_null() {
-                return Vec::new();
-            }
-            let threads = std::slice::from_raw_parts(array, count as usize).to_vec();
-            self.deallocate(array.cast());
-            threads
-        }
+        // SAFETY: GetAllThreads.
+        unsafe { list!(self, 4, jobject) }
     }
 
     /// Asks for notifications, and for those of the `extra` capabilities that this JVM has.

@@ -27,21 +27,13 @@ impl Jvmti {
     }
 
     pub fn loaded_classes(self) -> Vec<jclass> {
-        let (mut count, mut array) = (0, ptr::null_mut());
-        // SAFETY: GetLoadedClasses, which on success hands over an array of that length.
-        unsafe {
-            if !call!(self, 78, &mut count => *mut jint, &mut array => *mut *mut jclass) || array.is_null() {
-                return Vec::new();
-            }
-            let classes = slice::from_raw_parts(array, count as usize).to_vec();
-            self.deallocate(array.cast());
-            classes
-        }
+        // SAFETY: GetLoadedClasses.
+        unsafe { list!(self, 78, jclass) }
     }
 
     pub unsafe fn bytecodes(self, method: jmethodID) -> Vec<u8> {
         // SAFETY: GetBytecodes.
-        unsafe { list!(self, 75, method, u8) }
+        unsafe { list!(self, 75, u8, method) }
     }
 
     /// As in a class file, from its count on.
@@ -72,7 +64,7 @@ impl Jvmti {
                         none => *mut *mut c_char, none => *mut *mut c_char);
                 is_named.then(|| (field, self.take_text(name)))
             };
-            list!(self, 53, class, jfieldID).into_iter().filter_map(describe).collect()
+            list!(self, 53, jfieldID, class).into_iter().filter_map(describe).collect()
         }
     }
 

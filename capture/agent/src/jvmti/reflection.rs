@@ -113,12 +113,12 @@ impl Jvmti {
 
     pub unsafe fn methods(self, class: jclass) -> Vec<jmethodID> {
         // SAFETY: GetClassMethods.
-        unsafe { list!(self, 52, class, jmethodID) }
+        unsafe { list!(self, 52, jmethodID, class) }
     }
 
     pub unsafe fn interfaces(self, class: jclass) -> Vec<jclass> {
         // SAFETY: GetImplementedInterfaces.
-        unsafe { list!(self, 54, class, jclass) }
+        unsafe { list!(self, 54, jclass, class) }
     }
 
     /// None for the boot loader.
@@ -151,7 +151,7 @@ impl Jvmti {
     /// Each offset at which a line begins, with that line.
     pub unsafe fn lines(self, method: jmethodID) -> Vec<(u32, u32)> {
         // SAFETY: GetLineNumberTable.
-        let table = unsafe { list!(self, 70, method, LineEntry) };
+        let table = unsafe { list!(self, 70, LineEntry, method) };
         table.into_iter().map(|entry| (entry.start as u32, entry.line as u32)).collect()
     }
 

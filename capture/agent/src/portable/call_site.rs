@@ -1,7 +1,7 @@
 //! Finds the Java code that asked for a class, from the frames below its initializer.
 
 use crate::jvmti::{Frame, Jvmti};
-use crate::stacks::without_suffix;
+use crate::{jni::Jni, stacks};
 
 const ACC_NATIVE: i32 = 0x0100;
 /// Reflection is never this many frames deep.
@@ -21,7 +21,7 @@ const GO_BETWEENS: [&str; 6] = [
 ///
 /// # Safety
 /// The frame is on the current thread's stack, which is in a native method.
-pub unsafe fn find(jvmti: Jvmti, top: Frame, depth: i32) -> Option<String> {
+pub unsafe fn find(jvmti: Jvmti, jni: Jni, top: Frame, depth: i32) -> Option<String> {
     // SAFETY: a frame keeps its method and class alive.
     unsafe {
         let is_native =
@@ -34,16 +34,6 @@ pub unsafe fn find(jvmti: Jvmti, top: Frame, depth: i32) -> Option<String> {
         };
         let caller = is_native(top)
             .then(|| jvmti.frames(depth, DEEPEST).into_iter().find(|frame| !is_go_between(frame)));
-        let frame = caller.flatten().unwrap_or(top);
-
-        let class = jvmti.declaring_class(frame.method)?;
-        let place = match (jvmti.source_file(class), jvmti.line(frame)) {
-            _ if is_native(frame) => "Native Method".into(),
-            (None, _) => "Unknown Source".into(),
-            (Some(file), None) => file,
-            (Some(file), Some(line)) => format!("{file}:{line}"),
-        };
-        let (class, (method, _)) = (jvmti.class_name(class)?, jvmti.method_name(frame.method)?);
-        Some(format!("{}.{method}({place})", without_suffix(&class).replace('/', ".")))
+        Some(stacks::describe(jvmti, jni, caller.flatten().unwrap_or(top))?.to_string())
     }
 }

@@ -61,7 +61,7 @@ unsafe fn begin(env: *mut JNIEnv, depth: i32, number: Option<jint>) {
                     jni.checked((jni.functions().FindClass)(env, Numbered::class_of(number?)?.as_ptr()))?
                 }
             };
-            let site = frames.get(1).and_then(|&caller| call_site::find(jvmti, caller, depth + 1));
+            let site = frames.get(1).and_then(|&caller| call_site::find(jvmti, jni, caller, depth + 1));
             Some((classes::key(jvmti, jni, class)?, site))
         })
     };
