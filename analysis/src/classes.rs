@@ -101,3 +101,8 @@ pub(crate) fn stable_name(scenario: &Scenario, class: ClassId) -> &str {
     let host = unnumbered.split_once("$$").or_else(|| unnumbered.rsplit_once('$')).map(|(host, _)| host);
     host.filter(|host| !host.is_empty() && !host.ends_with('.')).unwrap_or(unnumbered)
 }
+
+/// Empty for a class in none.
+pub(crate) fn package_of(class: &str) -> &str {
+    class.rsplit_once('.').map_or("", |(package, _)| package)
+}

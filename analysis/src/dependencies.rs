@@ -8,7 +8,12 @@ use clinit_runtime::{ClaimId, ClassId, Mistake, Run, Scenario, Step};
 use foldhash::{HashMap, HashSet};
 use petgraph::{algo::kosaraju_scc, graph::DiGraph};
 
-use crate::{FieldRead, field_reads::field_reads, is_platform, needs::Needs};
+use crate::{
+    FieldRead,
+    field_reads::{asker_reads, field_reads},
+    is_platform,
+    needs::needs,
+};
 
 /// A use that is less likely than this closes no cycle.
 const LEAST_LIKELIHOOD: f32 = 1.0 / 16.0;
@@ -28,12 +33,12 @@ pub struct Dependencies {
 struct Code {
     /// The classes that it extends, makes, tests for, or takes a static member of.
     needs: Vec<ClassId>,
-    /// The classes that need it, and whether they do so only in their initializers.
-    users: Vec<(ClassId, bool)>,
     /// What its initializer uses, in order, and whether that is sure.
     initializer: Vec<(ClassId, bool)>,
     /// Of its static fields, by the classes of startup.
     reads: Vec<FieldRead>,
+    /// Those of the method that asked for it, and of the methods of this class that it called then.
+    asker_reads: Vec<FieldRead>,
 }
 
 impl Dependencies {
@@ -46,22 +51,22 @@ impl Dependencies {
         let mut classes = vec![None; graph.ids().len()];
         ids.values().for_each(|class| classes[class.index()] = Some(Code::default()));
 
-        let needs = Needs::new(program, ids.keys().copied());
         let (mut tracer, mut unknown) = (Tracer::new(program, Scope::default()), 0);
-        for class in run.classes.iter().map(|claimed| claimed.class) {
+        for (class, site) in run.classes.iter().map(|claimed| (claimed.class, claimed.site)) {
             let Some(index) = program.find_named(graph.name(class)).filter(|index| ids.contains_key(index))
             else {
                 unknown += usize::from(!is_platform(scenario, class) && !scenario.is_generated(class));
                 continue;
             };
             let mut code = classes[class.index()].take().unwrap_or_default();
-            for (needed, only_to_initialize) in needs.of(&mut tracer, index) {
-                let Some(&needed) = ids.get(&needed) else { continue };
-                code.needs.push(needed);
-                classes[needed.index()]
-                    .iter_mut()
-                    .for_each(|other| other.users.push((class, only_to_initialize)));
-            }
+            code.needs = needs(program, &mut tracer, index)
+                .iter()
+                .filter_map(|needed| ids.get(needed))
+                .copied()
+                .collect();
+            let asker = site.and_then(|site| scenario.site_frames(site).next());
+            code.asker_reads =
+                asker.map(|frame| asker_reads(program, &mut tracer, index, frame)).unwrap_or_default();
             for event in tracer.initializer(index).iter().flat_map(|&trace| &tracer.trace(trace).events) {
                 if let (Effect::Use(used), true) = (event.effect, event.likelihood >= LEAST_LIKELIHOOD) {
                     code.initializer.extend(ids.get(&used).map(|&used| (used, event.likelihood > SURE)));
@@ -99,6 +104,10 @@ impl Dependencies {
         self.code(class).map(|code| &code.reads[..])
     }
 
+    pub(crate) fn asker_reads(&self, class: ClassId) -> Option<&[FieldRead]> {
+        self.code(class).map(|code| &code.asker_reads[..])
+    }
+
     fn code(&self, class: ClassId) -> Option<&Code> {
         self.classes.get(class.index())?.as_ref()
     }
@@ -132,7 +141,8 @@ impl Dependencies {
     }
 
     /// Whether a second thread that initializes `class` would enter a cycle at another class than the run does.
-    pub(crate) fn races_into_a_cycle(&self, scenario: &Scenario, run: &Run, class: ClassId) -> bool {
+    #[doc(hidden)]
+    pub fn races_into_a_cycle(&self, scenario: &Scenario, run: &Run, class: ClassId) -> bool {
         let is_inside = |claim: ClaimId| {
             std::iter::successors(Some(claim), |&link| run[link].parent).any(|link| run[link].class == class)
         };
@@ -151,8 +161,30 @@ impl Dependencies {
         false
     }
 
+    /// Whether initializing `class` leads to one of a `cycle`, even if some earlier class got there first in the run.
+    #[doc(hidden)]
+    pub fn leads_to(&self, scenario: &Scenario, class: ClassId, cycle: &[ClassId]) -> bool {
+        let (mut waiting, mut seen) = (vec![class], HashSet::default());
+        while let Some(next) = waiting.pop() {
+            if seen.insert(next) {
+                waiting.extend(self.requests(scenario, next));
+            }
+        }
+        cycle.iter().any(|member| seen.contains(member))
+    }
+
+    /// How many classes of a `cycle` are named by code outside it. Two threads need two to deadlock.
+    #[doc(hidden)]
+    pub fn ways_into(&self, cycle: &[ClassId]) -> usize {
+        let is_outside = |&(position, _): &(usize, _)| cycle.iter().all(|member| member.index() != position);
+        let outside =
+            self.classes.iter().enumerate().filter(is_outside).filter_map(|(_, code)| code.as_ref());
+        cycle.iter().filter(|member| outside.clone().any(|code| code.needs.contains(member))).count()
+    }
+
     /// The scenario with the uses that found their class initialized already. Its run is the same.
-    pub(crate) fn complete(&self, scenario: &Scenario, run: &Run) -> Result<Scenario, Mistake> {
+    #[doc(hidden)]
+    pub fn complete(&self, scenario: &Scenario, run: &Run) -> Result<Scenario, Mistake> {
         let done = run.classes.iter().filter(|claimed| claimed.ending == clinit_runtime::Ending::Completed);
         let ends: HashMap<_, _> = done.map(|claimed| (claimed.class, claimed.timing.end_ns())).collect();
         let mut editor = scenario.edit();
@@ -169,28 +201,6 @@ impl Dependencies {
             }
         }
         editor.finish()
-    }
-
-    /// Those of `candidates` that no code needs but each other's and the initializers of the lazy classes.
-    pub(crate) fn spared(
-        &self,
-        mut candidates: HashSet<ClassId>,
-        is_lazy: impl Fn(ClassId) -> bool,
-    ) -> HashSet<ClassId> {
-        let mut doubtful: Vec<_> = candidates.iter().copied().collect();
-        while let Some(class) = doubtful.pop() {
-            let goes_too = |&(user, only_to_initialize): &(ClassId, bool)| {
-                candidates.contains(&user) || (only_to_initialize && is_lazy(user))
-            };
-            // A class that no code names was reached by reflection, and may be again.
-            let is_spared = self
-                .code(class)
-                .is_some_and(|code| !code.users.is_empty() && code.users.iter().all(goes_too));
-            if !is_spared && candidates.remove(&class) {
-                doubtful.extend(self.code(class).into_iter().flat_map(|code| &code.needs));
-            }
-        }
-        candidates
     }
 
     /// A test of whether initializing `class` could need another.

@@ -1,7 +1,7 @@
 //! Who reads the static fields that a holder class would take over.
 
-use clinit_bytecode::{ClassIndex, Op, Program, flow::Tracer};
-use foldhash::HashMap;
+use clinit_bytecode::{ClassIndex, FieldIndex, MethodIndex, Op, Program, flow::Tracer};
+use foldhash::{HashMap, HashSet};
 
 /// A method that reads a static field. If it runs during startup, making that field lazy only moves the work.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -13,6 +13,15 @@ pub struct FieldRead {
     pub method: String,
 }
 
+impl FieldRead {
+    fn new(program: &Program, field: FieldIndex, method: MethodIndex) -> Self {
+        Self {
+            field: program.field_name(field),
+            method: format!("{}.{}", program.name(method.class), program.method_name(method)),
+        }
+    }
+}
+
 /// The reads that the code of `classes` makes of each class's fields, less those of its own initializer.
 pub(crate) fn field_reads<'p>(
     program: &'p Program,
@@ -21,19 +30,9 @@ pub(crate) fn field_reads<'p>(
 ) -> HashMap<ClassIndex, Vec<FieldRead>> {
     let mut reads: HashMap<_, Vec<_>> = HashMap::default();
     for method in classes.flat_map(|class| program.methods(class)) {
-        for op in program.body(method).ops {
-            let Op::GetStatic { field, .. } = op else { continue };
-            let owner =
-                tracer.initialized_by(&op).filter(|&owner| program.initializer(owner) != Some(method));
-            let mut fields = owner.into_iter().flat_map(|owner| program.fields(owner));
-            // The compiler adds `$assertionsDisabled` and the like, which stay where they are.
-            let is_it = |&index: &_| program.field(index).name == field.name && !field.name.starts_with("$");
-            if let Some(field) = fields.find(is_it) {
-                let method = format!("{}.{}", program.name(method.class), program.method_name(method));
-                reads
-                    .entry(field.class)
-                    .or_default()
-                    .push(FieldRead { field: program.field_name(field), method });
+        for field in program.body(method).ops.iter().filter_map(|op| read_by(program, tracer, op)) {
+            if program.initializer(field.class) != Some(method) {
+                reads.entry(field.class).or_default().push(FieldRead::new(program, field, method));
             }
         }
     }
@@ -42,4 +41,49 @@ pub(crate) fn field_reads<'p>(
         list.dedup();
     }
     reads
+}
+
+/// The reads of the fields of `class` by the method of a frame, such as `a.Main.run(Main.java:7)`, and by the methods of
+/// `class` that its line leads to.
+pub(crate) fn asker_reads<'p>(
+    program: &'p Program,
+    tracer: &mut Tracer<'p>,
+    class: ClassIndex,
+    frame: &str,
+) -> Vec<FieldRead> {
+    let (method, place) = frame.split_once('(').unwrap_or((frame, ""));
+    let line = place.trim_end_matches(')').rsplit_once(':').and_then(|(_, line)| line.parse::<u32>().ok());
+    let (asker, name) = method.rsplit_once('.').unwrap_or_default();
+    let namesakes = program.find_named(asker).into_iter().flat_map(|asker| program.methods(asker));
+    let mut waiting: Vec<_> = namesakes
+        .filter(|&method| program.method_name(method) == name)
+        .map(|method| (method, line))
+        .collect();
+    let (mut seen, mut reads) = (HashSet::default(), Vec::new());
+    while let Some((method, line)) = waiting.pop() {
+        let body = if seen.insert(method) { program.body(method) } else { continue };
+        for (op, &offset) in body.ops.iter().zip(&body.offsets) {
+            let read = read_by(program, tracer, op).filter(|field| field.class == class);
+            reads.extend(read.map(|field| FieldRead::new(program, field, method)));
+            if let Op::Invoke { method: called, .. } = op
+                && called.class == program.class(class).name()
+                && (line.is_none()
+                    || program.class(method.class).line(method.number as usize, offset) == line)
+            {
+                let is_called = |&own: &MethodIndex| {
+                    (program.method(own).name, program.method(own).descriptor)
+                        == (called.name, called.descriptor)
+                };
+                waiting.extend(program.methods(class).find(is_called).map(|own| (own, None)));
+            }
+        }
+    }
+    reads
+}
+
+fn read_by<'p>(program: &'p Program, tracer: &mut Tracer<'p>, op: &Op<'p>) -> Option<FieldIndex> {
+    let Op::GetStatic { field, .. } = op else { return None };
+    // The compiler adds `$assertionsDisabled` and the like, which stay where they are.
+    let is_it = |&index: &_| program.field(index).name == field.name && !field.name.starts_with("$");
+    program.fields(tracer.initialized_by(op)?).find(is_it)
 }

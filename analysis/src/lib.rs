@@ -27,7 +27,7 @@
 //!
 //! let change = Change::new(Action::Background, select_classes(&scenario, "Fonts")?);
 //! let what_if = WhatIf::of(&scenario, &before, &[change], Engine::Virtual, &options)?;
-//! assert_eq!(what_if.saving.map(|saving| saving.certain_ns), Some(2_000_000));
+//! assert_eq!(what_if.saving.map(|saving| saving.least_ns), Some(2_000_000));
 //! # Ok::<(), clinit_runtime::Mistake>(())
 //! ```
 
@@ -35,6 +35,8 @@ mod advise;
 #[doc(hidden)]
 mod asker;
 mod budget;
+#[doc(hidden)]
+pub mod cache;
 mod classes;
 mod critical_path;
 mod crowding;
@@ -52,12 +54,15 @@ mod ownership;
 #[doc(hidden)]
 pub mod profile;
 mod stretches;
+#[doc(hidden)]
+pub mod tuning;
 mod typical;
 mod what_if;
 mod why;
 
-pub use advise::{Advice, Plan, Suggestion};
+pub use advise::{Advice, CacheAdvice, Evidence, Plan, Suggestion};
 pub use budget::StartupBudget;
+pub use cache::CacheKind;
 use classes::is_platform;
 pub use classes::select_classes;
 pub use critical_path::{CriticalPath, Leg};
@@ -70,6 +75,7 @@ pub use what_if::{Action, Change, Saving, SideEffect, WhatIf, prediction_options
 pub use why::Why;
 #[doc(hidden)]
 pub use {
+    advise::{Knowledge, Need, PulledIn},
     asker::{Asker, Requester},
     classes::has_platform_name,
     estimate::CostTerms,

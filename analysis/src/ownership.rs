@@ -4,7 +4,7 @@ use clinit_runtime::{Run, Scenario, observed::EMPTY_STACK};
 use foldhash::HashSet;
 use wildmatch::WildMatch;
 
-use crate::classes::is_platform_named;
+use crate::classes::{is_platform_named, package_of};
 
 /// These find the real main class and call it.
 const LAUNCHERS: [&str; 4] = [
@@ -79,6 +79,11 @@ impl<'a> Ownership<'a> {
         ownership
     }
 
+    /// The program's own, and not that of a launcher before it.
+    pub fn main_class(&self) -> Option<&'a str> {
+        self.main_class
+    }
+
     /// Whether a pattern names any class of the scenario or of its stacks.
     pub fn fits_any(scenario: &Scenario, pattern: &str) -> bool {
         let ownership =
@@ -125,7 +130,7 @@ fn compiled(pattern: &str) -> (&str, WildMatch) {
 
 /// `com.shop` names an owner, and so do a bare `shop` and `org.apache.maven`.
 fn owner(class: &str) -> &str {
-    let package = class.rsplit_once('.').map_or("", |(package, _)| package);
+    let package = package_of(class);
     let parts =
         |count: usize| package.match_indices('.').nth(count - 1).map_or(package, |(end, _)| &package[..end]);
     match parts(1).len() {

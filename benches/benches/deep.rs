@@ -1,23 +1,18 @@
 //! How exact the lines of a deep recording are, and how much of a real startup a recording explains.
 
-use std::{
-    fs,
-    path::{Path, PathBuf},
-    process::Command,
-};
+use std::{fs, path::Path, process::Command};
 
 use clinit_analysis::{Asker, Layer, Ownership, Requester, profile::Profile};
 use clinit_benches::{
     clinit_binary,
     figures::{Table, judged, time},
     is_smoke_test,
-    programs::Program,
+    real::Real,
     workspace,
 };
 use clinit_runtime::{Options, Scenario, simulate};
 use clinit_stats::median;
-use clinit_testkit::{Jdk, jdks, jdks_from, npm_file, program, stdout_of};
-use tempfile::TempDir;
+use clinit_testkit::{Jdk, jdks, jdks_from, stdout_of};
 
 const LINE_TOLERANCE: f64 = 0.15;
 const SLOW_NS: u64 = 1_000_000;
@@ -80,54 +75,16 @@ fn real_startups(clinit: &Path, jdk: &Jdk) {
         "Program | Startup, deep | With no method | File | Initializers over 1 ms | With their asker",
     );
     table.row("Target | | 5% | 20 MB | | 90%");
-    let scratch = TempDir::new().expect("a temporary folder");
-    let mut measure = |name: &str, folder: &Path, ready: Option<&str>, words: Vec<String>| {
+    let all = [Real::openapi, Real::tomcat, Real::kotlinc, Real::spring_boot];
+    for real in all.into_iter().take(if is_smoke_test() { 2 } else { all.len() }).filter_map(|real| real(jdk))
+    {
         let record = |flags: &[&str]| {
-            let (mut record, file) = (Command::new(clinit), scratch.path().join("out.json"));
-            record
-                .args(["record", "-o"])
-                .arg(&file)
-                .args(flags)
-                .args(ready.map(|ready| format!("--until-output={ready}")));
-            stdout_of(jdk.select(&mut record).args(&words).current_dir(folder));
+            stdout_of(&mut real.under(clinit, jdk, &[&["record", "-o", "out.json"], flags].concat()));
+            let file = real.folder().join("out.json");
             (Scenario::load(&file).expect("a recording"), fs::metadata(file).expect("its size").len())
         };
         let ((ordinary, _), (deep, bytes)) = (record(&[]), record(&["--deep"]));
-        table.row(format!("{name} | {} | {}", unexplained(&deep, bytes), askers(&ordinary)));
-    };
-    for program in [Program::openapi(jdk), Program::tomcat(jdk, false)].into_iter().flatten() {
-        measure(
-            program.name,
-            program.folder(),
-            program.ready,
-            program.line(0, false).split(' ').map(Into::into).collect(),
-        );
-    }
-    if !is_smoke_test() {
-        let words = |first: PathBuf, rest: &str| {
-            [first.display().to_string()].into_iter().chain(rest.split(' ').map(Into::into)).collect()
-        };
-        if let Some(kotlinc) = program("kotlinc") {
-            fs::write(scratch.path().join("Hello.kt"), "fun main() = println(1)").expect("a writable folder");
-            measure("`kotlinc Hello.kt`", scratch.path(), None, words(kotlinc, "Hello.kt"));
-        }
-        // With no port among its properties, it serves its standard streams.
-        if let Some(server) = npm_file("@pivotal-tools/theia-spring-boot@1.13.0", "language-server") {
-            let mut pack = Command::new(jdk.tool("jar"));
-            pack.arg("c0fm").arg(scratch.path().join("boot.jar")).args([
-                "META-INF/MANIFEST.MF",
-                "org",
-                "BOOT-INF",
-            ]);
-            stdout_of(pack.current_dir(server));
-            let flags = "--add-opens java.base/java.lang=ALL-UNNAMED -jar boot.jar";
-            measure(
-                "A Spring Boot 2.2 jar",
-                scratch.path(),
-                Some("Started BootLang"),
-                words(jdk.tool("java"), flags),
-            );
-        }
+        table.row(format!("{} | {} | {}", real.name, unexplained(&deep, bytes), askers(&ordinary)));
     }
     table.publish();
 }

@@ -4,6 +4,7 @@ pub mod figures;
 pub mod java;
 mod measure;
 pub mod programs;
+pub mod real;
 pub mod startups;
 pub mod workloads;
 

@@ -86,6 +86,17 @@ impl Program {
         self.folder.path()
     }
 
+    /// Keeps the folder for as long as the result lives.
+    pub fn into_folder(self) -> TempDir {
+        self.folder
+    }
+
+    /// The command without the launcher.
+    pub fn plain_words(&self) -> Vec<String> {
+        let words = self.words.trim_start_matches(".:").split(' ').filter(|&word| word != "Launcher");
+        [&*self.java.to_string_lossy(), "-cp"].into_iter().chain(words).map(Into::into).collect()
+    }
+
     /// The command, with this much time added to one initializer. With `halt`, a server ends once it is ready.
     pub fn line(&self, added_ns: u64, halt: bool) -> String {
         format!("{} -Dadded.ns={added_ns} -Dhalt={halt} -cp {}", self.java.display(), self.words)

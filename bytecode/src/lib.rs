@@ -49,6 +49,7 @@ pub use {
         Amount, CodeDetails, DebugDetails, Detail, DexDetails, FieldAccesses, FieldDetails, IdDetails,
         IdUses, InvokeDetails, Invokes, Receivers,
     },
+    input::Jar,
     model::{
         Access, Body, Class, CodeSize, Comparison, Constant, DexPlace, Dispatch, Field, Handler, Lambda,
         MemberRef, Method, Nesting, Op, Register, Registers, Text,

@@ -25,9 +25,9 @@ mod trace;
 #[doc(hidden)]
 pub use clinit_agent::events;
 pub use error::Error;
-#[doc(hidden)]
-pub use launch::stop_signals;
 pub use launch::{Backend, Capture, Depth, Notice, Obstacle, Options, Recorder, Sink, Stream};
+#[doc(hidden)]
+pub use launch::{Substitute, stop_signals};
 pub use log::{Conclusion, EventLog, Milestone, Recorded};
 pub use sighting::Pattern;
 pub use trace::{Trace, TraceError, TraceWarning};

@@ -1,7 +1,7 @@
 //! The events of one JVM, with what the launcher knows about its process.
 
 use clinit_agent::{
-    events::{Event, Kind, file},
+    events::{Event, Kind, file, parts},
     option::PORTABLE,
 };
 use clinit_runtime::{Info, Origin, Recording, Scenario};
@@ -25,6 +25,8 @@ const UNSEEN_BY_PORTABLE: [&str; 5] = [
 #[derive(Clone, Debug)]
 pub struct EventLog {
     bytes: Vec<u8>,
+    /// The copies of its classes, if they were asked for.
+    pub(crate) classes: Vec<u8>,
     pub(crate) launch: Launch,
 }
 
@@ -108,12 +110,25 @@ pub enum Conclusion {
 impl EventLog {
     /// Takes the bytes of an event file, which only the release that wrote it can read.
     pub fn new(bytes: Vec<u8>) -> Self {
-        Self { bytes, launch: Launch::default() }
+        Self { bytes, classes: Vec::new(), launch: Launch::default() }
     }
 
     /// The bytes of the event file.
     pub fn as_bytes(&self) -> &[u8] {
         &self.bytes
+    }
+
+    /// Each class file that was [copied](crate::Options::copies_classes), and whether the JDK's own loader defined it.
+    #[doc(hidden)]
+    pub fn class_files(&self) -> impl Iterator<Item = (&[u8], bool)> {
+        parts::groups(&self.classes).map(|[mark, class]| (class, mark == parts::ON_CLASS_PATH))
+    }
+
+    /// Its JDK's folder and its class path. No scenario holds these.
+    #[doc(hidden)]
+    pub fn home_and_class_path(&self) -> Option<[&str; 2]> {
+        let Kind::Process(process) = file::first(&self.bytes)?.kind else { return None };
+        Some([process.home, process.class_path])
     }
 
     /// The events in order of time, for tests.
@@ -194,6 +209,7 @@ impl EventLog {
         recording.fallback_reason = process.fallback_reason.map(Into::into);
         recording.jvm = Some(process.jvm.into());
         recording.backend = Some(process.backend.into());
+        recording.uses_cache = process.names_a_cache;
         if process.backend == PORTABLE {
             recording.unseen = UNSEEN_BY_PORTABLE.map(String::from).into();
         }

@@ -9,8 +9,8 @@ use crate::Error;
 
 /// Of a longer line, only the end is searched.
 const LONGEST_LINE: usize = 64 << 10;
-/// The JVM prints this because of the agent, so it is not the program's output.
-const AGENT_NOTICE: &[u8] = b"Picked up JAVA_TOOL_OPTIONS: ";
+/// The JVM prints these because of our options, so they are not the program's output.
+const AGENT_NOTICES: [&[u8]; 2] = [b"Picked up JAVA_TOOL_OPTIONS: ", b"Picked up _JAVA_OPTIONS: "];
 
 /// A regular expression, which is searched for in each line of output as far as that has come.
 #[derive(Clone, Debug)]
@@ -21,6 +21,14 @@ impl FromStr for Pattern {
 
     fn from_str(text: &str) -> Result<Self, Error> {
         Regex::new(text).map(Self).map_err(|error| Error::Pattern(error.to_string()))
+    }
+}
+
+impl Pattern {
+    /// Whether it is found in a line that has no line end.
+    #[doc(hidden)]
+    pub fn is_in(&self, line: &[u8]) -> bool {
+        self.0.is_match(line) && !AGENT_NOTICES.iter().any(|notice| line.starts_with(notice))
     }
 }
 
@@ -74,7 +82,7 @@ impl Lookout {
         for whole in self.text[self.line_start..].split_inclusive(|&byte| byte == b'\n') {
             let ended = whole.strip_suffix(b"\n");
             let line = ended.map_or(whole, |line| line.strip_suffix(b"\r").unwrap_or(line));
-            if let Some(found) = pattern.0.find(line).filter(|_| !line.starts_with(AGENT_NOTICE)) {
+            if let Some(found) = pattern.0.find(line).filter(|_| pattern.is_in(line)) {
                 let end = (self.line_start + found.end().max(1)).max(known + 1);
                 return Some(Sighting { read_ns, text: self.text.clone(), end });
             }

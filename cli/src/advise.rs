@@ -3,11 +3,11 @@
 use std::{path::PathBuf, process::ExitCode};
 
 use anyhow::Result;
-use clinit_analysis::{Advice, CriticalPath, prediction_options};
-use clinit_report::AdviceReport;
+use clinit_analysis::CriticalPath;
 use clinit_runtime::Engine;
 
 use crate::{
+    advised::Advised,
     args::TableOrJson,
     console,
     input::{self, Input, RunFlags},
@@ -37,9 +37,9 @@ const EXAMPLES: &str = "\
 Examples:
   # Try it on a bundled scenario
   clinit example app-startup | clinit advise -
-  # Several runs even out the noise, and the program's code narrows the ranges
-  clinit record --runs 10 -o before -- java -jar app.jar
-  clinit advise before --classpath app.jar
+  # A deep series shows which fields startup never reads
+  clinit record --deep --runs 5 -o before -- java -jar app.jar
+  clinit advise before
 
 Exit status:
   1  a run deadlocks
@@ -48,33 +48,20 @@ Exit status:
 pub fn run(args: &Args) -> Result<ExitCode> {
     let scenario = args.how.locate(&args.scenario)?;
     let (output, format) = args.output.open(&[&args.scenario, &scenario])?;
-    let mut input = Input::load(&scenario, &args.how.options())?;
-    // Before the times are changed, since the waits for a core belong to the recorded ones.
-    let recorded = input.run(Engine::Virtual, &args.how.options())?;
-    let busy = input
-        .report(&recorded, &CriticalPath::of(&recorded), None)
-        .busy_machine()
-        .map(|warning| warning.to_string());
-    input.scenario = input.typical()?.into_owned();
-    let options = prediction_options(&input.scenario, &args.how.options());
-    let run = input.run(Engine::Virtual, &options)?;
-    let code = args.program.dependencies(&input.scenario, &run, console::warning)?;
-    let deadlock = stuck::deadlock(&input.scenario, &run);
-    let advice = match deadlock {
-        Some(_) => Advice::default(),
-        None => input.blame(Advice::of(&input.scenario, &run, &options, code.as_ref()))?,
-    };
-
+    let input = Input::load(&scenario, &args.how.options())?;
+    let run = input.run(Engine::Virtual, &args.how.options())?;
+    let advised = Advised::of(&input, &args.how, &args.program, console::warning)?;
     let path = CriticalPath::of(&run);
-    let of_run = input.report(&run, &path, args.top);
-    let report = AdviceReport::new(of_run, &advice).with_code(code.as_ref());
+    let mut recorded = input.report(&run, &path, args.top);
+    recorded.own_code = &args.how.own;
+    let report = advised.report(recorded);
     match format {
         TableOrJson::Table => output.write_styled(|out| report.write_table(out))?,
         TableOrJson::Json => output.write(|out| report.write_json(out))?,
     }
-    of_run.unexplained_sleep().iter().for_each(console::warning);
-    busy.iter().for_each(console::warning);
-    Ok(match deadlock {
+    args.how.unmatched_own_code(&input.scenario).for_each(console::warning);
+    recorded.unexplained_sleep().iter().chain(&recorded.busy_machine()).for_each(console::warning);
+    Ok(match stuck::deadlock(&advised.scenario, &advised.run) {
         Some(waits) => status::deadlock(&output, format_args!("the run deadlocks: {waits}")),
         None => status::finding_if(input.folder_deadlocks()),
     })

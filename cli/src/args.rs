@@ -11,6 +11,19 @@ pub enum TableOrJson {
     Json,
 }
 
+/// The formats of a verdict that people pass on.
+#[derive(Clone, Copy, Default, clap::ValueEnum)]
+pub enum Format {
+    #[default]
+    Table,
+    Json,
+    #[value(alias = "md")]
+    Markdown,
+    /// One page that works offline
+    #[value(alias = "htm")]
+    Html,
+}
+
 /// A time such as `10ms`, in nanoseconds.
 pub fn time(text: &str) -> Result<u64, String> {
     clinit_runtime::parse_time(text).map_err(|mistake| mistake.to_string())

@@ -30,8 +30,7 @@ pub struct RunFlags {
     until: Option<String>,
     #[arg(long, value_name = "N|NAME", help = jvm_choice::HELP)]
     pub jvm: Option<JvmChoice>,
-    /// Your own code: a package, or a glob of classes or jars; may be repeated [default: found from the main class]
-    #[arg(long, value_name = "PACKAGE|JAR")]
+    #[arg(long, value_name = "PACKAGE|JAR", help = OWN_HELP)]
     pub own: Vec<String>,
 }
 
@@ -99,6 +98,8 @@ pub struct Input {
 
 /// What each command says of its SCENARIO.
 pub const HELP: &str = "A .toml or .json scenario, a folder of recordings, or - for standard input";
+
+pub const OWN_HELP: &str = "Your own code: a package, or a glob of classes or jars; may be repeated [default: found from the main class]";
 
 pub fn is_stdin(path: &Path) -> bool {
     path.as_os_str() == "-"

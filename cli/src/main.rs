@@ -1,6 +1,7 @@
 //! The `clinit` command: arguments in, exit status out.
 
 mod advise;
+mod advised;
 mod args;
 mod check;
 #[cfg(test)]
@@ -23,6 +24,7 @@ mod schema;
 mod side_files;
 mod status;
 mod stuck;
+mod tune;
 mod what_if;
 mod why;
 
@@ -45,7 +47,9 @@ const EXAMPLES: &str = "\
 Examples:
   # See a report of a bundled scenario
   clinit example app-startup | clinit run -
-  # Record your own program, unmodified, and ask what would help
+  # Find out what makes your own program start sooner
+  clinit tune -- java -jar app.jar
+  # Record it, unmodified, and look for yourself
   clinit record -o app.json -- java -jar app.jar
   clinit run app.json
   clinit advise app.json
@@ -59,6 +63,7 @@ Exit status:
 
 #[derive(Subcommand)]
 enum Command {
+    Tune(tune::Args),
     Record(record::Args),
     Run(run::Args),
     Why(why::Args),
@@ -75,6 +80,7 @@ enum Command {
 
 fn main() -> ExitCode {
     let result = match Cli::parse().command {
+        Command::Tune(args) => tune::run(&args),
         Command::Record(args) => record::run(&args),
         Command::Run(args) => run::run(&args),
         Command::Why(args) => why::run(&args),

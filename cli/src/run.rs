@@ -4,11 +4,12 @@ use std::{path::PathBuf, process::ExitCode};
 
 use anyhow::{Context, Result, bail, ensure};
 use clap::ValueEnum;
-use clinit_analysis::{Advice, CriticalPath, Dependencies, WhatIf, prediction_options};
-use clinit_report::{AdviceReport, Column, GroupBy, HtmlReport, RunReport};
-use clinit_runtime::{Engine, Jitter, Options, Run, Scenario, Schedule, repeat, replay, simulate};
+use clinit_analysis::{CriticalPath, WhatIf, prediction_options};
+use clinit_report::{Column, GroupBy, HtmlReport, RunReport};
+use clinit_runtime::{Engine, Jitter, Schedule, repeat, replay};
 
 use crate::{
+    advised::Advised,
     args, console,
     input::{self, Input, RunFlags},
     output::OutputFlags,
@@ -30,7 +31,7 @@ pub struct Args {
     #[command(flatten)]
     how: RunFlags,
     /// Move one thread at a time, in the order that `clinit check --write-schedule` saved
-    #[arg(long, value_name = "FILE", conflicts_with_all = ["cores", "runs", "jitter", "seed", "preinit", "lazy", "background", "scale"])]
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["cores", "runs", "jitter", "seed", "preinit", "lazy", "background", "scale", "cache"])]
     schedule: Option<PathBuf>,
 
     /// Also run it N times, for percentiles of startup time and the share of runs that deadlock
@@ -184,14 +185,12 @@ pub fn run(args: &Args) -> Result<ExitCode> {
             (before.own_code, before.profile) = (report.own_code, report.profile);
             // A what-if is advice being tried, and a schedule is there for its deadlock.
             let is_as_written = what_if.is_none() && args.schedule.is_none();
-            let typical = is_as_written.then(|| input.typical()).transpose()?;
-            let advised = typical
-                .as_deref()
-                .map(|scenario| Advised::of(scenario, &options, &args.program, &mut warnings));
-            let advised = advised.transpose()?.flatten();
+            let advised = (is_as_written && run.deadlock.is_empty())
+                .then(|| Advised::of(&input, &args.how, &args.program, |warning| warnings.push(warning)));
+            let advised = advised.transpose()?.filter(|advised| advised.run.deadlock.is_empty());
             let mut page = HtmlReport::new(report);
             (page.before, page.warnings) = (what_if.is_some().then_some(before), &warnings);
-            page.advice = advised.as_ref().map(Advised::report);
+            page.advice = advised.as_ref().map(|advised| advised.report(before));
             output.write(|out| page.write_html(out))?;
         }
     }
@@ -212,37 +211,4 @@ pub fn run(args: &Args) -> Result<ExitCode> {
         }
         _ => status::finding_if(input.folder_deadlocks()),
     })
-}
-
-/// The advice for a page, with what it is about.
-struct Advised<'a> {
-    scenario: &'a Scenario,
-    run: Run,
-    advice: Advice,
-    code: Option<Dependencies>,
-}
-
-impl<'a> Advised<'a> {
-    /// A deadlock has none.
-    fn of(
-        scenario: &'a Scenario,
-        options: &Options,
-        program: &ProgramFlags,
-        warnings: &mut Vec<String>,
-    ) -> Result<Option<Self>> {
-        let options = prediction_options(scenario, options);
-        let Ok(run) = simulate(scenario, &options) else { return Ok(None) };
-        let code = program.dependencies(scenario, &run, |warning| warnings.push(warning))?;
-        Ok(Advice::of(scenario, &run, &options, code.as_ref()).ok().map(|advice| Self {
-            scenario,
-            run,
-            advice,
-            code,
-        }))
-    }
-
-    fn report(&self) -> AdviceReport<'_> {
-        AdviceReport::new(RunReport::new(self.scenario, &self.run), &self.advice)
-            .with_code(self.code.as_ref())
-    }
 }

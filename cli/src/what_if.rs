@@ -1,10 +1,12 @@
 //! The what-if flags of `clinit run`.
 
-use clinit_analysis::{Action, Change, Saving, WhatIf, prediction_options, select_classes};
+use clinit_analysis::{
+    Action, Change, Saving, WhatIf, cache::has_working_cache, prediction_options, select_classes,
+};
 use clinit_runtime::{Engine, Mistake, Options, Run, Scenario, simulate};
 
 #[derive(clap::Args)]
-#[command(next_help_heading = "What if (each repeats, and takes a name, a unique suffix or a glob)")]
+#[command(next_help_heading = "What if (a CLASS is a name, a unique suffix or a glob, and its flag repeats)")]
 pub struct WhatIfFlags {
     /// It, its supers and what it uses are initialized before time zero, as in a boot image
     #[arg(long, value_name = "CLASS")]
@@ -12,12 +14,15 @@ pub struct WhatIfFlags {
     /// Its initializer's own steps move past startup, as with a holder class
     #[arg(long, value_name = "CLASS")]
     lazy: Vec<String>,
-    /// A new thread initializes it from time zero
+    /// A new thread initializes it from the start of main
     #[arg(long, value_name = "CLASS")]
     background: Vec<String>,
     /// Its self time is multiplied, as in app.Config=0.5
     #[arg(long, value_name = "CLASS=FACTOR", value_parser = scaling)]
     scale: Vec<(String, f64)>,
+    /// Classes come from a class-data archive or the AOT cache, as far as the recorded JDK can hold them
+    #[arg(long)]
+    cache: bool,
 }
 
 fn scaling(text: &str) -> Result<(String, f64), String> {
@@ -44,7 +49,7 @@ impl WhatIfFlags {
     }
 
     pub fn is_empty(&self) -> bool {
-        self.patterns().next().is_none()
+        !self.cache && self.patterns().next().is_none()
     }
 
     /// What the changes save in a scenario whose `run` had these options. None if it lacks a class, or refuses a change.
@@ -59,6 +64,7 @@ impl WhatIfFlags {
     fn resolve(&self, scenario: &Scenario) -> Result<Vec<Change>, Mistake> {
         self.patterns()
             .map(|(action, pattern)| Ok(Change::new(action, select_classes(scenario, pattern)?)))
+            .chain(self.cache.then(|| Ok(Change::new(Action::Cache, Vec::new()))))
             .collect()
     }
 
@@ -74,6 +80,11 @@ impl WhatIfFlags {
             if !before.classes.iter().any(|claimed| change.classes.binary_search(&claimed.class).is_ok()) {
                 warnings.push(format!("the run never initializes `{pattern}`"));
             }
+        }
+        if self.cache && has_working_cache(scenario) {
+            warnings.push(
+                "the recording already uses a cache, so --cache only adds the classes that it lacks".into(),
+            );
         }
         Ok(changes)
     }

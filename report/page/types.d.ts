@@ -4,6 +4,8 @@ interface PageData {
   /** One run, or the runs before and after. */
   runs: RunData[];
   advice: {
+    advice: Suggestion[];
+    not_looked_at: string[];
     best_set: Suggestion[];
     warm_ups: Suggestion[];
     best_set_saves_min_ns: number;
@@ -24,8 +26,13 @@ interface PageData {
 }
 
 interface Suggestion {
-  class: string;
+  class: string | null;
   action: string;
+  field: string | null;
+  line: number | null;
+  evidence: string;
+  needs_maintainers: boolean;
+  own_site: string | null;
   remedy: string;
   field_reads: { field: string; method: string }[] | null;
   saves_min_ns: number;

@@ -32,7 +32,9 @@
 //! ```
 
 mod advice;
+mod cache_steps;
 mod diff;
+mod document;
 mod evidence;
 mod exploration;
 mod grid;
@@ -47,6 +49,7 @@ mod run;
 mod sampled;
 #[doc(hidden)]
 pub mod text;
+mod tuning;
 mod why;
 
 pub use advice::AdviceReport;
@@ -57,4 +60,6 @@ pub use html::HtmlReport;
 pub use inspect::{InspectReport, ProfileReport};
 pub use recordings::Recordings;
 pub use run::{Column, GroupBy, RunReport, RunWarning, View};
+#[doc(hidden)]
+pub use tuning::TuningReport;
 pub use why::WhyReport;

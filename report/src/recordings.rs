@@ -61,7 +61,7 @@ impl Recordings {
             startup_ns: self.spread().map(Into::into),
             deadlocked: &self.deadlocked,
             samples_ns: &self.startup_ns,
-            saves_min_ns: self.extremes(|saving| saving.certain_ns),
+            saves_min_ns: self.extremes(|saving| saving.least_ns),
             saves_max_ns: self.extremes(|saving| saving.possible_ns),
         }
     }
@@ -73,14 +73,14 @@ impl Recordings {
 
     /// The median run may have had a slow moment in the very class that is changed.
     pub(crate) fn write_savings(&self, out: &mut dyn Write) -> io::Result<()> {
-        let ends = self.extremes(|saving| saving.certain_ns).zip(self.extremes(|saving| saving.possible_ns));
-        let Some((certain, possible)) = ends else { return Ok(()) };
+        let ends = self.extremes(|saving| saving.least_ns).zip(self.extremes(|saving| saving.possible_ns));
+        let Some((least, possible)) = ends else { return Ok(()) };
         let range = |low, high| {
             let mut range = Saving::default();
-            (range.certain_ns, range.possible_ns) = (low, high);
+            (range.least_ns, range.possible_ns) = (low, high);
             saving(range)
         };
-        let (median, all) = (range(certain.p50, possible.p50), range(certain.min, possible.max));
+        let (median, all) = (range(least.p50, possible.p50), range(least.min, possible.max));
         writeln!(
             out,
             "  Over {}, the median saving is {median}, and all lie within {all}",

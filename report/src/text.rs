@@ -44,15 +44,15 @@ impl Unit {
     }
 
     pub fn range(self, saving: Saving) -> String {
-        let [certain, possible] = [saving.certain_ns, saving.possible_ns]
+        let [least, possible] = [saving.least_ns, saving.possible_ns]
             .map(|ns| format!("{:.*}", self.decimals, ns as f64 / self.ns));
-        if certain == possible { certain } else { format!("{certain} to {possible}") }
+        if least == possible { least } else { format!("{least} to {possible}") }
     }
 }
 
 /// A saving with its unit: `3.00 to 8.00 ms`.
 pub(crate) fn saving(saving: Saving) -> String {
-    let unit = Unit::for_time(saving.certain_ns.unsigned_abs().max(saving.possible_ns.unsigned_abs()).into());
+    let unit = Unit::for_time(saving.least_ns.unsigned_abs().max(saving.possible_ns.unsigned_abs()).into());
     format!("{} {}", unit.range(saving), unit.name)
 }
 

@@ -6,6 +6,7 @@ mod android;
 mod doctests;
 pub mod generate;
 pub mod hotspot;
+pub mod libraries;
 mod packages;
 mod sketch;
 

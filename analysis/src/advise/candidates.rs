@@ -1,14 +1,24 @@
-//! Which classes are worth a simulation.
+//! Which classes are worth a simulation, and which changes each allows.
 
 use std::{cmp::Reverse, iter::successors};
 
-use clinit_runtime::{ClaimId, ClassId, Run, Scenario, SpanKind};
+use clinit_runtime::{ClaimId, Origin, Run, Scenario, SpanKind, observed::Way};
+use foldhash::HashMap;
 
-use crate::{Action, CriticalPath, classes::has_platform_name, is_platform};
+use super::{
+    Evidence, Knowledge, Need,
+    lab::Move,
+    laziness::{Offer, offer},
+};
+use crate::{
+    Action, CriticalPath, Layer, Ownership,
+    classes::{has_platform_name, package_of},
+    is_platform,
+    profile::FieldCost,
+};
 
 #[derive(Clone, Copy)]
 pub(super) struct Candidate {
-    pub class: ClassId,
     /// In the original run.
     pub claim: ClaimId,
     can_be_lazy: bool,
@@ -17,13 +27,58 @@ pub(super) struct Candidate {
     promise_ns: u64,
 }
 
-impl Candidate {
-    /// The changes that can be made to a program on any runtime.
-    pub fn source_changes(&self) -> impl Iterator<Item = Action> + use<> {
-        self.can_be_lazy
-            .then_some(Action::Lazy)
-            .into_iter()
-            .chain(self.can_be_background.then_some(Action::Background))
+/// The changes that can be made to a program on any runtime.
+pub(super) struct Moves {
+    lazy: HashMap<ClaimId, Vec<Move>>,
+    is_written: bool,
+    pub fields: Vec<FieldCost>,
+    pub needed: Vec<(ClaimId, Need)>,
+}
+
+impl Moves {
+    pub fn of(scenario: &Scenario, run: &Run, knowledge: &Knowledge<'_>, ownership: &Ownership<'_>) -> Self {
+        let is_written = scenario.info().origin == Origin::Written;
+        let mut moves = Self { lazy: HashMap::default(), is_written, fields: Vec::new(), needed: Vec::new() };
+        // One with no promise may get some, once other changes have moved the critical path.
+        for &Candidate { claim, .. } in
+            with_promise(scenario, run, run, 0).0.iter().filter(|candidate| candidate.can_be_lazy)
+        {
+            let layer = ownership.layer(scenario.class_name(run[claim].class));
+            let lazy = |field, evidence| Move {
+                claim,
+                action: Action::Lazy,
+                field,
+                evidence,
+                needs_maintainers: layer == Layer::Library,
+            };
+            match offer(scenario, run, knowledge, claim, ownership) {
+                Offer::Whole(evidence) => _ = moves.lazy.insert(claim, vec![lazy(None, evidence)]),
+                Offer::Fields(fields) => {
+                    for (field, evidence) in fields {
+                        moves.lazy.entry(claim).or_default().push(lazy(Some(moves.fields.len()), evidence));
+                        moves.fields.push(field);
+                    }
+                }
+                Offer::Refused(need) => moves.needed.push((claim, need)),
+            }
+        }
+        moves
+    }
+
+    pub fn of_class(&self, candidate: &Candidate) -> impl Iterator<Item = Move> {
+        let lazy = self.lazy.get(&candidate.claim).into_iter().flatten().copied();
+        lazy.chain(candidate.can_be_background.then(|| self.background(candidate)))
+    }
+
+    pub fn background(&self, candidate: &Candidate) -> Move {
+        let evidence = if self.is_written { Evidence::Written } else { Evidence::SharedCores };
+        Move {
+            claim: candidate.claim,
+            action: Action::Background,
+            field: None,
+            evidence,
+            needs_maintainers: false,
+        }
     }
 }
 
@@ -33,6 +88,15 @@ pub(super) fn candidates(
     scenario: &Scenario,
     original: &Run,
     current: &Run,
+) -> (Vec<Candidate>, Vec<Candidate>) {
+    with_promise(scenario, original, current, 1)
+}
+
+fn with_promise(
+    scenario: &Scenario,
+    original: &Run,
+    current: &Run,
+    least_ns: u64,
 ) -> (Vec<Candidate>, Vec<Candidate>) {
     let (graph, path) = (scenario.graph(), CriticalPath::of(current));
     let mut promise = vec![0; graph.ids().len()];
@@ -57,11 +121,19 @@ pub(super) fn candidates(
     let main_class = graph.find(name).or_else(|| {
         scenario.info().recording.as_ref().filter(|_| name.ends_with(".jar")).and_then(|_| first_own())
     });
+    let loading = &scenario.info().observed.loading;
+    let comes = |class: &str, ways: &[Way]| {
+        loading.get(package_of(class)).is_some_and(|rows| rows.iter().any(|row| ways.contains(&row.way)))
+    };
+    let is_main_on_the_class_path = !loading.is_empty()
+        && Ownership::of(scenario, original, &[])
+            .main_class()
+            .is_some_and(|main| comes(main, &[Way::Jar, Way::Folder, Way::Old]));
     let java_enum = graph.find("java.lang.Enum");
     let (mut editable, mut platform) = (Vec::new(), Vec::new());
     for (claim, claimed) in original.claims() {
         let (class, promise_ns) = (claimed.class, promise[claimed.class.index()]);
-        if promise_ns == 0 || scenario.is_generated(class) || is_compiler_made(graph.name(class)) {
+        if promise_ns < least_ns || scenario.is_generated(class) || is_compiler_made(graph.name(class)) {
             continue;
         }
         // A constant with a body is a subclass of its enum.
@@ -70,9 +142,10 @@ pub(super) fn candidates(
             .any(|above| Some(above) == java_enum);
         // An enum's constants cannot move to a holder, and a class with no initializer has nothing to move.
         let can_be_lazy = !is_enum && claimed.timing.exclusive_ns() > original.load_cost_ns(class) / 100;
-        // The main class is initialized before it can start a thread.
-        let can_be_background = Some(class) != main_class;
-        let candidate = Candidate { class, claim, can_be_lazy, can_be_background, promise_ns };
+        // The main class is initialized before it can start a thread, and cannot name what only a later loader has.
+        let can_be_background = Some(class) != main_class
+            && !(is_main_on_the_class_path && comes(graph.name(class), &[Way::Custom, Way::Nested]));
+        let candidate = Candidate { claim, can_be_lazy, can_be_background, promise_ns };
         if !is_platform(scenario, class) {
             editable.push(candidate);
         } else if claimed.site.is_some_and(|site| !has_platform_name(scenario.site_name(site))) {

@@ -8,6 +8,7 @@ use std::collections::BTreeMap;
 use clinit_stats::{Experiment, Sides, discoveries, median};
 
 use super::{RunCosts, costs::Cost};
+use crate::classes::package_of;
 
 const PARTS: [fn(&Cost) -> u64; 3] =
     [|cost| cost.work.on_core_ns, |cost| cost.load.on_core_ns, |cost| cost.following_ns];
@@ -125,7 +126,7 @@ fn candidates<'a>(runs: &[&'a RunCosts]) -> Vec<Control<'a>> {
         let Some(costs) = runs.iter().map(|run| run.classes.get(class)).collect::<Option<Vec<_>>>() else {
             continue;
         };
-        let package = class.rsplit_once('.').map_or("", |(package, _)| package);
+        let package = package_of(class);
         for (part, time) in PARTS.iter().enumerate() {
             let times = costs.iter().map(|cost| time(cost) as f64);
             // A wait for a core can be booked over a short piece, and leave nothing of it.

@@ -70,13 +70,24 @@ impl Diff {
     /// # Errors
     /// If a side has none, or they differ in their milestone.
     pub fn between(base: &[RunCosts], head: &[RunCosts], gate: Gate) -> Result<Self, Mistake> {
+        Self::with_looks(base, head, gate, if gate.is_sequential { Self::LOOKS.len() } else { 1 })
+    }
+
+    /// The same, for a comparison that may stop at any of this many points.
+    #[doc(hidden)]
+    pub fn with_looks(
+        base: &[RunCosts],
+        head: &[RunCosts],
+        gate: Gate,
+        looks: usize,
+    ) -> Result<Self, Mistake> {
         require_one_milestone(base, head)?;
         let runs = base.iter().chain(head);
         let fails =
             |runs: &[RunCosts], thread: &String| runs.iter().any(|run| run.failed_threads.contains(thread));
         let newly_failed_thread =
             head.iter().flat_map(|run| &run.failed_threads).find(|thread| !fails(base, thread)).cloned();
-        let comparer = Comparer::new(base, head, if gate.is_sequential { Self::LOOKS.len() } else { 1 });
+        let comparer = Comparer::new(base, head, looks);
         let (fail_over, judge) = gate.settings(runs.clone());
         let startup = Metric::of(&comparer, fail_over, judge != Judge::SelfTime, |run| run.startup_ns.into());
         let self_time = Metric::of(&comparer, fail_over, judge != Judge::Startup, |run| run.self_ns);

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use clinit_runtime::{
-    ClassId, ClassRun, Scenario,
+    ClaimId, ClassId, ClassRun, Reason, Run, Scenario, SpanKind,
     observed::{Initializer, Sampled, Statement},
 };
 use foldhash::HashMap;
@@ -25,12 +25,18 @@ pub(super) struct Pool {
 struct Place {
     time: Tally,
     calls: Calls,
+    /// In how many runs it was loading or initializing each class.
+    classes: BTreeMap<String, usize>,
 }
 
 impl Place {
     fn merge(&mut self, other: &Self) {
         self.time.merge(&other.time);
         self.calls.merge(&other.calls);
+        other
+            .classes
+            .iter()
+            .for_each(|(class, runs)| *self.classes.entry(class.clone()).or_default() += runs);
     }
 }
 
@@ -53,12 +59,16 @@ pub struct Line {
     pub field: Option<String>,
     /// If it sets none: the one whose object it fills.
     pub fills: Option<String>,
+    /// If it does neither: the one that it works towards.
+    pub prepares: Option<String>,
     /// `None` if that was not observed.
     pub reading: Option<Reading>,
     /// The mean over the runs, with all that it calls and initializes. The samples are those of all runs.
     pub time: Tally,
     /// The methods outside the JDK at which its time first splits up, with their mean inclusive times.
     pub calls: Vec<(String, u64)>,
+    /// The classes that it loads or initializes in most runs, less those that their initializers do.
+    pub classes: Vec<String>,
 }
 
 /// The lines of one initializer.
@@ -73,7 +83,9 @@ pub struct Lines {
 
 pub(super) fn add(replay: &Replay<'_>, pools: &mut HashMap<String, Pool>) {
     let observed = replay.observed;
-    for claimed in &replay.run.classes {
+    let mut inner = inner_classes(replay.run);
+    for (claim, claimed) in replay.run.claims() {
+        let mut inner = inner.remove(&claim).unwrap_or_default();
         let name = frame_name(replay.scenario, claimed.class);
         let is_own =
             |&frame: &usize| replay.kinds[frame].is_initializer && observed.frames[frame].class == name;
@@ -90,12 +102,32 @@ pub(super) fn add(replay: &Replay<'_>, pools: &mut HashMap<String, Pool>) {
             let above: Vec<_> = observed.positions(stack).take_while(|frame| !is_own(frame)).collect();
             let Some(frame) = observed.stack(stack).nth(above.len()) else { continue };
             let place = pool.places.entry((frame.offset.unwrap_or(0), frame.line)).or_default();
+            for (class, _) in inner.extract_if(|_, &mut middle_ns| middle_ns < end_ns) {
+                *place.classes.entry(replay.scenario.class_name(class).into()).or_default() += 1;
+            }
             let causes = Causes::of(above.iter().map(|&frame| replay.kinds[frame]));
             place.time.merge(&replay.tally(claimed.thread, [start_ns, end_ns], samples, causes));
             let path = above.iter().rev().filter(|&&frame| !replay.kinds[frame].is_platform);
             place.calls.add(path.map(|&frame| &replay.methods[frame]), end_ns - start_ns);
         }
     }
+}
+
+/// For each initializer, the classes that it loads or initializes, each with an instant in that.
+fn inner_classes(run: &Run) -> HashMap<ClaimId, HashMap<ClassId, u64>> {
+    let loads = run.spans.iter().filter_map(|span| match span.kind {
+        SpanKind::Load(class) => Some((span.within?, class?, span.start_ns.midpoint(span.end_ns))),
+        _ => None,
+    });
+    let used = run.classes.iter().filter(|claimed| claimed.reason == Reason::Use);
+    let uses = used.filter_map(|claimed| {
+        Some((claimed.parent?, claimed.class, claimed.timing.start_ns().midpoint(claimed.timing.end_ns())))
+    });
+    let mut inner = HashMap::<_, HashMap<_, _>>::default();
+    loads
+        .chain(uses)
+        .for_each(|(claim, class, at_ns)| _ = inner.entry(claim).or_default().insert(class, at_ns));
+    inner
 }
 
 /// The samples that have the initializer's frame. Its start and end are known exactly, so they are stretched or cut to
@@ -117,6 +149,16 @@ fn stretches(replay: &Replay<'_>, claimed: &ClassRun, is_own: &dyn Fn(&usize) ->
 }
 
 impl Profile {
+    /// Whether reflection or a handle was seen to ask for a field.
+    pub fn is_read_by_name(&self, class: &str, field: &str) -> bool {
+        self.classes.get(class).is_some_and(|pool| pool.code.by_name.iter().any(|name| name == field))
+    }
+
+    /// Whether any field's reads were watched.
+    pub fn is_watched(&self) -> bool {
+        self.classes.values().any(|pool| pool.code.reads.is_some())
+    }
+
     /// `None` if no run holds a sample or the code of that class's initializer.
     pub fn lines(&self, scenario: &Scenario, class: ClassId) -> Option<Lines> {
         let pool = self.classes.get(scenario.class_name(class))?;
@@ -125,8 +167,10 @@ impl Profile {
         for (&(offset, line), place) in &pool.places {
             match pool.code.statement_at(offset) {
                 Some(position) => statements[position].1.merge(place),
-                None => statements
-                    .push((Statement { offset, line, sets: Vec::new(), fills: None }, place.clone())),
+                None => statements.push((
+                    Statement { offset, line, sets: Vec::new(), fills: None, prepares: None },
+                    place.clone(),
+                )),
             }
         }
         statements.sort_by_key(|(statement, _)| (statement.line, statement.offset));
@@ -136,7 +180,7 @@ impl Profile {
         statements.retain(|(statement, place)| place.time.samples > 0 || statement.fields().next().is_some());
 
         let runs = pool.runs.max(1);
-        let line = |(statement, Place { time, calls }): (Statement, Place)| Line {
+        let line = |(statement, Place { time, calls, classes }): (Statement, Place)| Line {
             reading: reading(&pool.code, &statement),
             // Of `A = B = x`, the one that is read.
             field: statement
@@ -145,12 +189,18 @@ impl Profile {
                 .max_by_key(|field| pool.code.reads.as_ref().map(|reads| reads.contains_key(*field)))
                 .cloned(),
             fills: statement.fills,
+            prepares: statement.prepares,
             line: statement.line,
             offset: statement.offset,
             calls: calls
                 .heaviest(time.ns)
                 .into_iter()
                 .map(|(method, ns)| (method.into(), ns / runs as u64))
+                .collect(),
+            classes: classes
+                .into_iter()
+                .filter(|&(_, seen)| 2 * seen >= runs)
+                .map(|(class, _)| class)
                 .collect(),
             time: time.scaled(1.0 / runs as f64),
         };
@@ -170,6 +220,9 @@ fn join(earlier: &mut Statement, later: &Statement) -> bool {
         && fields.is_none_or(|(one, other)| one == other);
     if fits && earlier.sets.is_empty() && later.fields().next().is_some() {
         (earlier.sets, earlier.fills) = (later.sets.clone(), later.fills.clone());
+    }
+    if fits && earlier.prepares.is_none() {
+        earlier.prepares.clone_from(&later.prepares);
     }
     fits
 }

@@ -2,6 +2,7 @@
 
 mod calls;
 mod causes;
+mod fields;
 mod lines;
 mod outside;
 
@@ -13,6 +14,7 @@ use clinit_runtime::{
     observed::{Observed, Sampled},
     simulate,
 };
+pub use fields::FieldCost;
 use foldhash::HashMap;
 pub use lines::{Line, Lines, Reading};
 pub use outside::Method;

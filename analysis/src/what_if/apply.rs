@@ -4,8 +4,10 @@ use std::collections::BTreeMap;
 
 use clinit_runtime::{ClassId, ClassRun, Editor, Kind, Mistake, Run, Scenario, Step};
 
-use super::{Action, Change, reach::reach, unseen::latest_start_ns};
-use crate::{Dependencies, classes::boot_classes};
+use super::{
+    Action, Change, Part, background::Launch, cached::use_cache, reach::reach, unseen::latest_start_ns,
+};
+use crate::{CacheKind, Dependencies, classes::boot_classes};
 
 /// Where a class's initializer has gone, and so the `load` steps that name it.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -33,12 +35,10 @@ struct Rewrite<'a> {
 #[derive(Clone, Copy)]
 pub(super) enum Unseen<'a> {
     None,
-    /// All that a lazy class triggered and loaded is needed just where it was, and so is the loading of the class
-    /// itself, since a holder defers only the initializer. A background thread begins as late as it might.
-    /// The program's `code` may show that some classes are `spared` all the same.
+    /// A lazy class's work is needed just where it was, a background thread begins as late as the program's `code`
+    /// lets it, and a cache holds only the classes of the class path.
     Worst {
         code: Option<&'a Dependencies>,
-        spared: &'a foldhash::HashSet<ClassId>,
     },
 }
 
@@ -64,26 +64,45 @@ pub(super) fn apply(
             change.classes.iter().try_for_each(|&class| rewrite.scale(class, factor))?;
         }
     }
-    of(Action::Lazy).flatten().try_for_each(|&class| match unseen {
-        Unseen::None => rewrite.defer(class),
-        Unseen::Worst { .. } => rewrite.defer_own_work(class),
-    })?;
-    if let Unseen::Worst { spared, .. } = unseen {
-        for &class in spared {
-            rewrite.defer_own_work(class)?;
-            rewrite.fates[class.index()] = Fate::Lazy;
-        }
+    if of(Action::Cache).next().is_some() {
+        check_cacheable(scenario)?;
+        use_cache(scenario, before, &mut rewrite.program, matches!(unseen, Unseen::Worst { .. }));
+    }
+    for change in
+        changes.iter().filter(|change| change.action == Action::Lazy && matches!(unseen, Unseen::None))
+    {
+        change.classes.iter().try_for_each(|&class| match &change.part {
+            Some(part) => rewrite.defer_part(class, part),
+            None => rewrite.defer(class),
+        })?;
     }
     rewrite.preinitialize(&of(Action::Preinit).flatten().copied().collect::<Vec<_>>())?;
     for classes in of(Action::Background) {
         let classes = in_order_of_claim(classes, before);
-        let delay_ns = match (classes.last(), unseen) {
-            (Some(&last), Unseen::Worst { code, .. }) => latest_start_ns(scenario, before, last, code),
-            _ => 0,
+        let launch = Launch::of(scenario, before);
+        let latest_ns = match (classes.last(), unseen) {
+            (Some(&last), Unseen::Worst { code }) => {
+                Some(latest_start_ns(scenario, before, last, launch.at_ns, code))
+            }
+            _ => None,
         };
-        rewrite.start_in_background(&classes, delay_ns)?;
+        rewrite.race_for(&classes);
+        launch.start(scenario, before, &mut rewrite.program, &classes, latest_ns)?;
     }
     rewrite.finish()
+}
+
+fn check_cacheable(scenario: &Scenario) -> Result<(), Mistake> {
+    let release = scenario.info().recording.as_ref().and_then(|recording| recording.jdk_release());
+    if let Some(release) = release.filter(|_| CacheKind::of(scenario).is_none()) {
+        return Err(Mistake::new(format!("JDK {release} cannot cache an application's classes"))
+            .with_help("that takes JDK 10 or newer"));
+    }
+    match scenario.all_steps().iter().any(|step| matches!(step, Step::Load(..))) {
+        true => Ok(()),
+        false => Err(Mistake::new("a cache shortens `load` steps, and the scenario has none")
+            .with_help("only the native back end records them; `clinit tune --cache -- COMMAND` measures a cache with either")),
+    }
 }
 
 /// Of a glob's classes, those that the run needs.
@@ -113,9 +132,10 @@ impl Rewrite<'_> {
         self.program.set_initializer(class, &[])
     }
 
-    fn defer_own_work(&mut self, class: ClassId) -> Result<(), Mistake> {
-        let mut steps = self.program.initializer(class).to_vec();
-        steps.retain(|step| matches!(step, Step::Use(..) | Step::Try(..) | Step::Load(_, Some(_))));
+    fn defer_part(&mut self, class: ClassId, part: &Part) -> Result<(), Mistake> {
+        let goes = |step: &&Step| matches!(step, Step::Use(used, _) | Step::Try(used, _) if part.uses.contains(used));
+        let kept = self.program.initializer(class).iter().filter(|step| !goes(step));
+        let steps: Vec<_> = kept.map(|step| step.scaled((1.0 - part.share).max(0.0))).collect();
         self.program.set_initializer(class, &steps)
     }
 
@@ -128,15 +148,12 @@ impl Rewrite<'_> {
         Ok(())
     }
 
-    fn start_in_background(&mut self, classes: &[ClassId], delay_ns: u64) -> Result<(), Mistake> {
+    fn race_for(&mut self, classes: &[ClassId]) {
         for (class, _) in reach(self.original.graph(), &self.program, classes, self.boot) {
             if self.fates[class.index()] == Fate::Unmoved {
                 self.fates[class.index()] = Fate::Raced;
             }
         }
-        let uses = classes.iter().map(|&class| Step::Try(class, None));
-        let run: Vec<_> = [Step::Sleep(delay_ns)].into_iter().chain(uses).collect();
-        self.program.add_daemon("background", &run).map(drop)
     }
 
     fn finish(self) -> Result<(Scenario, Vec<Fate>), Mistake> {

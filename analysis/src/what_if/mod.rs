@@ -1,6 +1,8 @@
 //! What a change would save, found by running the changed scenario.
 
 mod apply;
+mod background;
+mod cached;
 mod reach;
 mod side_effects;
 mod unseen;
@@ -13,18 +15,20 @@ use unseen::Outcome;
 
 use crate::Dependencies;
 
-/// What to do to a class.
+/// What to do to a class, or to all of them.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Action {
     /// Move its initializer's own steps past startup, as a holder class does.
     Lazy,
-    /// Have a new thread initialize it from time zero.
+    /// Have a new thread initialize it: from time zero or, in a recording, from the start of `main`.
     Background,
     /// Initialize it, its supers and what its initializer uses before time zero.
     Preinit,
     /// Multiply its self time.
     Scale(f64),
+    /// Load every class from a class-data archive or an AOT cache, as far as the JDK can. It names no class.
+    Cache,
 }
 
 impl Action {
@@ -35,6 +39,7 @@ impl Action {
             Self::Background => "background",
             Self::Preinit => "preinit",
             Self::Scale(_) => "scale",
+            Self::Cache => "cache",
         }
     }
 }
@@ -47,12 +52,23 @@ pub struct Change {
     pub action: Action,
     /// To which classes.
     pub classes: Vec<ClassId>,
+    /// For [`Action::Lazy`] of one class, if only some of its initializer goes.
+    pub(crate) part: Option<Part>,
+}
+
+/// The lines of an initializer that are there for some fields.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct Part {
+    /// The classes that they initialize.
+    pub uses: Vec<ClassId>,
+    /// Their share of the initializer's self time.
+    pub share: f64,
 }
 
 impl Change {
     /// A change of these classes.
     pub fn new(action: Action, classes: Vec<ClassId>) -> Self {
-        Self { action, classes }
+        Self { action, classes, part: None }
     }
 }
 
@@ -60,19 +76,10 @@ impl Change {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Saving {
-    /// If the uses that a recording cannot show are the worst possible.
-    pub certain_ns: i64,
-    /// If there are none. For a written scenario the two are equal.
+    /// If all that a recording cannot show is as bad as it can be. A lazy class then saves nothing.
+    pub least_ns: i64,
+    /// If none of it is. For a written scenario the two are equal.
     pub possible_ns: i64,
-}
-
-impl Saving {
-    /// What advice is ranked by: the geometric mean of the two ends, which favours a narrow range over a hopeful
-    /// one. The certain end counts as at least a hundredth of the possible.
-    pub(crate) fn score_ns(self) -> i64 {
-        let (certain, possible) = (self.certain_ns.max(self.possible_ns / 100), self.possible_ns);
-        (i128::from(certain) * i128::from(possible)).max(0).isqrt() as i64
-    }
 }
 
 /// `options` as a prediction needs them: with a timeline, and on a recording with the host's cores unless a
@@ -104,11 +111,11 @@ impl WhatIf {
     /// Makes the changes and runs the result. `before` is the original's run, with the same engine and
     /// [options](prediction_options).
     ///
-    /// Changes apply in the order scale, lazy, preinit, background.
+    /// Changes apply in the order scale, cache, lazy, preinit, background.
     ///
     /// # Errors
     /// If steps that would leave the run affect other threads or the milestone, or the changed run never
-    /// reaches its mark.
+    /// reaches its mark. Also for a cache, if the JDK has none or the scenario has no `load` step.
     pub fn of(
         scenario: &Scenario,
         before: &Run,

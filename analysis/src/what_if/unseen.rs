@@ -1,11 +1,10 @@
 //! The worst that the uses missing from a recording can do to a saving.
 //!
-//! A recording has each class's first use only. So what a lazy class triggered may be needed by someone else,
-//! and a background class may need anything that was initialized before it. Nor does it show a join or a future
+//! A recording has each class's first use only. So a lazy class's work may only move: to its first reader, to the next
+//! user of the classes that it triggered, or to the next caller of code that it got compiled. A background class may need anything that was initialized before it. Nor does it show a join or a future
 //! that was complete when it was asked for.
 
 use clinit_runtime::{ClaimId, ClassId, ClassRun, Origin, Reason, Run, Scenario, SpanKind, Step};
-use foldhash::HashSet;
 
 use super::{
     Action, Change, Saving,
@@ -29,41 +28,21 @@ impl Outcome<'_> {
         let Self { scenario, before, after, changes, fates, code } = *self;
         let sooner = |run: &Run| Some(before.startup_ns()? as i64 - run.startup_ns()? as i64);
         let possible_ns = sooner(after)?;
-        let mut certain_ns = possible_ns;
+        let mut least_ns = possible_ns;
         if scenario.info().origin != Origin::Written {
-            certain_ns =
-                certain_ns.min(cap_from_finished_work_ns(before, after, fates.len()).unwrap_or(i64::MAX));
-            if changes.iter().any(|change| matches!(change.action, Action::Lazy | Action::Background)) {
-                let spared = self.spared();
-                let worst = apply(scenario, before, changes, Unseen::Worst { code, spared: &spared }).ok();
+            least_ns =
+                least_ns.min(cap_from_finished_work_ns(before, after, fates.len()).unwrap_or(i64::MAX));
+            if changes
+                .iter()
+                .any(|change| matches!(change.action, Action::Lazy | Action::Background | Action::Cache))
+            {
+                let worst = apply(scenario, before, changes, Unseen::Worst { code }).ok();
                 let in_place_ns = worst.and_then(|(worst, _)| sooner(&run(&worst)?)).unwrap_or(0);
-                let moved_ns = possible_ns - may_return_ns(scenario, before, after, fates, &spared) as i64;
-                certain_ns = certain_ns.min(in_place_ns).min(moved_ns);
+                let moved_ns = possible_ns - may_return_ns(scenario, before, after, fates) as i64;
+                least_ns = least_ns.min(in_place_ns).min(moved_ns);
             }
         }
-        // Recording slows a run by a twentieth, and all of that falls on loading and initializing.
-        let has_backend =
-            scenario.info().recording.as_ref().is_some_and(|recording| recording.backend.is_some());
-        if has_backend && scenario.info().origin != Origin::Traced {
-            certain_ns -= certain_ns.max(0) / 10;
-        }
-        Some(Saving { certain_ns, possible_ns })
-    }
-
-    /// What the lazy classes triggered or loaded that, by its code, nothing else needs.
-    fn spared(&self) -> HashSet<ClassId> {
-        let Some(code) = self.code else { return HashSet::default() };
-        let is_lazy = |class: ClassId| self.fates[class.index()] == Fate::Lazy;
-        let mut inside: HashSet<_> = triggered_by_lazy(self.before, self.fates).collect();
-        let claimed: HashSet<_> = self.before.classes.iter().map(|claimed| claimed.class).collect();
-        let steps = claimed.iter().filter(|&&class| is_lazy(class) || inside.contains(&class));
-        let loaded =
-            steps.flat_map(|&class| self.scenario.initializer(class)).filter_map(|step| match *step {
-                Step::Load(_, loaded) => loaded.filter(|loaded| !claimed.contains(loaded)),
-                _ => None,
-            });
-        inside.extend(loaded.collect::<Vec<_>>());
-        code.spared(inside, is_lazy)
+        Some(Saving { least_ns, possible_ns })
     }
 }
 
@@ -85,28 +64,22 @@ fn startup_of(run: &Run) -> impl Iterator<Item = &ClassRun> {
 
 /// The time of the classes that left startup with the lazy ones. Whichever thread paid for them before, the
 /// milestone's thread may be their next user.
-fn may_return_ns(
-    scenario: &Scenario,
-    before: &Run,
-    after: &Run,
-    fates: &[Fate],
-    spared: &HashSet<ClassId>,
-) -> u64 {
+fn may_return_ns(scenario: &Scenario, before: &Run, after: &Run, fates: &[Fate]) -> u64 {
     let mut is_paid: Vec<_> = fates.iter().map(|fate| matches!(fate, Fate::Lazy | Fate::Image)).collect();
     startup_of(after).for_each(|claimed| is_paid[claimed.class.index()] = true);
-    spared.iter().for_each(|class| is_paid[class.index()] = true);
     let dropped = triggered_by_lazy(before, fates).filter(|class| !is_paid[class.index()]);
     let steps = dropped.flat_map(|class| scenario.initializer(class));
     let is_owed = |step: &&Step| !matches!(step, Step::Load(_, Some(loaded)) if is_paid[loaded.index()]);
     steps.filter(is_owed).map(|step| step.time_ns()).sum()
 }
 
-/// The latest that a background thread could really begin on `class`: once the platform has booted, and the
+/// The latest that a background thread could really begin on `class`: once it is launched, and the
 /// thread has gone through all the initializing and loading that came before the class and that it may need.
 pub(super) fn latest_start_ns(
     scenario: &Scenario,
     before: &Run,
     class: ClassId,
+    launched_ns: u64,
     code: Option<&Dependencies>,
 ) -> u64 {
     let Some((claim, claimed)) = before.claims().find(|(_, claimed)| claimed.class == class) else {
@@ -118,7 +91,7 @@ pub(super) fn latest_start_ns(
     let booted_at = boot.filter(|class| {
         class.thread == main && class.parent.is_none() && class.timing.end_ns() <= claimed_at
     });
-    let booted_at = booted_at.map(|class| class.timing.end_ns()).max().unwrap_or(0);
+    let booted_at = booted_at.map(|class| class.timing.end_ns()).max().unwrap_or(0).max(launched_ns);
 
     let by_its_code = code.map(|code| code.may_need(class));
     let may_need = |other| by_its_code.as_ref().is_none_or(|may_need| may_need(other));

@@ -96,7 +96,7 @@ fn what_would_deadlock_is_left_out() {
 }
 
 #[test]
-fn a_sure_saving_outranks_a_hopeful_one() {
+fn a_classs_own_work_outranks_what_others_may_need_too() {
     let (advice, show) = advised(&format!(
         "{RECORDED}class Hopeful: work 1ns; use java.util.Big
          class java.util.Big: work 100ns
@@ -130,9 +130,12 @@ fn a_class_that_startup_only_loads_is_tried() {
 
 #[test]
 fn a_library_is_not_edited_when_its_user_can_be() {
-    let classes = "class Mine source=app: work 1ns; use Theirs\nclass Theirs source=lib: work 40ns; use Deep\nclass Deep source=lib: work 9ns";
-    let (advice, show) = advised(&format!("{RECORDED}{classes}\nthread main: use Mine"));
-    assert_eq!(show(&advice.plan.steps), ["lazy Mine 50"]);
+    let (advice, show) = advised(
+        "origin = 'estimated'\nclass shop.Mine: work 1ns; use json.Theirs\nclass json.Theirs: work 40ns\nthread main: use shop.Mine",
+    );
+    assert_eq!(show(&advice.plan.steps), ["lazy shop.Mine 41"]);
+    let theirs: Vec<_> = advice.suggestions.iter().copied().filter(|one| one.needs_maintainers).collect();
+    assert_eq!(show(&theirs), ["lazy json.Theirs 40"]);
 }
 
 #[test]

@@ -12,15 +12,10 @@ class Main { void work() { Shared.value++; } }
 class Report { static Object made = make(); private static Object make() { return new Own(Shared.value); } }
 class Own { Own(int value) {} }
 class Shared { static int value; }
-class Nest {
-    void work() throws Exception { Inner.call(); Class.forName(\"ByName\"); }
-    static class Inner {
-        static Object a = call(), b = new ByName(); static Runnable later = () -> new ByLambda();
-        static { later.run(); }
-        private static Object call() { return new ByNestmate(); }
-    }
-}
-class ByNestmate {} class ByName {} class ByLambda {}
+class Binder { private static final Binder ONE = new Binder(); static Binder get() { return ONE; } static void other() {} }
+class Asker { void read() { int value = Shared.value; } void call() { Binder.get(); }
+    void either(boolean rarely) { if (rarely) Binder.get();
+        else Binder.other(); } }
 class Late { static int value = Early.value; }
 class Early { static int value; }
 class Front { static Object early = new Early(); }
@@ -46,7 +41,7 @@ fn advised(lines: &str) -> Option<([Vec<Row>; 2], Vec<String>)> {
         advice
             .suggestions
             .iter()
-            .map(|s| (name(s.claim), s.action, s.saving.certain_ns, s.saving.possible_ns))
+            .map(|s| (name(s.claim), s.action, s.saving.least_ns, s.saving.possible_ns))
             .collect()
     };
     Some((both.each_ref().map(rows), both[1].deadlocking.iter().map(|&(claim, _)| name(claim)).collect()))
@@ -57,15 +52,21 @@ fn range(rows: &[Row], class: &str, action: Action) -> Option<(i64, i64)> {
 }
 
 #[test]
-fn a_class_that_nothing_else_names_is_certain_to_go_with_a_lazy_one() {
-    let Some(([without, with], _)) = advised(
-        "class Main:\nclass Report: work 1ns; use Shared; use Own\nclass Own: work 20ns\nclass Shared: work 300ns
-         thread main: use Main; use Report",
-    ) else {
-        return;
-    };
-    assert_eq!(range(&without, "Report", Action::Lazy), Some((1, 321)));
-    assert_eq!(range(&with, "Report", Action::Lazy), Some((21, 321)));
+fn a_class_whose_asker_reads_it_is_not_offered() {
+    for (class, site, is_offered) in [
+        ("Shared", "Asker.read(Main.java:6)", false),
+        ("Binder", "Asker.call(Main.java:6)", false),
+        ("Binder", "Asker.either(Main.java:7)", false),
+        ("Binder", "Asker.either(Main.java:8)", true),
+    ] {
+        let Some(([without, with], _)) =
+            advised(&format!("class {class}: work 20ns\nthread main: use {class} at {site}"))
+        else {
+            return;
+        };
+        assert_eq!(range(&without, class, Action::Lazy), Some((0, 20)));
+        assert_eq!(range(&with, class, Action::Lazy), is_offered.then_some((0, 20)), "{site}");
+    }
 }
 
 #[test]
@@ -76,8 +77,8 @@ fn a_class_that_a_later_initializer_uses_cannot_be_saved() {
     ) else {
         return;
     };
-    assert_eq!(range(&without, "Front", Action::Lazy), Some((5, 105)));
-    assert_eq!(range(&with, "Front", Action::Lazy), Some((5, 5)));
+    assert_eq!(range(&without, "Front", Action::Lazy), Some((0, 105)));
+    assert_eq!(range(&with, "Front", Action::Lazy), Some((0, 5)));
 }
 
 #[test]
@@ -94,18 +95,6 @@ fn a_thread_that_would_enter_a_hidden_cycle_from_its_other_end_is_left_out() {
         range(&with, "Side", Action::Background).is_none()
             && range(&with, "Left", Action::Background).is_some()
     );
-}
-
-#[test]
-fn a_class_that_a_nestmate_a_lambda_or_a_name_can_reach_is_not_certain_to_go() {
-    let Some(([_, with], _)) = advised(
-        "class Nest:\nclass Nest$Inner: work 1ns; use ByNestmate; use ByName; use ByLambda
-         class ByNestmate: work 10ns\nclass ByName: work 20ns\nclass ByLambda: work 40ns
-         thread main: use Nest; use Nest$Inner",
-    ) else {
-        return;
-    };
-    assert_eq!(range(&with, "Nest$Inner", Action::Lazy), Some((1, 71)));
 }
 
 #[test]

@@ -19,7 +19,7 @@ fn what_if(lines: &str, changes: &[(Action, &str)]) -> Result<WhatIf, Mistake> {
 
 fn saving(lines: &str, changes: &[(Action, &str)]) -> (i64, i64) {
     let saving = what_if(lines, changes).unwrap().saving.unwrap();
-    (saving.certain_ns, saving.possible_ns)
+    (saving.least_ns, saving.possible_ns)
 }
 
 /// Each time is its own power of two, so a saving tells which steps went.
@@ -56,11 +56,11 @@ fn the_next_user_pays_for_what_a_lazy_class_triggered_and_loaded() {
 }
 
 #[test]
-fn on_a_recording_only_a_lazy_classs_own_work_is_certain() {
+fn on_a_recording_a_lazy_class_may_save_nothing() {
     let lines = format!("{RECORDED}{CLASSES}thread main: load 32ns Heavy; use Heavy; use Other");
-    assert_eq!(saving(&lines, &[(Lazy, "Heavy")]), (2, 2 + 4 + 8 + 32 + 64));
-    assert_eq!(saving(&lines, &[(Lazy, "Heavy"), (Lazy, "Dep")]), (2 + 8, 2 + 4 + 8 + 32 + 64));
-    assert_eq!(saving(&lines, &[(Lazy, "Heavy"), (Preinit, "Dep")]), (2 + 4 + 8, 2 + 4 + 8 + 32 + 64));
+    assert_eq!(saving(&lines, &[(Lazy, "Heavy")]), (0, 2 + 4 + 8 + 32 + 64));
+    assert_eq!(saving(&lines, &[(Lazy, "Heavy"), (Lazy, "Dep")]), (0, 2 + 4 + 8 + 32 + 64));
+    assert_eq!(saving(&lines, &[(Lazy, "Heavy"), (Preinit, "Dep")]), (4 + 8, 2 + 4 + 8 + 32 + 64));
     assert_eq!(saving(&lines, &[(Preinit, "Dep")]), (12, 12));
 }
 
@@ -153,10 +153,10 @@ fn preinit_takes_just_the_classes_that_using_it_first_would() {
 }
 
 #[test]
-fn a_dependency_that_is_claimed_later_or_elsewhere_is_still_not_certain() {
+fn a_dependency_that_is_claimed_later_or_elsewhere_may_still_be_needed() {
     let classes = "class A: work 1ns; use B\nclass B: work 30ns";
     let later = format!("{RECORDED}until = 'up'\n{classes}\nthread main: use A; mark up; use B");
-    assert_eq!(saving(&later, &[(Lazy, "A")]), (1, 31));
+    assert_eq!(saving(&later, &[(Lazy, "A")]), (0, 31));
     let plain = format!("{RECORDED}{classes}\nthread main: use A");
     assert_eq!(saving(&plain, &[(Lazy, "A"), (Background, "B")]), (1, 31));
     let off_path = format!("{RECORDED}{classes}\nthread main: work 50ns\nthread w: use A");
@@ -178,8 +178,66 @@ fn a_future_that_was_already_complete_may_be_waited_for_next() {
          thread main: await db; use Late\nthread a: use Db; signal db\nthread b: use Cache"
     );
     assert_eq!(saving(&lines, &[(Scale(0.0), "Db")]), (25, 40));
-    assert_eq!(saving(&lines, &[(Lazy, "Db"), (Scale(0.0), "Cache")]), (40, 40));
-    assert_eq!(saving(&lines, &[(Lazy, "Late")]), (100, 100));
-    let with_overhead = format!("recording = {{backend = 'native'}}\n{lines}");
-    assert_eq!(saving(&with_overhead, &[(Lazy, "Late")]), (90, 100));
+    assert_eq!(saving(&lines, &[(Lazy, "Db"), (Scale(0.0), "Cache")]), (0, 40));
+    let with_a_back_end = format!("recording = {{backend = 'native'}}\n{lines}");
+    assert_eq!(saving(&with_a_back_end, &[(Scale(0.0), "Late")]), (100, 100));
+}
+
+/// The JVM boots for 100 µs, and the main class takes 50 more.
+fn launched(recording: &str, head_start: &str) -> String {
+    format!(
+        "{RECORDED}recording = {{boot_ns = 100000, host_cores = 2{recording}}}
+         class Main: work 50us\nclass C: work 1000us\nthread main: work 100us; use Main; {head_start}; use C"
+    )
+}
+
+#[test]
+fn a_background_thread_starts_when_main_does() {
+    assert_eq!(saving(&launched("", "work 300us"), &[(Background, "C")]), (300_000, 300_000));
+    assert_eq!(saving(&launched("", "work 300us"), &[(Background, "Main")]), (0, 0));
+}
+
+#[test]
+fn a_background_thread_shares_the_cores_with_the_jvms_own() {
+    // One compiler is busy throughout: three threads on two cores take 1,500 µs for their first 1,000. With both, they take 2,000.
+    let busy = ", compilers_ns = 3000000, collector_ns = 150000";
+    assert_eq!(saving(&launched(busy, "work 2000us"), &[(Background, "C")]), (0, 500_000));
+    assert_eq!(saving(&launched(busy, "sleep 2000us"), &[(Background, "C")]), (1_000_000, 1_000_000));
+    let (_, half_busy) = saving(&launched(", compilers_ns = 1575000", "work 2000us"), &[(Background, "C")]);
+    assert!((650_000..=750_000).contains(&half_busy), "{half_busy}");
+}
+
+/// One class of each way, at 100 µs to find and 200 to define. The JDK's own archive takes 10 for a class.
+fn cached(jvm: &str, way: &str) -> Result<(i64, i64), String> {
+    let lines = format!(
+        "{RECORDED}recording = {{jvm = 'OpenJDK VM {jvm}'}}
+         observed = {{loading = {{'java.util' = [['archive', 1, 4000, 6000]], a = [['{way}', 1, 100000, 200000]]}}}}
+         thread main: load 10us java.util.List; load 300us a.A; work 1ms"
+    );
+    let (scenario, options, before) = play(&lines);
+    let what_if =
+        WhatIf::of(&scenario, &before, &[Change::new(Action::Cache, vec![])], Engine::Virtual, &options);
+    what_if
+        .map(|it| it.saving.map(|saving| (saving.least_ns / 1000, saving.possible_ns / 1000)).unwrap())
+        .map_err(|mistake| mistake.message)
+}
+
+#[test]
+fn a_cache_removes_what_that_jdk_can_archive() {
+    for (jvm, way, saved) in [
+        ("17.0.2+8", "jar", (190, 290)),
+        ("17.0.2+8", "nested", (190, 290)),
+        ("17.0.2+8", "custom", (0, 190)),
+        ("11.0.2+9", "custom", (0, 0)),
+        ("17.0.2+8", "unlinked", (0, 0)),
+        ("25+36-LTS", "unlinked", (0, 190)),
+        ("25.0.1+8", "signed", (0, 0)),
+        ("25.0.1+8", "old", (0, 0)),
+        ("17.0.2+8", "escaped", (0, 0)),
+        ("25.0.1+8", "escaped", (190, 290)),
+        ("21.0.1+12", "unlisted", (0, 0)),
+    ] {
+        assert_eq!(cached(jvm, way), Ok(saved), "{way} on {jvm}");
+    }
+    assert_eq!(cached("25.412-b08", "jar"), Err("JDK 8 cannot cache an application's classes".into()));
 }

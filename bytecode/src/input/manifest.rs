@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use percent_encoding::percent_decode_str;
 
 #[derive(Default)]
-pub(super) struct Manifest(Vec<(String, String)>);
+pub(super) struct Manifest(pub Vec<(String, String)>);
 
 impl Manifest {
     /// Takes bytes, because a line may be folded in the middle of a character.

@@ -15,9 +15,12 @@ use crate::events::{Kind, Note, Process};
 use crate::java_thread::JavaThread;
 use crate::jni::Jni;
 use crate::jvmti::{Jvmti, Notification};
-use crate::{failures, journal, option, portable, printing, sleeps, tether};
+use crate::vm_structs::VmStructs;
+use crate::{class_files, failures, journal, option, portable, printing, sleeps, tether, upkeep};
 #[cfg(native_backend)]
 use crate::{hand_over, hotspot};
+
+const CACHE_OPTIONS: [&str; 2] = ["-XX:SharedArchiveFile=", "-XX:AOTCache="];
 
 /// The options that callbacks need.
 static WANTED: OnceLock<Wanted> = OnceLock::new();
@@ -62,22 +65,31 @@ unsafe fn start(vm: *mut JavaVM, options: &str) -> Result<(), String> {
     }
     let folder = options.split(',').find_map(|option| option.strip_prefix(option::FOLDER));
     let folder = agent.with_file_name(folder.unwrap_or_default());
-    let zero_ns = journal::open(&folder)
-        .map_err(|error| format!("cannot write events in {}: {error}", folder.display()))?;
+    if has_option(option::SUBSTITUTES) {
+        class_files::read_substitutes(&agent)
+            .map_err(|error| format!("cannot read the new classes: {error}"))?;
+    }
+    // SAFETY: `vm` comes from the JVM.
+    let in_libjvm = unsafe { (**vm).v1_2.GetEnv } as usize;
+    let jvm_options =
+        VmStructs::of_library_at(in_libjvm).and_then(|structs| structs.jvm_options()).unwrap_or_default();
+    let cannot_write = |error| format!("cannot write events in {}: {error}", folder.display());
+    let (events, zero_ns) = journal::open(&folder).map_err(cannot_write)?;
+    if has_option(option::COPIES) {
+        class_files::keep_copies(&events).map_err(cannot_write)?;
+    }
 
     let [prints, samples, reads] = [option::PRINTS, option::SAMPLES, option::READS].map(has_option);
     WANTED.get_or_init(|| Wanted { prints, samples, reads });
     failures::KEEPS_MESSAGES.store(has_option(option::VALUES), Ordering::Relaxed);
     // SAFETY: by the caller's promise.
     let native = (!has_option(option::PORTABLE)).then(|| unsafe { attach_native(vm, jvmti) });
-    // SAFETY: `vm` comes from the JVM.
-    let in_libjvm = unsafe { (**vm).v1_2.GetEnv } as usize;
     let (backend, callbacks, mut capabilities, fallback_reason) = match native {
         Some(native) if native.is_ok() || has_option(option::NATIVE) => {
             (option::NATIVE, native.map(|()| Vec::new()), 0, None)
         }
         unfit => {
-            let callbacks = portable::attach(jvmti, in_libjvm);
+            let callbacks = portable::attach(jvmti, &jvm_options);
             (option::PORTABLE, callbacks, portable::CAPABILITIES, unfit.and_then(Result::err))
         }
     };
@@ -89,6 +101,11 @@ unsafe fn start(vm: *mut JavaVM, options: &str) -> Result<(), String> {
         jvm: &format!("{} {}", property(c"java.vm.name"), property(c"java.vm.version")),
         fallback_reason: fallback_reason.as_deref(),
         main: main_of(&property(c"sun.java.command"), &property(c"java.class.path")),
+        home: &property(c"java.home"),
+        class_path: &property(c"java.class.path"),
+        names_a_cache: jvm_options
+            .iter()
+            .any(|given| CACHE_OPTIONS.iter().any(|name| given.starts_with(name))),
         zero_ns,
         launch_ns: process_age_ns(),
     }));
@@ -201,6 +218,7 @@ unsafe extern "C" fn vm_death(jvmti: Jvmti, env: *mut JNIEnv) {
     journal::record(Kind::Exit);
     sampler::stop();
     journal::note_busy_threads();
+    upkeep::note();
     // SAFETY: the arguments of a callback are valid until it returns.
     unsafe { Jni::new(env) }.into_iter().for_each(|jni| failures::note_all(jvmti, jni));
 }

@@ -59,11 +59,16 @@ impl Jni {
     }
 
     pub fn define_in_boot_loader(self, class: &[u8]) -> Option<jclass> {
+        // SAFETY: null stands for the boot loader.
+        unsafe { self.define(ptr::null_mut(), class) }
+    }
+
+    /// # Safety
+    /// `loader` is null or a live class loader.
+    pub unsafe fn define(self, loader: jobject, class: &[u8]) -> Option<jclass> {
         let (bytes, length) = (class.as_ptr().cast(), class.len().try_into().ok()?);
         // SAFETY: the bytes have that length, and the name may be left to the class file.
-        self.checked(unsafe {
-            (self.functions().DefineClass)(self.0, ptr::null(), ptr::null_mut(), bytes, length)
-        })
+        self.checked(unsafe { (self.functions().DefineClass)(self.0, ptr::null(), loader, bytes, length) })
     }
 
     /// Whether a loader finds the class of this binary name. It alone of these calls runs the program's code.

@@ -5,7 +5,7 @@
 
 use std::fs::File;
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
 use foldhash::HashMap;
@@ -75,11 +75,12 @@ pub fn clock_ns(clock: ClockId) -> u64 {
     time.tv_sec as u64 * 1_000_000_000 + time.tv_nsec as u64
 }
 
-/// Creates the file in `folder`, and returns time zero.
-pub fn open(folder: &Path) -> io::Result<u64> {
+/// Creates the file in `folder`, and returns it with time zero.
+pub fn open(folder: &Path) -> io::Result<(PathBuf, u64)> {
     // Names sort in order of start. A process id alone could repeat.
     let name = format!("{:020}-{}.{EXTENSION}", clock_ns(ClockId::Monotonic), std::process::id());
-    let file = File::options().read(true).write(true).create_new(true).open(folder.join(name))?;
+    let path = folder.join(name);
+    let file = File::options().read(true).write(true).create_new(true).open(&path)?;
     // Whatever the umask: the recorder may be another user. The folder's name keeps others out.
     _ = file.set_permissions(std::os::unix::fs::PermissionsExt::from_mode(0o644));
     // SAFETY: the file is new and in a private folder, and only the part that `grow` wrote is touched.
@@ -97,7 +98,7 @@ pub fn open(folder: &Path) -> io::Result<u64> {
     let zero_ns = clock_ns(ClockId::Monotonic);
     journal.zero_ns = zero_ns;
     *JOURNAL.lock().unwrap_or_else(PoisonError::into_inner) = Some(journal);
-    Ok(zero_ns)
+    Ok((path, zero_ns))
 }
 
 pub fn current_thread() -> ThreadKey {

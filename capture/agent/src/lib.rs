@@ -29,8 +29,14 @@ pub mod option {
     pub const READS: &str = "reads";
     /// Keep the messages of exceptions.
     pub const VALUES: &str = "values";
+    /// Keep a copy of each class that is not the JDK's.
+    pub const COPIES: &str = "copies";
+    /// Replace the classes that a file beside the agent lists.
+    pub const SUBSTITUTES: &str = "substitutes";
 }
 
+#[cfg(has_agent)]
+mod class_files;
 #[cfg(has_agent)]
 mod deep;
 #[cfg(native_backend)]
@@ -64,5 +70,7 @@ mod stacks;
 #[cfg(has_agent)]
 #[doc(hidden)]
 pub mod tether;
+#[cfg(has_agent)]
+mod upkeep;
 #[cfg(has_agent)]
 mod vm_structs;

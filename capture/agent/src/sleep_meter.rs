@@ -3,6 +3,7 @@
 use std::cell::Cell;
 use std::fs::File;
 use std::io::Read;
+use std::path::Path;
 
 use rustix::time::ClockId;
 
@@ -83,11 +84,11 @@ fn queued_ns() -> Option<u64> {
 
 /// What [`SleepMeter::busy_ns`] would be now, for any thread.
 pub fn busy_ns_of(thread: ThreadKey) -> Option<u64> {
-    scheduled_ns(&format!("/proc/self/task/{thread}/schedstat")).map(|times| times.iter().sum())
+    scheduled_ns(format!("/proc/self/task/{thread}/schedstat")).map(|times| times.iter().sum())
 }
 
 /// A thread's time on a core, and waiting for one. Only Linux says.
-fn scheduled_ns(file: &str) -> Option<[u64; 2]> {
+pub fn scheduled_ns(file: impl AsRef<Path>) -> Option<[u64; 2]> {
     let mut line = [0; 64];
     let length = File::open(file).ok()?.read(&mut line).ok()?;
     let mut numbers = str::from_utf8(&line[..length]).ok()?.split(' ').map(|number| number.parse().ok());

@@ -3,8 +3,10 @@
 //! [`reader`] works out the [`timeline`], [`hierarchy`] and [`names`] what to declare, and
 //! [`script`] the steps that make the engine repeat it.
 
+mod class_path;
 mod fold;
 mod hierarchy;
+mod loading;
 mod names;
 mod observed;
 mod reader;
@@ -88,11 +90,19 @@ pub fn scenario(
     info.until = milestone.map(|_| MARK.into());
     let startup_ns =
         printed.map(|printed| printed.read_ns).or(timeline.threads[0].end_ns).unwrap_or(u64::MAX);
-    info.recording.iter_mut().for_each(|recording| recording.boot_ns = timeline.boot_ns);
+    if let Some(recording) = &mut info.recording {
+        recording.boot_ns = timeline.boot_ns;
+        if let Some(&(_, Note::Upkeep { compilers_ns, collector_ns })) =
+            notes.iter().rfind(|(_, note)| matches!(note, Note::Upkeep { .. }))
+        {
+            (recording.compilers_ns, recording.collector_ns) = (Some(compilers_ns), Some(collector_ns));
+        }
+    }
     let (scenario, ids) = assemble(&timeline, read_ns, startup_ns, info).map_err(Error::Scenario)?;
     let mark_ns = printed.and_then(|printed| printed.event_ns).filter(|_| timeline.has_mark);
-    let observed =
-        observed::of(notes, &timeline, &ids, &scenario, mark_ns.unwrap_or(startup_ns).min(timeline.end_ns));
+    let startup_ns = mark_ns.unwrap_or(startup_ns).min(timeline.end_ns);
+    let mut observed = observed::of(notes, &timeline, &ids, &scenario, startup_ns);
+    observed.loading = loading::by_package(events, &timeline, startup_ns);
     let scenario = scenario.with_observed(observed).map_err(Error::Scenario)?;
     Ok(Converted { scenario, milestone, left_out, is_cut: false })
 }

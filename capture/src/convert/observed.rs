@@ -33,7 +33,8 @@ pub fn of(
     let finished: HashSet<_> = in_time.map(|class| class.shape.name).collect();
     for &(at_ns, ref note) in notes {
         match *note {
-            Note::Callers { class, ref frames } => {
+            Note::Callers { class, ref frames, reads_a_field } => {
+                observed.read_at_once.extend(name(class).filter(|_| reads_a_field));
                 observed.callers.extend(name(class).map(|name| (name, stacks.id(frames))))
             }
             Note::Thrown { class, exception, message, ref frames } => {
@@ -70,6 +71,13 @@ pub fn of(
     }
     let in_startup = &notes[..notes.partition_point(|&(at_ns, _)| at_ns <= startup_ns)];
     reads::settle(in_startup, &frames, &mut observed.initializers);
+    for (_, note) in notes {
+        if let Note::Read { class, field, by_name: true, .. } = *note
+            && let Some(initializer) = observed.initializers.get_mut(&dotted(class))
+        {
+            initializer.by_name.push(field.into());
+        }
+    }
     Observed { frames: stacks.frames, stacks: stacks.entries, ..observed }
 }
 
@@ -104,10 +112,17 @@ fn add_sample(samples: &mut Vec<Sampled>, mut new: Sampled, idle_looks: u32) {
 
 /// Neighbours on one line that are there for the same field, or for none, count as one.
 fn merged(statements: &[events::Statement]) -> Vec<Statement> {
-    let copy = |events::Statement { offset, line, sets, fills }| Statement { offset, line, sets, fills };
+    let copy = |events::Statement { offset, line, sets, fills, prepares }| Statement {
+        offset,
+        line,
+        sets,
+        fills,
+        prepares,
+    };
     let mut statements: Vec<_> = statements.iter().cloned().map(copy).collect();
     statements.dedup_by(|later, earlier| {
-        (later.line, &later.sets, &later.fills) == (earlier.line, &earlier.sets, &earlier.fills)
+        (later.line, &later.sets, &later.fills, &later.prepares)
+            == (earlier.line, &earlier.sets, &earlier.fills, &earlier.prepares)
     });
     statements
 }

@@ -216,7 +216,7 @@ impl<'a> Reader<'a> {
                 let is_for_it = |&request: &usize| matches!(history.moments[request].what, What::Ask(ask) if ask.class == class && !ask.claims);
                 (Open::Link(request.filter(is_for_it)), What::Load(Some(class)))
             }
-            Kind::Load => (Open::Load(here), What::Load(None)),
+            Kind::Load | Kind::Parse(_) => (Open::Load(here), What::Load(None)),
             Kind::Join { id, timed } => (Open::Wait(here), What::Join { id, timed, until_ns: None }),
             Kind::Contend { owner } => (Open::Wait(here), What::Stall { owner }),
             Kind::RequestEnd { .. }

@@ -40,7 +40,7 @@ pub fn settle(
     let (mut reads, mut unwatched) = (Vec::new(), Vec::new());
     for (_, note) in notes {
         match *note {
-            Note::Read { class, field, ref frames, initializer } => {
+            Note::Read { class, field, ref frames, initializer, .. } => {
                 let mut stack = frames.iter().filter_map(|&key| frame(key));
                 let top = stack.clone().next();
                 let caller =

@@ -16,12 +16,15 @@ use std::{
     path::{self, Path, PathBuf},
 };
 
-use clinit_agent::{events::file::EXTENSION, option};
+use clinit_agent::{
+    events::{file::EXTENSION, parts},
+    option,
+};
 use regex::bytes::Regex;
 use rustix::fs::statvfs;
 use tempfile::TempDir;
 
-use crate::{Backend, Depth, Error, EventLog, Options};
+use crate::{Backend, Depth, Error, EventLog, Options, Substitute};
 
 const LIBRARY: &[u8] = include_bytes!(env!("CLINIT_AGENT_LIBRARY"));
 const LIBRARY_NAME: &str = "libclinit_agent";
@@ -81,6 +84,14 @@ impl AgentFolder {
             .try_for_each(|(path, mode)| fs::set_permissions(path, fs::Permissions::from_mode(mode)))
     }
 
+    pub fn write_substitutes(&self, substitutes: &[Substitute]) -> io::Result<()> {
+        if substitutes.is_empty() {
+            return Ok(());
+        }
+        let all = substitutes.iter().flat_map(|one| [&*one.original, &one.replacement, &one.companion]);
+        fs::write(self.library.with_file_name(parts::SUBSTITUTES), parts::join(&all.collect::<Vec<_>>()))
+    }
+
     pub fn library(&self) -> &Path {
         &self.library
     }
@@ -111,6 +122,8 @@ impl AgentFolder {
             self.tether.as_ref().map(|_| option::TETHER),
             wanted.until_output.is_some().then_some(option::PRINTS),
             wanted.keep_values.then_some(option::VALUES),
+            wanted.copies_classes.then_some(option::COPIES),
+            (!wanted.substitutes.is_empty()).then_some(option::SUBSTITUTES),
             match wanted.depth {
                 Depth::Ordinary => None,
                 Depth::Samples => Some(option::SAMPLES),
@@ -132,9 +145,16 @@ impl AgentFolder {
             fs::read_dir(&self.events)?.map(|entry| Ok(entry?.path())).collect::<io::Result<Vec<_>>>()?;
         paths.retain(|path| path.extension().is_some_and(|extension| extension == EXTENSION));
         // Another user may have put it there.
-        paths.retain(|path| fs::symlink_metadata(path).is_ok_and(|found| found.is_file()));
+        let is_plain = |path: &PathBuf| fs::symlink_metadata(path).is_ok_and(|found| found.is_file());
+        paths.retain(is_plain);
         paths.sort();
-        paths.iter().map(|path| fs::read(path).map(EventLog::new)).collect()
+        let read = |path: &PathBuf| {
+            let mut log = EventLog::new(fs::read(path)?);
+            let copies = Some(path.with_extension(parts::CLASSES_EXTENSION)).filter(is_plain);
+            log.classes = copies.map(fs::read).transpose()?.unwrap_or_default();
+            Ok(log)
+        };
+        paths.iter().map(read).collect()
     }
 }
 

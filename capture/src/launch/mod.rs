@@ -76,6 +76,30 @@ pub struct Options<'a> {
     pub keep_values: bool,
     /// Run the command with no agent, so that it can make what it cannot under one.
     pub unrecorded: bool,
+    /// Options for every JVM, which its own command line overrides.
+    #[doc(hidden)]
+    pub jvm_options: &'a [String],
+    /// Options for every JVM, which override its own command line.
+    #[doc(hidden)]
+    pub overriding_options: &'a [String],
+    /// Keep a copy of each class that the program defines.
+    #[doc(hidden)]
+    pub copies_classes: bool,
+    #[doc(hidden)]
+    pub substitutes: &'a [Substitute],
+    /// How long a command that is stopped may take to shut down, in place of the usual.
+    #[doc(hidden)]
+    pub grace: Option<Duration>,
+}
+
+/// Other bytes for a class, whichever loader defines it.
+#[doc(hidden)]
+#[derive(Clone, Debug)]
+pub struct Substitute {
+    pub original: Vec<u8>,
+    pub replacement: Vec<u8>,
+    /// A new class for the same loader, or nothing.
+    pub companion: Vec<u8>,
 }
 
 /// What a command left behind.
@@ -92,6 +116,8 @@ pub struct Capture {
     pub logs: Vec<EventLog>,
     /// What kept one of them from starting with the agent, if that is known.
     pub obstacle: Option<Obstacle>,
+    /// From its start to the match, or else to its end.
+    pub wall: Duration,
 }
 
 /// Why [`Recorder::record`] has not returned yet.

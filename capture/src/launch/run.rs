@@ -31,6 +31,7 @@ const GRACE: Duration = Duration::from_secs(5);
 /// An unrecorded JVM may write an archive as it exits.
 const UNRECORDED_GRACE: Duration = Duration::from_secs(120);
 const TOOL_OPTIONS: &str = "JAVA_TOOL_OPTIONS";
+const OVERRIDING_OPTIONS: &str = "_JAVA_OPTIONS";
 /// What a pipe holds, so that one read never cuts a write that fitted.
 const PIPE_SIZE: usize = 64 << 10;
 
@@ -47,9 +48,17 @@ pub fn record(
     }
     let mut command = Command::new(words.first().cloned().unwrap_or_default());
     command.args(words.iter().skip(1));
+    folder.write_substitutes(options.substitutes).map_err(Error::System)?;
+    let mut tool_options = with_options(env::var_os(TOOL_OPTIONS), options.jvm_options);
     if !options.unrecorded {
-        command.env(TOOL_OPTIONS, folder.tool_options(env::var_os(TOOL_OPTIONS), options));
+        tool_options = Some(folder.tool_options(tool_options, options));
     }
+    let overriding = with_options(env::var_os(OVERRIDING_OPTIONS), options.overriding_options);
+    command.envs(
+        [(TOOL_OPTIONS, tool_options), (OVERRIDING_OPTIONS, overriding)]
+            .into_iter()
+            .filter_map(|(name, value)| Some((name, value?))),
+    );
     if options.empty_input {
         command.stdin(Stdio::null());
     }
@@ -68,7 +77,7 @@ pub fn record(
         obstacle: OnceLock::new(),
         stop,
     };
-    let grace = if options.unrecorded { UNRECORDED_GRACE } else { GRACE };
+    let grace = options.grace.unwrap_or(if options.unrecorded { UNRECORDED_GRACE } else { GRACE });
     let finished = thread::scope(|scope| {
         if let (Some(stdout), Some(stderr)) = (child.stdout.take(), child.stderr.take()) {
             scope.spawn(|| relay.copy(stdout, Stream::Stdout));
@@ -83,6 +92,8 @@ pub fn record(
     let mut logs = folder.logs().map_err(Error::System)?;
     recording.jvm_count = u32::try_from(logs.len()).ok().filter(|&count| count > 1).and_then(NonZeroU32::new);
     let sighting = relay.sighting.into_inner();
+    let ended_ns = finished.ended.iter().find(|&&(pid, _)| pid == child.id()).map(|&(_, at_ns)| at_ns);
+    let over_ns = sighting.as_ref().map(|sighting| sighting.read_ns).or(ended_ns).unwrap_or(spawned_ns);
     let launch = Launch {
         recording,
         spawned: Some((child.id(), spawned_ns)),
@@ -117,7 +128,22 @@ pub fn record(
         timed_out: finished.timed_out,
         logs,
         obstacle,
+        wall: Duration::from_nanos(over_ns.saturating_sub(spawned_ns)),
     })
+}
+
+/// The value of a variable of options, with more after its own. A JVM reads quotes there, and no escapes.
+fn with_options(mut value: Option<OsString>, options: &[String]) -> Option<OsString> {
+    for option in options {
+        let text = value.get_or_insert_default();
+        let quote = match option.contains('"') {
+            true => "'",
+            false if option.contains(|c: char| c.is_whitespace() || c == '\'') => "\"",
+            false => "",
+        };
+        text.push(format!("{}{quote}{option}{quote}", if text.is_empty() { "" } else { " " }));
+    }
+    value
 }
 
 /// What is known of a recording before it begins.

@@ -11,7 +11,6 @@ use std::{
 };
 
 use anyhow::{Result, ensure};
-use clap::ValueEnum;
 use clinit_analysis::{
     diff::{Diff, Gate, Judge, Threshold, Verdict},
     profile::Profile,
@@ -22,7 +21,8 @@ use clinit_runtime::masked_line;
 
 use self::sides::{Halt, Outcome, Sides};
 use crate::{
-    args, console,
+    args::{self, Format},
+    console,
     input::{self, RunFlags},
     output::{Output, OutputFlags},
     status, stuck,
@@ -95,18 +95,6 @@ Exit status:
   1  a regression, or a run deadlocks
   2  bad input or usage, or a run fails or reaches its time limit
   3  with --strict, the noise leaves it open";
-
-#[derive(Clone, Copy, Default, ValueEnum)]
-enum Format {
-    #[default]
-    Table,
-    Json,
-    #[value(alias = "md")]
-    Markdown,
-    /// One page with the median run of each side
-    #[value(alias = "htm")]
-    Html,
-}
 
 impl Args {
     fn gate(&self) -> Gate {

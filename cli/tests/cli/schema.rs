@@ -45,7 +45,7 @@ fn assert_agreed(documents: &[Value]) -> Option<usize> {
 fn complete() -> Value {
     json!({
         "$schema": "a.json", "version": 1, "name": "a", "cores": 2, "until": "X", "origin": "recorded",
-        "recording": {"command": ["java"], "jvm": "a", "backend": "a", "unseen": ["a"], "host_cores": 1, "launch_ns": 0, "boot_ns": 0,
+        "recording": {"command": ["java"], "jvm": "a", "backend": "a", "unseen": ["a"], "host_cores": 1, "launch_ns": 0, "boot_ns": 0, "compilers_ns": 1, "collector_ns": 1, "uses_cache": true,
             "jvm_number": 1, "jvm_count": 2, "fallback_reason": "a", "started_ms": 0, "other_load_percent": 0, "core_waits": {"main": [[0, 1]]}},
         "observed": {"callers": {"A": 0}},
         "class": [

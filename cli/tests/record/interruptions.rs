@@ -13,7 +13,7 @@ use clinit_runtime::Scenario;
 use clinit_testkit::jdks;
 use tempfile::TempDir;
 
-use crate::support::{CYCLE, clinit, names_in};
+use crate::support::{CYCLE, NAPPER, clinit, names_in};
 
 const SIGTERM: i32 = 15;
 const MILLISECOND: Duration = Duration::from_millis(1);
@@ -126,4 +126,30 @@ fn a_recording_may_be_stopped_at_any_moment() {
             }
         }
     }
+}
+
+#[test]
+fn an_interrupted_tuning_reports_what_it_has() {
+    let Some(jdk) = jdks().pop() else { return };
+    let folder = jdk.compile(NAPPER);
+    let (folder, mut tune) = (folder.path(), clinit(folder.path(), "tune"));
+    let mut child =
+        start(tune.args(["-o", "out.json"]).arg(jdk.tool("java")).args(["-Dnap=200", "Main"]), folder);
+    let has_a_cache = || {
+        let scratch = fs::read_dir(folder.join("tmp"))
+            .unwrap()
+            .flatten()
+            .filter_map(|entry| fs::read_dir(entry.path()).ok());
+        scratch
+            .flatten()
+            .flatten()
+            .any(|file| file.path().extension().is_some_and(|end| end == "aot" || end == "jsa"))
+    };
+    wait_until(has_a_cache);
+    signal("INT", &child.id().to_string());
+    assert_eq!(child.wait().unwrap().code(), Some(130));
+    let report: serde_json::Value =
+        serde_json::from_slice(&fs::read(folder.join("out.json")).unwrap()).unwrap();
+    assert!(report["interrupted"] == true && report["startup_ns"].as_u64() > Some(200_000_000));
+    assert!(names_in(&folder.join("tmp")).is_empty() && !is_in_use(folder));
 }

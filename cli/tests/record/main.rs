@@ -2,6 +2,7 @@
 
 #![cfg(all(target_os = "linux", target_arch = "x86_64", target_env = "gnu"))]
 
+mod advice;
 mod callers;
 mod deep;
 mod endings;
@@ -22,4 +23,5 @@ mod several_jvms;
 mod sleeps;
 mod support;
 mod time_limit;
+mod tune;
 mod until_output;

@@ -27,7 +27,12 @@ fn each_sleep_has_its_cause_and_a_spinning_thread_works_to_the_end() {
                 nap(300);
             } }
         class Naps { static { Main.nap(200); } }
-        class Reads { static { try { new ProcessBuilder("sleep", "0.4").start().getInputStream().read(); } catch (Exception e) {} } }
+        class Reads { static { try {
+            // The child's sleep begins only once a slow JVM is ready to read.
+            Process child = new ProcessBuilder("sh", "-c", "read line; sleep 0.4").start();
+            child.getOutputStream().close();
+            child.getInputStream().read();
+        } catch (Exception e) {} } }
         class Accepts { static {
             try (ServerSocket server = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) { server.setSoTimeout(200); server.accept(); }
             catch (Exception e) {}

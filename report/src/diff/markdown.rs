@@ -3,22 +3,10 @@
 use std::io::{self, Write};
 
 use super::{DiffReport, METRIC_HEADINGS, class_note};
-use crate::text::{markdown_text, thousands};
-
-/// As in a terminal's grid, a heading that starts with `<` is of a left-aligned column.
-fn write_table(
-    out: &mut dyn Write,
-    headings: &[&str],
-    rows: impl IntoIterator<Item = Vec<String>>,
-) -> io::Result<()> {
-    let titles = headings.iter().map(|heading| heading.trim_start_matches('<').into()).collect();
-    let rule =
-        headings.iter().map(|heading| if heading.starts_with('<') { "---" } else { "--:" }.into()).collect();
-    [titles, rule]
-        .into_iter()
-        .chain(rows)
-        .try_for_each(|cells: Vec<String>| writeln!(out, "| {} |", cells.join(" | ")))
-}
+use crate::{
+    document::write_markdown_table as write_table,
+    text::{markdown_text, thousands},
+};
 
 impl DiffReport<'_> {
     /// Writes the report as GitHub-flavoured Markdown.

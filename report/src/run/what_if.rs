@@ -55,9 +55,9 @@ impl From<&Run> for Side {
 
 /// `Saves 3.00 ms`, `Costs 6.00 ms`, or both.
 pub(crate) fn effect(range: Saving) -> String {
-    let (low, high) = (range.certain_ns.min(range.possible_ns), range.certain_ns.max(range.possible_ns));
+    let (low, high) = (range.least_ns.min(range.possible_ns), range.least_ns.max(range.possible_ns));
     let mut cost = Saving::default();
-    (cost.certain_ns, cost.possible_ns) = (-high, -low);
+    (cost.least_ns, cost.possible_ns) = (-high, -low);
     match (low, high) {
         (0.., _) => format!("Saves {}", saving(range)),
         (_, ..=0) => format!("Costs {}", saving(cost)),
@@ -82,7 +82,9 @@ impl<'a> RunReport<'a> {
     /// A line for each change, such as `lazy a.B`.
     pub(crate) fn describe_changes(&self, changes: &[Change]) -> Vec<String> {
         let describe = |change: &Change| {
-            let first = change.classes.first().map_or("", |&class| self.scenario.class_name(class));
+            let Some(first) = change.classes.first().map(|&class| self.scenario.class_name(class)) else {
+                return change.action.as_str().into();
+            };
             let more = (change.classes.len() > 1)
                 .then(|| format!(" and {}", count(change.classes.len() - 1, "other")));
             let by = factor(change.action).map(|factor| format!(" by {factor}"));
@@ -107,7 +109,7 @@ impl<'a> RunReport<'a> {
             changes: comparison.changes.iter().map(change).collect(),
             before: comparison.before.into(),
             after: self.run.into(),
-            saves_min_ns: comparison.saving.map(|saving| saving.certain_ns),
+            saves_min_ns: comparison.saving.map(|saving| saving.least_ns),
             saves_max_ns: comparison.saving.map(|saving| saving.possible_ns),
         }
     }
@@ -131,12 +133,11 @@ impl<'a> RunReport<'a> {
         let corner = format!("<{}", unit.name);
         write_grid(out, &[&corner, "startup", "classes", "inclusive", "exclusive", "self", "<"], rows)?;
         match comparison.saving {
-            Some(range) if range.certain_ns != range.possible_ns => {
-                let ends = if range.certain_ns < 0 { "" } else { ", from certain to possible" };
-                writeln!(out, "  {BOLD}{}{BOLD:#}{ends}", effect(range))?;
+            Some(range) if range.least_ns != range.possible_ns => {
+                writeln!(out, "  {BOLD}{}{BOLD:#}", effect(range))?;
                 writeln!(
                     out,
-                    "  {DIM}A recording shows only each class's first user. What follows is the possible case.{DIM:#}"
+                    "  {DIM}It is a range, since a recording does not show every use. What follows is the better case.{DIM:#}"
                 )?;
             }
             Some(exact) => writeln!(out, "  {BOLD}{}{BOLD:#}", effect(exact))?,

@@ -223,6 +223,9 @@ impl<'de> Visitor<'de> for RecordingTable<'_> {
                 "host_cores",
                 "launch_ns",
                 "boot_ns",
+                "compilers_ns",
+                "collector_ns",
+                "uses_cache",
                 "started_ms",
                 "other_load_percent",
                 "core_waits",
@@ -261,14 +264,15 @@ impl<'de> Visitor<'de> for RecordingTable<'_> {
                     recording.other_load_percent =
                         table.next_value_seed(whole("a whole number from 0 to 100", 100))?
                 }
-                "boot_ns" => {
-                    recording.boot_ns =
-                        table.next_value_seed(whole("a whole number of nanoseconds", u64::MAX))?
-                }
+                "uses_cache" => recording.uses_cache = table.next_value::<Option<_>>()?.unwrap_or_default(),
                 "core_waits" => recording.core_waits = table.next_value::<Option<_>>()?.unwrap_or_default(),
-                _ => {
-                    recording.launch_ns =
-                        table.next_value_seed(whole("a whole number of nanoseconds", u64::MAX))?
+                time => {
+                    *match time {
+                        "boot_ns" => &mut recording.boot_ns,
+                        "compilers_ns" => &mut recording.compilers_ns,
+                        "collector_ns" => &mut recording.collector_ns,
+                        _ => &mut recording.launch_ns,
+                    } = table.next_value_seed(whole("a whole number of nanoseconds", u64::MAX))?
                 }
             }
         }

@@ -33,6 +33,32 @@ impl Editor {
         Ok(())
     }
 
+    /// The steps that a thread has now.
+    pub fn thread_steps(&self, thread: ThreadId) -> &[Step] {
+        self.0.thread_steps(thread)
+    }
+
+    /// Replaces a thread's steps.
+    ///
+    /// # Errors
+    /// If the scenario would have too many steps.
+    pub fn set_thread_steps(&mut self, thread: ThreadId, steps: &[Step]) -> Result<(), Mistake> {
+        let program = &mut self.0.program;
+        let replacement = program.append(steps)?;
+        let old = std::mem::replace(&mut program.threads[thread.index()].run, replacement);
+        program.steps[old.start as usize..old.end as usize].fill(Step::Work(0));
+        Ok(())
+    }
+
+    /// Changes each initializer's and each thread's steps in place. `edit` is told the class of an initializer.
+    pub fn edit_lists(&mut self, mut edit: impl FnMut(Option<ClassId>, &mut [Step])) {
+        let Scenario { graph, program, .. } = &mut self.0;
+        let initializers = graph.ids().map(Some).zip(&program.initializers);
+        for (owner, list) in initializers.chain(program.threads.iter().map(|plan| (None, &plan.run))) {
+            edit(owner, &mut program.steps[list.start as usize..list.end as usize]);
+        }
+    }
+
     /// Takes out each `load` step, of any initializer or thread, for whose class and time `take` returns true.
     pub fn take_loads(&mut self, mut take: impl FnMut(ClassId, u64) -> bool) {
         for step in &mut self.0.program.steps {
@@ -44,13 +70,9 @@ impl Editor {
 
     /// Multiplies the time of every step by its `factor`, which is told the class whose initializer has the step.
     pub fn scale_steps(&mut self, factor: impl Fn(Option<ClassId>, Step) -> f64) {
-        let Scenario { graph, program, .. } = &mut self.0;
-        let initializers = graph.ids().map(Some).zip(&program.initializers);
-        for (owner, list) in initializers.chain(program.threads.iter().map(|plan| (None, &plan.run))) {
-            for step in &mut program.steps[list.start as usize..list.end as usize] {
-                *step = step.scaled(factor(owner, *step));
-            }
-        }
+        self.edit_lists(|owner, steps| {
+            steps.iter_mut().for_each(|step| *step = step.scaled(factor(owner, *step)))
+        });
     }
 
     /// Makes a class initialized, or failed, before time zero. No run claims it. A file cannot say so: written

@@ -93,6 +93,15 @@ pub struct Recording {
     /// From time zero until the JVM had booted, and turned to the program.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub boot_ns: Option<u64>,
+    /// The processor time of the JIT compilers, over the whole run.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub compilers_ns: Option<u64>,
+    /// That of the garbage collector.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub collector_ns: Option<u64>,
+    /// Whether the JVM was given a class-data archive or an AOT cache.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub uses_cache: bool,
     /// When the command was started, in milliseconds since 1970.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub started_ms: Option<u64>,
@@ -103,4 +112,17 @@ pub struct Recording {
     /// nanoseconds. The steps count that time as `work` or `load`.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub core_waits: BTreeMap<String, Vec<[u64; 2]>>,
+}
+
+impl Recording {
+    /// The feature release of its JVM, such as 17.
+    pub fn jdk_release(&self) -> Option<u32> {
+        let version = self.jvm.as_deref()?.rsplit(' ').next()?;
+        let mut numbers = version.split(|c: char| !c.is_ascii_digit()).map(|number| number.parse().ok());
+        match (numbers.next()?, version.contains('.').then(|| numbers.next()?).flatten()) {
+            // JDK 8 gives HotSpot's own version, as in `25.412-b08`.
+            (Some(25), Some(1..)) => Some(8),
+            (release, _) => release,
+        }
+    }
 }

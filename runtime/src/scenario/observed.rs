@@ -30,6 +30,56 @@ pub struct Observed {
     /// By class as frames name it, which is the same in every loader.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub initializers: BTreeMap<String, Initializer>,
+    /// The classes with `callers` that were asked for by a read of a static field.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub read_at_once: Vec<String>,
+    /// By package, what loading took up to the milestone.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub loading: BTreeMap<String, Vec<Loading>>,
+}
+
+/// The loading of those classes of a package that came the same way.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(from = "(Way, u32, u64, u64)", into = "(Way, u32, u64, u64)")]
+pub struct Loading {
+    pub way: Way,
+    pub classes: u32,
+    /// What a loader did before the JVM had the bytes: searching and inflating or, for a generated class, making them.
+    pub finding_ns: u64,
+    /// Parsing and linking, which includes verifying.
+    pub defining_ns: u64,
+}
+
+/// How a class came into the JVM.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Way {
+    /// From a class-data archive or an AOT cache.
+    Archive,
+    /// From the JDK's modules.
+    Jdk,
+    /// From a jar, by the JDK's own loader.
+    Jar,
+    /// The same, from a jar that only a manifest's absolute `Class-Path` names.
+    Unlisted,
+    /// The same, from a jar whose path has a space or another character that a URL escapes.
+    Escaped,
+    /// From a folder, by the same.
+    Folder,
+    /// By a loader of the program's own.
+    Custom,
+    /// The same, and never linked.
+    Unlinked,
+    /// By such a loader, from a jar inside a jar.
+    Nested,
+    /// From a signed jar.
+    Signed,
+    /// Compiled for Java 5 or earlier, or below a class that is.
+    Old,
+    /// A lambda or a method handle that the JDK makes.
+    Lambda,
+    /// Any other class that is made at run time.
+    Generated,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -81,6 +131,9 @@ pub struct Initializer {
     /// The fields whose watch was given up.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub unwatched: Vec<String>,
+    /// The fields that reflection or a handle asks for, in startup or later.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub by_name: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -95,6 +148,9 @@ pub struct Statement {
     /// If it sets none: such a field into whose array, object or collection it only stores.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub fills: Option<String>,
+    /// If it does neither: the one field that its local variables or its branch lead to.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub prepares: Option<String>,
 }
 
 impl Observed {
@@ -198,5 +254,17 @@ impl From<(u64, u64, StackId, u32)> for Sampled {
 impl From<Sampled> for (u64, u64, StackId, u32) {
     fn from(Sampled { start_ns, end_ns, stack, samples }: Sampled) -> Self {
         (start_ns, end_ns, stack, samples)
+    }
+}
+
+impl From<(Way, u32, u64, u64)> for Loading {
+    fn from((way, classes, finding_ns, defining_ns): (Way, u32, u64, u64)) -> Self {
+        Self { way, classes, finding_ns, defining_ns }
+    }
+}
+
+impl From<Loading> for (Way, u32, u64, u64) {
+    fn from(Loading { way, classes, finding_ns, defining_ns }: Loading) -> Self {
+        (way, classes, finding_ns, defining_ns)
     }
 }

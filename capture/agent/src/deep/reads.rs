@@ -161,7 +161,7 @@ unsafe extern "C" fn field_access(
         let Some(jni) = Jni::new(env) else { return };
         let keys = |frames: &[Frame]| stacks::keys(frames, |frame| stacks::describe(jvmti, jni, frame));
         let (frames, initializer) = (keys(&[Frame { method, location }]), keys(within.as_slice()).pop());
-        journal::note(Note::Read { class: &owner, field: &field, frames, initializer });
+        journal::note(Note::Read { class: &owner, field: &field, frames, initializer, by_name: false });
         if is_too_costly {
             journal::note(Note::Unwatched { class: &owner, field: &field });
         }
@@ -180,7 +180,13 @@ unsafe extern "C" fn breakpoint(jvmti: Jvmti, env: *mut JNIEnv, _: jobject, meth
             let frames = stacks::keys(&jvmti.frames(0, REFLECTIVE_FRAMES), |frame| {
                 stacks::describe(jvmti, jni, frame)
             });
-            journal::note(Note::Read { class: &names.0, field: &names.1, frames, initializer: None });
+            journal::note(Note::Read {
+                class: &names.0,
+                field: &names.1,
+                frames,
+                initializer: None,
+                by_name: true,
+            });
         }
     }
 }

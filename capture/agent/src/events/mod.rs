@@ -5,6 +5,7 @@
 
 pub mod file;
 mod note;
+pub mod parts;
 
 use serde::{Deserialize, Serialize};
 
@@ -91,7 +92,7 @@ pub enum Kind<'a> {
         /// Whether it threw.
         failed: bool,
     },
-    /// The search for a class, or the parsing of one, begins. [`Kind::LoadEnd`] closes it.
+    /// The search for a class begins. [`Kind::LoadEnd`] closes it.
     Load,
     /// Loading ends.
     LoadEnd {
@@ -157,6 +158,19 @@ pub enum Kind<'a> {
     },
     /// Something seen, which is no step of the thread that wrote it. It may come after [`Kind::Exit`].
     Note(#[serde(borrow)] Note<'a>),
+    /// The parsing of a class begins, so it is in no archive. [`Kind::LoadEnd`] closes it.
+    Parse(Definer),
+}
+
+/// Who hands a class to the JVM, as far as that decides whether an archive can hold it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Definer {
+    /// Whether it is a loader of the program's own, and not one of the JDK's three.
+    pub is_custom: bool,
+    /// Whether the class comes from a signed jar.
+    pub is_signed: bool,
+    /// Whether the class was compiled for Java 5 or earlier.
+    pub is_old: bool,
 }
 
 /// Why a thread slept.
@@ -187,6 +201,12 @@ pub struct Process<'a> {
     pub fallback_reason: Option<&'a str>,
     /// The main class or jar. It is empty if the JVM runs no program, as with `java -version`.
     pub main: &'a str,
+    /// The folder of its JDK.
+    pub home: &'a str,
+    /// Its class path.
+    pub class_path: &'a str,
+    /// Whether an option names a class-data archive or an AOT cache to use.
+    pub names_a_cache: bool,
     /// Time zero on the system's monotonic clock.
     pub zero_ns: u64,
     /// From the start of the process to time zero, to the nearest scheduler tick.

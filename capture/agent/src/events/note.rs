@@ -32,6 +32,8 @@ pub enum Note<'a> {
         class: ClassKey,
         /// None if the JVM asked.
         frames: Vec<FrameKey>,
+        /// Whether the innermost is known to be reading a static field.
+        reads_a_field: bool,
     },
     /// The exception that failed an initializer. Further ones for the class are its causes.
     Thrown {
@@ -75,6 +77,8 @@ pub enum Note<'a> {
         /// The innermost watched initializer on that stack, if it is in a statement for a field. A reflective read has
         /// none, since its accessor lives on.
         initializer: Option<FrameKey>,
+        /// Whether it is found by its name, through reflection or a handle.
+        by_name: bool,
     },
     /// Initializers read a field so often that it is watched no longer.
     Unwatched {
@@ -82,6 +86,13 @@ pub enum Note<'a> {
         class: &'a str,
         /// Its name.
         field: &'a str,
+    },
+    /// At the exit: how long the JVM's own threads have been on a core.
+    Upkeep {
+        /// The JIT compilers.
+        compilers_ns: u64,
+        /// The garbage collector.
+        collector_ns: u64,
     },
 }
 
@@ -113,4 +124,6 @@ pub struct Statement {
     pub sets: Vec<String>,
     /// If it sets none: such a field into whose array, object or collection it only stores.
     pub fills: Option<String>,
+    /// If it does neither: the one field that its local variables or its branch lead to.
+    pub prepares: Option<String>,
 }

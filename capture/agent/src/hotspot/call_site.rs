@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use super::classes::without_address;
 use super::{Vm, field};
+use crate::rewrite::operands::GETSTATIC;
 use crate::stacks::Place;
 
 const WORD: usize = size_of::<usize>();
@@ -88,6 +89,19 @@ unsafe fn class_name<'a>(vm: &Vm, method: usize) -> Cow<'a, str> {
     unsafe {
         let pool = field(field(method, layout.method_const), layout.const_method_pool);
         layout.symbol(field(field(pool, layout.pool_holder), layout.klass_name))
+    }
+}
+
+/// Whether the instruction at a position is `getstatic`, which HotSpot never rewrites.
+///
+/// # Safety
+/// `method` is a live `Method*`.
+pub unsafe fn reads_a_static(vm: &Vm, method: usize, position: usize) -> bool {
+    // SAFETY: the byte is read only if it lies in the method's code.
+    unsafe {
+        let code: usize = field(method, vm.layout.method_const);
+        position < field::<u16>(code, vm.layout.const_method_code_size).into()
+            && field::<u8>(code, vm.layout.const_method_code + position) == GETSTATIC
     }
 }
 

@@ -21,7 +21,10 @@ pub unsafe fn note(vm: &Vm, class: ClassKey, thread: usize) {
                 (!frame.method.is_null())
                     .then(|| call_site::place(vm, field(frame.method as usize, 0), frame.location as usize))
             });
-            journal::note(Note::Callers { class, frames });
+            let reads_a_field = stack.first().filter(|top| !top.method.is_null()).is_some_and(|top| {
+                call_site::reads_a_static(vm, field(top.method as usize, 0), top.location as usize)
+            });
+            journal::note(Note::Callers { class, frames, reads_a_field });
         }
     }
 }

@@ -33,6 +33,7 @@ static VM: OnceLock<Vm> = OnceLock::new();
 
 /// The running JVM, once it is known to fit.
 struct Vm {
+    jvmti: Jvmti,
     layout: Layout,
     /// `InstanceKlass::module() const`
     module_of: unsafe extern "C" fn(usize) -> usize,
@@ -101,7 +102,7 @@ pub unsafe fn attach(vm: *mut JavaVM, jvmti: Jvmti) -> Result<(), String> {
         let make_global = functions
             .get(MAKE_GLOBAL)
             .map(|code| std::mem::transmute::<*const u8, MakeGlobal>(code.as_ptr()));
-        VM.set(Vm { layout, module_of, line_of, stack_of, make_global })
+        VM.set(Vm { jvmti, layout, module_of, line_of, stack_of, make_global })
             .map_err(|_| "the agent was loaded twice")?;
         detour::install(detours)
     }

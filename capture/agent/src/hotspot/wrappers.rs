@@ -5,7 +5,7 @@
 
 use std::cell::{Cell, RefCell};
 use std::ffi::{CStr, c_char};
-use std::ptr;
+use std::slice;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use jni_sys::{JNIEnv, jlong, jobject};
@@ -13,10 +13,11 @@ use rustix::time::ClockId;
 
 use super::layout::decode;
 use super::{VM, Vm, call_site, callers, classes, field};
-use crate::events::Kind;
+use crate::events::{Definer, Kind};
 use crate::java_thread::JavaThread;
+use crate::jni::Jni;
 use crate::journal::{clock_ns, record, record_timed};
-use crate::{hand_over, stacks};
+use crate::{class_files, hand_over, stacks};
 
 pub struct Hook {
     pub name: &'static str,
@@ -26,9 +27,12 @@ pub struct Hook {
     pub original: &'static AtomicUsize,
 }
 
-/// Declares a wrapper's entry point, which passes on the JVM and the original with its own signature.
+/// Declares a wrapper's entry point, which passes on the JVM and the original with its own signature. A wrapper
+/// that is `changing` gives the original its arguments.
 macro_rules! hook {
-    ($name:literal, $symbols:expr, $wrapper:ident($($argument:ident: $type:ty),*) $(-> $result:ty)?) => {{
+    (@call changing $original:ident($($argument:ident),*)) => { |($($argument),*)| $original($($argument),*) };
+    (@call $original:ident($($argument:ident),*)) => { || $original($($argument),*) };
+    ($name:literal, $symbols:expr, $wrapper:ident($($argument:ident: $type:ty),*) $(-> $result:ty)? $(, $may_change:ident)?) => {{
         static ORIGINAL: AtomicUsize = AtomicUsize::new(0);
         unsafe extern "C" fn entry($($argument: $type),*) $(-> $result)? {
             type Original = unsafe extern "C" fn($($type),*) $(-> $result)?;
@@ -37,7 +41,7 @@ macro_rules! hook {
             unsafe {
                 let original = std::mem::transmute::<usize, Original>(ORIGINAL.load(Ordering::Acquire));
                 match VM.get() {
-                    Some(vm) => $wrapper(vm, ($($argument),*), || original($($argument),*)),
+                    Some(vm) => $wrapper(vm, ($($argument),*), hook!(@call $($may_change)? original($($argument),*))),
                     None => original($($argument),*),
                 }
             }
@@ -81,7 +85,8 @@ pub fn hooks() -> [Hook; 8] {
         hook!(
             "JVM_DefineClassWithSource",
             ["JVM_DefineClassWithSource"],
-            define(env: usize, name: usize, loader: usize, bytes: usize, length: i32, domain: usize, source: *const c_char) -> usize
+            define(env: *mut JNIEnv, name: usize, loader: jobject, bytes: *const u8, length: i32, domain: jobject, source: *const c_char) -> usize,
+            changing
         ),
         hook!("JVM_StartThread", ["JVM_StartThread"], start(env: *mut JNIEnv, thread: jobject)),
         hook!("JVM_MonitorWait", ["JVM_MonitorWait"], wait(env: *mut JNIEnv, object: jobject, millis: jlong)),
@@ -116,8 +121,8 @@ thread_local! {
     /// The classes whose initializers ended last, and failed last.
     static JUST_RAN: Cell<usize> = const { Cell::new(0) };
     static JUST_FAILED: Cell<usize> = const { Cell::new(0) };
-    /// The URL of the class that a loader is defining.
-    static DEFINING_FROM: Cell<*const c_char> = const { Cell::new(ptr::null()) };
+    /// The URL of the class that a loader is defining, and that loader.
+    static DEFINING: Cell<Option<(*const c_char, Definer)>> = const { Cell::new(None) };
 }
 
 /// Whether the current thread is running an initializer.
@@ -210,8 +215,8 @@ unsafe fn load(vm: &Vm, _: (usize, usize, usize, usize), original: impl FnOnce()
 
 unsafe fn parse(vm: &Vm, _: (usize, usize, usize, usize, usize), original: impl FnOnce() -> usize) -> usize {
     // Taken first, because parsing loads the supers.
-    let url = DEFINING_FROM.replace(ptr::null());
-    record(Kind::Load);
+    let (url, definer) = DEFINING.take().unwrap_or_default();
+    record(Kind::Parse(definer));
     let klass = original();
     // SAFETY: the result is a new class that no other thread can see yet, or null.
     let class = (klass != 0).then(|| unsafe { classes::key_of_new(vm, klass) });
@@ -223,15 +228,23 @@ unsafe fn parse(vm: &Vm, _: (usize, usize, usize, usize, usize), original: impl 
     klass
 }
 
-fn define(
-    _: &Vm,
-    (.., url): (usize, usize, usize, usize, i32, usize, *const c_char),
-    original: impl FnOnce() -> usize,
-) -> usize {
-    DEFINING_FROM.set(url);
-    let class = original();
-    DEFINING_FROM.set(ptr::null());
-    class
+type Definition = (*mut JNIEnv, usize, jobject, *const u8, i32, jobject, *const c_char);
+
+unsafe fn define(vm: &Vm, arguments: Definition, original: impl FnOnce(Definition) -> usize) -> usize {
+    let (env, name, loader, bytes, length, domain, url) = arguments;
+    // SAFETY: these are the arguments of a native method, whose bytes have that length.
+    let (class, definer) = unsafe {
+        let Some(jni) = Jni::new(env).filter(|_| length > 0) else { return original(arguments) };
+        let (class, location) =
+            (slice::from_raw_parts(bytes, length as usize), (!url.is_null()).then(|| CStr::from_ptr(url)));
+        let is_the_jdks = location.is_some_and(|location| location.to_bytes().starts_with(b"jrt:"));
+        let substitute = (!is_the_jdks).then(|| class_files::pass(vm.jvmti, jni, loader, class)).flatten();
+        (substitute.unwrap_or(class), class_files::definer(vm.jvmti, jni, [loader, domain], location, class))
+    };
+    DEFINING.set(Some((url, definer)));
+    let defined = original((env, name, loader, class.as_ptr(), class.len() as i32, domain, url));
+    DEFINING.set(None);
+    defined
 }
 
 unsafe fn start(_: &Vm, (env, object): (*mut JNIEnv, jobject), original: impl FnOnce()) {

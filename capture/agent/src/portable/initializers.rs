@@ -95,7 +95,7 @@ unsafe fn end(env: *mut JNIEnv, exception: Option<jobject>) {
         if (failed || clock_ns(ClockId::Monotonic) - began_ns >= stacks::SLOW_NS) && jvmti.is_live() {
             let callers = jvmti.frames(BELOW_THE_INITIALIZER, stacks::MOST_CALLERS);
             let frames = stacks::keys(&callers, |frame| stacks::describe(jvmti, jni, frame));
-            journal::note(Note::Callers { class, frames });
+            journal::note(Note::Callers { class, frames, reads_a_field: false });
         }
     }
 }

@@ -9,6 +9,7 @@ use jni_sys::{JNIEnv, jboolean, jbyteArray, jclass, jint, jobject};
 
 use super::hook_class::{self, Numbered};
 use super::{JVMTI, sources};
+use crate::class_files;
 use crate::jni::Jni;
 use crate::jvmti::{Jvmti, decode};
 use crate::rewrite::instrument;
@@ -37,7 +38,10 @@ pub unsafe extern "C" fn class_file_load(
     unsafe {
         let Some(jni) = Jni::new(env).filter(|_| hook_class::is_defined() && length > 0) else { return };
         let name = (!name.is_null()).then(|| CStr::from_ptr(name));
-        let class = slice::from_raw_parts(bytes, length as usize);
+        let original = slice::from_raw_parts(bytes, length as usize);
+        let is_new = redefined.is_null() && !loader.is_null();
+        let substitute = is_new.then(|| class_files::pass(jvmti, jni, loader, original)).flatten();
+        let class = substitute.unwrap_or(original);
         if let Some(name) = name.filter(|_| redefined.is_null()) {
             sources::note(jvmti, jni, loader, decode(name), domain);
         }
@@ -49,7 +53,9 @@ pub unsafe extern "C" fn class_file_load(
             None => instrument(class, hook_class::NAME).ok().flatten(),
         };
         let rewritten = rewritten.filter(|_| reaches_the_hook(jni, loader));
-        if let Some((copy, length)) = rewritten.and_then(|class| jvmti.hand_over(&class)) {
+        if let Some((copy, length)) =
+            rewritten.as_deref().or(substitute).and_then(|class| jvmti.hand_over(class))
+        {
             (*new_bytes, *new_length) = (copy, length);
         }
     }

@@ -21,7 +21,6 @@ use crate::jni::Jni;
 use crate::jvmti::{Jvmti, Notification, capability};
 use crate::rewrite::SHIFT;
 use crate::stacks::INITIALIZER_SHIFT;
-use crate::vm_structs::VmStructs;
 
 pub const CAPABILITIES: u128 = capability::TAG_OBJECTS
     | capability::GET_SOURCE_FILE_NAME
@@ -32,10 +31,8 @@ pub const CAPABILITIES: u128 = capability::TAG_OBJECTS
 static JVMTI: OnceLock<Jvmti> = OnceLock::new();
 
 /// The notifications that it needs, beside those that every back end does.
-/// `in_libjvm` is the address of any function of the JVM.
-pub fn attach(jvmti: Jvmti, in_libjvm: usize) -> Result<Vec<(Notification, usize)>, String> {
-    let options = VmStructs::of_library_at(in_libjvm).and_then(|structs| structs.jvm_options());
-    refuse_aot_cache(&options.unwrap_or_default())?;
+pub fn attach(jvmti: Jvmti, jvm_options: &[String]) -> Result<Vec<(Notification, usize)>, String> {
+    refuse_aot_cache(jvm_options)?;
     JVMTI.set(jvmti).map_err(|_| "the agent was loaded twice")?;
     INITIALIZER_SHIFT.store(SHIFT, Ordering::Relaxed);
     Ok(vec![

@@ -5,7 +5,7 @@ use super::Unfit;
 const CUT_SHORT: Unfit = Unfit::Damaged("it ends in the middle of a structure");
 
 #[derive(Clone)]
-pub(super) struct Reader<'a> {
+pub struct Reader<'a> {
     rest: &'a [u8],
     length: usize,
 }
@@ -73,7 +73,7 @@ impl<'a> Reader<'a> {
     }
 }
 
-pub(super) trait Writer {
+pub trait Writer {
     fn put_u16(&mut self, value: u16);
     /// Writes the number of a table's entries.
     fn put_count(&mut self, count: usize) -> Result<(), Unfit>;

@@ -28,7 +28,7 @@ struct Jump {
     is_wide: bool,
 }
 
-pub(super) struct Layout<'a> {
+pub struct Layout<'a> {
     code: &'a [u8],
     /// The original offsets of the `return` instructions, ascending.
     returns: Vec<u16>,

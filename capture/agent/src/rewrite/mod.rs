@@ -13,12 +13,13 @@
 //! original instruction sees another stack or other locals, so frames are moved, never computed.
 
 mod annotations;
-mod bytes;
+pub mod bytes;
 mod code;
 mod frames;
-mod layout;
-mod operands;
-mod pool;
+mod kin;
+pub mod layout;
+pub mod operands;
+pub mod pool;
 mod statements;
 
 use bytes::{Reader, Writer};
@@ -28,9 +29,9 @@ pub use statements::statements;
 /// How far the original code moves, up to its first `return`.
 pub const SHIFT: u32 = layout::Layout::START as u32;
 
-const MAGIC: u32 = 0xCAFE_BABE;
-const INITIALIZER: &[u8] = b"<clinit>";
-const NO_ARGUMENTS: &[u8] = b"()V";
+pub const MAGIC: u32 = 0xCAFE_BABE;
+pub const INITIALIZER: &[u8] = b"<clinit>";
+pub const NO_ARGUMENTS: &[u8] = b"()V";
 
 /// Why a class cannot be instrumented.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -76,11 +77,11 @@ pub fn instrument(class: &[u8], hook: &str) -> Result<Option<Vec<u8>>, Unfit> {
     let additions = Additions::new(&pool, hook, major)?;
     let body = code::rewrite(body, &pool, &additions)?;
 
-    let mut out = Vec::with_capacity(class.len() + additions.entries.len() + body.len());
+    let mut out = Vec::with_capacity(class.len() + additions.constants.entries.len() + body.len());
     out.extend_from_slice(&class[..pool_start]);
-    out.put_u16(additions.pool_count);
+    out.put_u16(additions.constants.pool_count);
     out.extend_from_slice(&class[pool_start + size_of::<u16>()..pool_end]);
-    out.extend_from_slice(&additions.entries);
+    out.extend_from_slice(&additions.constants.entries);
     out.extend_from_slice(&class[pool_end..attribute_length_at]);
     out.put_sized(&body)?;
     out.extend_from_slice(&class[body_end..]);

@@ -1,19 +1,19 @@
-//! How many slots of the operand stack each instruction takes and leaves (JVMS 6.5).
+//! How many slots of the operand stack each instruction takes and leaves, and which local variables it uses (JVMS 6.5).
 
 use super::{Unfit, bytes::Reader, pool::Pool};
 
-pub(super) const AALOAD: u8 = 0x32;
-pub(super) const POP: u8 = 0x57;
-pub(super) const POP2: u8 = 0x58;
-pub(super) const GETSTATIC: u8 = 0xB2;
-pub(super) const PUTSTATIC: u8 = 0xB3;
+pub const AALOAD: u8 = 0x32;
+pub const POP: u8 = 0x57;
+pub const POP2: u8 = 0x58;
+pub const GETSTATIC: u8 = 0xB2;
+pub const PUTSTATIC: u8 = 0xB3;
 const GETFIELD: u8 = 0xB4;
 const PUTFIELD: u8 = 0xB5;
-const INVOKESTATIC: u8 = 0xB8;
+pub const INVOKESTATIC: u8 = 0xB8;
 const INVOKEDYNAMIC: u8 = 0xBA;
 
 /// Of the instruction that `code` starts with.
-pub(super) fn taken_and_left(code: &[u8], pool: &Pool) -> Result<(usize, usize), Unfit> {
+pub fn taken_and_left(code: &[u8], pool: &Pool) -> Result<(usize, usize), Unfit> {
     // Families of instructions go through int, long, float, double and reference.
     let size = |position: u8| if matches!(position, 1 | 3) { 2 } else { 1 };
     let mut reader = Reader::new(code);
@@ -63,7 +63,7 @@ pub(super) fn taken_and_left(code: &[u8], pool: &Pool) -> Result<(usize, usize),
 }
 
 /// Whether it stores into an array, an object or one of the JDK's collections. Any other call may do anything.
-pub(super) fn stores_into_its_first_operand(code: &[u8], pool: &Pool) -> Result<bool, Unfit> {
+pub fn stores_into_its_first_operand(code: &[u8], pool: &Pool) -> Result<bool, Unfit> {
     const STORING: [&str; 6] = ["put", "putAll", "putIfAbsent", "add", "addAll", "set"];
     let mut reader = Reader::new(code);
     Ok(match reader.u8()? {
@@ -81,8 +81,35 @@ pub(super) fn stores_into_its_first_operand(code: &[u8], pool: &Pool) -> Result<
     })
 }
 
+/// A set of the first 128 slots of local variables.
+pub type Slots = u128;
+
+const IINC: u8 = 0x84;
+const WIDE: u8 = 0xC4;
+
+/// The slots that the instruction at the start of `code` reads, and those that it writes (JVMS 6.5).
+pub fn local_accesses(code: &[u8]) -> [Slots; 2] {
+    let (opcode, operand) = match *code {
+        [WIDE, opcode, high, low, ..] => (opcode, u16::from_be_bytes([high, low])),
+        [opcode, operand, ..] => (opcode, operand.into()),
+        _ => (code[0], 0),
+    };
+    // Each family goes through int, long, float, double and reference.
+    let slots = |kind: u8, first: u16| {
+        Slots::checked_shl(if matches!(kind, 1 | 3) { 0b11 } else { 1 }, first.into()).unwrap_or(0)
+    };
+    match opcode {
+        0x15..=0x19 => [slots(opcode - 0x15, operand), 0],
+        0x1A..=0x2D => [slots((opcode - 0x1A) / 4, ((opcode - 0x1A) % 4).into()), 0],
+        0x36..=0x3A => [0, slots(opcode - 0x36, operand)],
+        0x3B..=0x4E => [0, slots((opcode - 0x3B) / 4, ((opcode - 0x3B) % 4).into())],
+        IINC => [slots(0, operand); 2],
+        _ => [0, 0],
+    }
+}
+
 /// `goto`, `ret`, the switches, the returns and `athrow`.
-pub(super) fn never_falls_through(opcode: u8) -> bool {
+pub fn never_falls_through(opcode: u8) -> bool {
     matches!(opcode, 0xA7 | 0xA9..=0xB1 | 0xBF | 0xC8)
 }
 

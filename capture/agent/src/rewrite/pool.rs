@@ -10,15 +10,15 @@ use super::{
 const UTF8: u8 = 1;
 const LONG: u8 = 5;
 const DOUBLE: u8 = 6;
-const CLASS: u8 = 7;
-const FIELD: u8 = 9;
-const METHOD: u8 = 10;
+pub const CLASS: u8 = 7;
+pub const FIELD: u8 = 9;
+pub const METHOD: u8 = 10;
 const INTERFACE_METHOD: u8 = 11;
 const NAME_AND_TYPE: u8 = 12;
 const CALL_SITE: u8 = 18;
 
-const FIRST_VERSION_WITH_FRAMES: u16 = 50;
-pub(super) const FRAMES: &[u8] = b"StackMapTable";
+pub const FIRST_VERSION_WITH_FRAMES: u16 = 50;
+pub const FRAMES: &[u8] = b"StackMapTable";
 
 /// Calls `visit` with the index, the tag and the bytes of each constant, and returns the pool's count.
 fn walk<'a>(reader: &mut Reader<'a>, mut visit: impl FnMut(usize, u8, &'a [u8])) -> Result<u16, Unfit> {
@@ -45,20 +45,20 @@ fn walk<'a>(reader: &mut Reader<'a>, mut visit: impl FnMut(usize, u8, &'a [u8]))
 }
 
 /// Searches the pool at `reader` without allocating.
-pub(super) fn has_text(mut reader: Reader, wanted: &[u8]) -> Result<bool, Unfit> {
+pub fn has_text(mut reader: Reader, wanted: &[u8]) -> Result<bool, Unfit> {
     let mut found = false;
     walk(&mut reader, |_, tag, text| found |= tag == UTF8 && text == wanted)?;
     Ok(found)
 }
 
-pub(super) struct Pool<'a> {
-    count: u16,
+pub struct Pool<'a> {
+    pub count: u16,
     /// The tag and the bytes of each.
     constants: Vec<(u8, &'a [u8])>,
 }
 
 /// A field or a method that an instruction names.
-pub(super) struct Member<'a> {
+pub struct Member<'a> {
     /// `None` for a dynamic call site.
     pub class: Option<&'a [u8]>,
     pub name: &'a [u8],
@@ -76,6 +76,13 @@ impl<'a> Pool<'a> {
         self.constant(index, UTF8..=UTF8).ok_or(Unfit::Damaged("a name is not a text constant"))
     }
 
+    pub fn class_name(&self, index: u16) -> Result<&'a [u8], Unfit> {
+        self.text(
+            Reader::new(self.constant(index, CLASS..=CLASS).ok_or(Unfit::Damaged("a class is not one"))?)
+                .u16()?,
+        )
+    }
+
     pub fn member(&self, index: u16) -> Result<Member<'a>, Unfit> {
         let reader = |index, tags| {
             self.constant(index, tags).map(Reader::new).ok_or(Unfit::Damaged("a member is not one"))
@@ -84,7 +91,7 @@ impl<'a> Pool<'a> {
         let mut member =
             reader(index, if is_dynamic { CALL_SITE..=CALL_SITE } else { FIELD..=INTERFACE_METHOD })?;
         let (owner, mut signature) = (member.u16()?, reader(member.u16()?, NAME_AND_TYPE..=NAME_AND_TYPE)?);
-        let class = if is_dynamic { None } else { Some(self.text(reader(owner, CLASS..=CLASS)?.u16()?)?) };
+        let class = if is_dynamic { None } else { Some(self.class_name(owner)?) };
         Ok(Member { class, name: self.text(signature.u16()?)?, descriptor: self.text(signature.u16()?)? })
     }
 
@@ -93,12 +100,9 @@ impl<'a> Pool<'a> {
     }
 }
 
-/// The entries to append to a pool, and their indexes.
-#[derive(Default)]
-pub(super) struct Additions {
-    pub entries: Vec<u8>,
-    /// The count of the pool with these entries.
-    pub pool_count: u16,
+/// The entries that the hooks need, and their indexes.
+pub struct Additions {
+    pub constants: Appendix,
     pub enter: u16,
     pub exit: u16,
     pub thrown: u16,
@@ -107,28 +111,45 @@ pub(super) struct Additions {
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct FrameConstants {
+pub struct FrameConstants {
     pub attribute_name: u16,
     pub throwable: u16,
 }
 
 impl Additions {
     pub fn new(pool: &Pool, hook: &str, major_version: u16) -> Result<Self, Unfit> {
-        let mut added = Self { pool_count: pool.count, ..Self::default() };
+        let mut added = Appendix::after(pool.count);
         let hook = added.class(&modified_utf8(hook))?;
-        let descriptor = added.text(NO_ARGUMENTS)?;
-        added.enter = added.method(hook, b"enter", descriptor)?;
-        added.exit = added.method(hook, b"exit", descriptor)?;
-        let descriptor = added.text(b"(Ljava/lang/Throwable;)Ljava/lang/Throwable;")?;
-        added.thrown = added.method(hook, b"thrown", descriptor)?;
-        if major_version >= FIRST_VERSION_WITH_FRAMES {
-            let (attribute_name, throwable) = (added.text(FRAMES)?, added.class(b"java/lang/Throwable")?);
-            added.frames = Some(FrameConstants { attribute_name, throwable });
-        }
-        Ok(added)
+        let enter = added.member(METHOD, hook, b"enter", NO_ARGUMENTS)?;
+        let exit = added.member(METHOD, hook, b"exit", NO_ARGUMENTS)?;
+        let thrown =
+            added.member(METHOD, hook, b"thrown", b"(Ljava/lang/Throwable;)Ljava/lang/Throwable;")?;
+        let frames = match major_version >= FIRST_VERSION_WITH_FRAMES {
+            true => Some(FrameConstants {
+                attribute_name: added.text(FRAMES)?,
+                throwable: added.class(b"java/lang/Throwable")?,
+            }),
+            false => None,
+        };
+        Ok(Self { constants: added, enter, exit, thrown, frames })
+    }
+}
+
+/// Entries to append to a pool.
+pub struct Appendix {
+    pub entries: Vec<u8>,
+    /// The count of the pool with these entries.
+    pub pool_count: u16,
+    /// The texts so far, which are few.
+    texts: Vec<(Vec<u8>, u16)>,
+}
+
+impl Appendix {
+    pub fn after(pool_count: u16) -> Self {
+        Self { entries: Vec::new(), pool_count, texts: Vec::new() }
     }
 
-    fn entry(&mut self, tag: u8, fields: &[u16]) -> Result<u16, Unfit> {
+    pub fn entry(&mut self, tag: u8, fields: &[u16]) -> Result<u16, Unfit> {
         let index = self.pool_count;
         self.pool_count = index.checked_add(1).ok_or(Unfit::Limit("its constant pool is full"))?;
         self.entries.push(tag);
@@ -136,27 +157,31 @@ impl Additions {
         Ok(index)
     }
 
-    fn text(&mut self, text: &[u8]) -> Result<u16, Unfit> {
-        let length = text.len().try_into().or(Err(Unfit::Limit("the hook's name passes 65,535 bytes")))?;
+    pub fn text(&mut self, text: &[u8]) -> Result<u16, Unfit> {
+        if let Some(&(_, index)) = self.texts.iter().find(|(earlier, _)| earlier == text) {
+            return Ok(index);
+        }
+        let length = text.len().try_into().or(Err(Unfit::Limit("a name passes 65,535 bytes")))?;
         let index = self.entry(UTF8, &[length])?;
         self.entries.extend_from_slice(text);
+        self.texts.push((text.into(), index));
         Ok(index)
     }
 
-    fn class(&mut self, name: &[u8]) -> Result<u16, Unfit> {
+    pub fn class(&mut self, name: &[u8]) -> Result<u16, Unfit> {
         let name = self.text(name)?;
         self.entry(CLASS, &[name])
     }
 
-    fn method(&mut self, class: u16, name: &[u8], descriptor: u16) -> Result<u16, Unfit> {
-        let name = self.text(name)?;
-        let name_and_type = self.entry(NAME_AND_TYPE, &[name, descriptor])?;
-        self.entry(METHOD, &[class, name_and_type])
+    pub fn member(&mut self, tag: u8, class: u16, name: &[u8], descriptor: &[u8]) -> Result<u16, Unfit> {
+        let signature = [self.text(name)?, self.text(descriptor)?];
+        let name_and_type = self.entry(NAME_AND_TYPE, &signature)?;
+        self.entry(tag, &[class, name_and_type])
     }
 }
 
 /// Encodes each UTF-16 unit by itself, and zero in two bytes (JVMS 4.4.7).
-fn modified_utf8(text: &str) -> Vec<u8> {
+pub fn modified_utf8(text: &str) -> Vec<u8> {
     let low_bits = |bits: u16| 0x80 | (bits & 0x3F) as u8;
     let mut bytes = Vec::with_capacity(text.len());
     for unit in text.encode_utf16() {

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::{
     Unfit,
     bytes::Reader,
+    kin::Kin,
     layout::Layout,
     operands::{self, AALOAD, GETSTATIC, POP, POP2, PUTSTATIC},
     pool::Pool,
@@ -34,6 +35,7 @@ pub fn statements(
     // Some compilers jump over a loop's body to its condition.
     let behind = |&start: &u16| layout.targets(start).filter(move |&target| target <= start.into());
     let (loop_bodies, mut after): (BTreeSet<_>, _) = (layout.starts.iter().flat_map(behind).collect(), 0);
+    let mut kin = Kin::default();
     for &start in &layout.starts {
         let (instruction, offset) = (&code[usize::from(start)..], u32::from(start));
         ahead = ahead.split_off(&i64::from(start));
@@ -46,6 +48,11 @@ pub fn statements(
         if reached.is_none() || (reached == Some(0) && ahead.values().all(|&depth| depth == 0)) {
             statements.push(Statement { offset, ..Statement::default() });
         }
+        kin.add(
+            statements.len().saturating_sub(1),
+            instruction,
+            ahead.keys().any(|&target| target > start.into()),
+        );
         let (Some(statement), before) = (statements.last_mut(), reached.unwrap_or(1)) else { continue };
         let line = lines.range(..=offset).next_back().map(|(_, &line)| line);
         statement.line = statement.line.into_iter().chain(line).min();
@@ -76,6 +83,7 @@ pub fn statements(
         .iter_mut()
         .filter(|statement| !statement.sets.is_empty())
         .for_each(|statement| statement.fills = None);
+    kin.name_what_is_prepared(&mut statements);
     Ok(statements)
 }
 

@@ -2,56 +2,22 @@
 
 use std::{env, fs, path::Path, process::Command};
 
-use clinit_testkit::{Jdk, jdks, skip, stdout_of};
-use tempfile::TempDir;
+use clinit_testkit::{
+    Jdk, jdks,
+    libraries::{self, LINKER, unlinkable},
+    stdout_of,
+};
 
 use crate::instrument_folder;
 
-const JARS: [&str; 10] = [
-    "guava",
-    "clojure",
-    "jackson-databind",
-    "scala-library",
-    "log4j-1.2",
-    "antlr",
-    "joda-time",
-    "netty-common",
-    "dexlib2",
-    "commons-lang3",
-];
-/// What they need in order to link.
-const DEPENDENCIES: [&str; 2] = ["jackson-core", "jackson-annotations"];
-
-const LINKER: &str = r#"
+const HOOK: &str = r#"
 // hook/Hook.java
 package hook;
 public class Hook {
     public static void enter() {}
     public static void exit() {}
     public static Throwable thrown(Throwable exception) { return exception; }
-}
-// Link.java
-import java.nio.file.*;
-public class Link {
-    public static void main(String[] list) throws Exception {
-        for (String name : Files.readAllLines(Path.of(list[0]))) {
-            try {
-                // HotSpot links a class, and so verifies it, before it lists its constructors.
-                Class.forName(name, false, Link.class.getClassLoader()).getDeclaredConstructors();
-            } catch (LinkageError error) {
-                System.out.println(name + " " + error.getClass().getSimpleName());
-            }
-        }
-    }
 }"#;
-
-/// The classes among `names` that do not link, each with its error.
-fn failures(java: &mut Command, linker: &TempDir, names: &[String]) -> Vec<String> {
-    let list = linker.path().join("names");
-    fs::write(&list, names.join("\n")).unwrap();
-    let output = stdout_of(java.args(["-Xverify:all", "-XX:TieredStopAtLevel=1", "Link"]).arg(list));
-    output.lines().map(str::to_owned).collect()
-}
 
 /// Replaces the `nop` behind the call of `enter` by a `pop` of the empty stack.
 fn spoil(folder: &Path, name: &str) {
@@ -75,7 +41,7 @@ fn java_with(jdk: &Jdk, class_path: impl IntoIterator<Item = impl AsRef<std::ffi
 #[test]
 fn java_base_verifies_and_boots() {
     for jdk in jdks() {
-        let (linker, folder) = (jdk.compile(LINKER), tempfile::tempdir().unwrap());
+        let (linker, folder) = (jdk.compile(&format!("{HOOK}{LINKER}")), tempfile::tempdir().unwrap());
         let mut extract = Command::new(jdk.tool("jimage"));
         extract.args(["extract", "--include", "regex:/java.base/.*class", "--dir"]).arg(folder.path());
         stdout_of(extract.arg(jdk.home.join("lib/modules")));
@@ -87,7 +53,7 @@ fn java_base_verifies_and_boots() {
         fs::rename(linker.path().join("hook"), base.join("hook")).unwrap();
         let link = |names: &[String]| {
             let patch = format!("--patch-module=java.base={}", base.display());
-            failures(java_with(&jdk, [linker.path()]).arg(patch), &linker, names)
+            unlinkable(java_with(&jdk, [linker.path()]).arg(patch), names)
         };
         assert_eq!(link(&names), [""; 0]);
 
@@ -98,22 +64,18 @@ fn java_base_verifies_and_boots() {
 
 #[test]
 fn real_libraries_verify() {
-    let jar = |name| Path::new("/usr/share/java").join(format!("{name}.jar"));
-    let all: Vec<_> = JARS.into_iter().chain(DEPENDENCIES).map(jar).collect();
-    if let Some(missing) = all.iter().find(|jar| !jar.exists()) {
-        return skip(&missing.display().to_string());
-    }
+    let Some([jars, all]) = libraries::jars() else { return };
     let Some(jdk) = jdks().pop() else { return };
-    let (linker, folder) = (jdk.compile(LINKER), tempfile::tempdir().unwrap());
-    for name in JARS {
-        stdout_of(Command::new(jdk.tool("jar")).arg("xf").arg(jar(name)).current_dir(&folder));
+    let (linker, folder) = (jdk.compile(&format!("{HOOK}{LINKER}")), tempfile::tempdir().unwrap());
+    for jar in jars {
+        stdout_of(Command::new(jdk.tool("jar")).arg("xf").arg(jar).current_dir(&folder));
     }
     let names = instrument_folder(folder.path());
     println!("{} initializers", names.len());
     assert!(names.len() > 2000);
     let link = |first: &Path, names: &[String]| {
         let class_path = [first, linker.path()].into_iter().chain(all.iter().map(|jar| jar.as_path()));
-        failures(&mut java_with(&jdk, class_path), &linker, names)
+        unlinkable(&mut java_with(&jdk, class_path), names)
     };
     // A few originals do not link either, for lack of an optional library.
     let unlinked = link(linker.path(), &names);
