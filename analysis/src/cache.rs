@@ -14,6 +14,16 @@ pub(crate) const USUAL_RESTORE_NS: u64 = 20_000;
 /// Of the time before a lambda's class is defined, this share is not spent on making it.
 pub(crate) const KEPT_BEFORE_A_LAMBDA: f64 = 0.25;
 
+// These are in units of what the JDK's own archive takes for a class, which follows the machine's speed.
+/// Mapping a cache and checking it against the class path.
+const OPENING: u64 = 700;
+/// A class from an application's archive, which its loader has to be asked for. The AOT cache needs no loader.
+const RESTORING_THROUGH_A_LOADER: f64 = 1.4;
+/// What more a class takes to read while the JDK's jar reader is not yet compiled.
+const READING_COLD: u64 = 12;
+/// How many classes it reads until then.
+const COLD_CLASSES: u64 = 400;
+
 /// How a JDK caches an application's classes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -172,8 +182,31 @@ impl CacheModel {
         }
     }
 
+    /// What the cache adds: its opening, and the jar reader's warming up, which falls to the classes that are still read.
+    pub fn added_ns(&self, scenario: &Scenario) -> u64 {
+        let (mut read, mut still_read) = (0u64, 0u64);
+        for package in scenario.info().observed.loading.values() {
+            let is_in_a_file =
+                |row: &&Loading| !matches!(row.way, Way::Archive | Way::Jdk | Way::Lambda | Way::Generated);
+            for row in package.iter().filter(is_in_a_file) {
+                read += u64::from(row.classes);
+                still_read +=
+                    u64::from(row.classes) * u64::from(self.removed(row.way, package) != Removed::All);
+            }
+        }
+        let cold_before = read.min(COLD_CLASSES) * still_read / read.max(1);
+        self.restore_ns.saturating_mul(OPENING + READING_COLD * (still_read.min(COLD_CLASSES) - cold_before))
+    }
+
+    /// Whether the JIT compilers have as much to do as before. The AOT cache gives them profiles.
+    pub fn leaves_compilers_their_work(&self) -> bool {
+        self.kind != CacheKind::Aot
+    }
+
     /// What leaves a package's `load` steps. The `least` is only the parsing and verifying of classes on the class path.
     pub fn saved_ns(&self, package: &[Loading], least: bool) -> u64 {
+        let restore_ns = self.restore_ns as f64
+            * if self.kind == CacheKind::Aot { 1.0 } else { RESTORING_THROUGH_A_LOADER };
         let saved = |row: &Loading| {
             let ns = match self.removed(row.way, package) {
                 Removed::Nothing => 0,
@@ -184,7 +217,7 @@ impl CacheModel {
                 }
                 Removed::All | Removed::Defining => row.defining_ns,
             };
-            ns.saturating_sub(self.restore_ns.saturating_mul(row.classes.into()))
+            ns.saturating_sub((restore_ns * f64::from(row.classes)) as u64)
         };
         package.iter().map(saved).fold(0, u64::saturating_add)
     }

@@ -56,13 +56,24 @@ impl Crowding {
     }
 }
 
+/// Whether other processes took a noticeable share of a recording's cores.
+pub(crate) fn has_other_load(scenario: &Scenario) -> bool {
+    scenario.info().recording.as_ref().and_then(|recording| recording.other_load_percent)
+        >= Some(BUSY_PERCENT)
+}
+
 /// When each thread of a run waited for a core.
 pub(crate) struct CoreWaits(HashMap<ThreadId, Stretches>);
 
 impl CoreWaits {
     /// There are none if the threads share simulated cores, which moves every time away from the recorded one.
     pub fn of(scenario: &Scenario, run: &Run) -> Self {
-        let recording = scenario.info().recording.as_ref().filter(|_| run.cores.is_none());
+        if run.cores.is_none() { Self::recorded(scenario) } else { Self(HashMap::default()) }
+    }
+
+    /// At the times when they were recorded.
+    pub fn recorded(scenario: &Scenario) -> Self {
+        let recording = scenario.info().recording.as_ref();
         let of_thread = |&thread: &ThreadId| {
             let mut waits = recording?.core_waits.get(scenario.thread_name(thread))?.clone();
             waits.sort_unstable();

@@ -19,8 +19,8 @@ use serde_json::Value;
 type Maker = fn(&Jdk) -> Option<Real>;
 
 /// The cache's model was chosen on the first three.
-const PROGRAMS: [Maker; 6] =
-    [Real::openapi, Real::maven, Real::clojure, Real::tomcat, Real::spring_boot, Real::kotlinc];
+const PROGRAMS: [Maker; 7] =
+    [Real::openapi, Real::maven, Real::clojure, Real::tomcat, Real::spring_boot, Real::kotlinc, Real::javac];
 const CHOSEN_ON: usize = 3;
 const TOLERANCE: f64 = 0.15;
 
@@ -78,16 +78,10 @@ fn caches(clinit: &Path, jdk: &Jdk) {
 
         // Recorded between the timed runs, because the machine's speed drifts.
         let mut sides = [Vec::new(), Vec::new()];
-        for round in 0..if is_smoke_test() { 2 } else { 16 } {
-            // Not straight into the series, where the side file of a script's `java -version` would count as a run.
-            record("next.json");
-            for series in ["all".into(), (round % 2).to_string()] {
-                fs::copy(
-                    real.folder().join("next.json"),
-                    real.folder().join(format!("{series}/{round}.json")),
-                )
-                .expect("a writable folder");
-            }
+        for round in 0..if is_smoke_test() { 2 } else { 20 } {
+            record(&format!("all/{round}.json"));
+            let [from, to] = [format!("all/{round}.json"), format!("{}/{round}.json", round % 2)];
+            fs::copy(real.folder().join(from), real.folder().join(to)).expect("a writable folder");
             sides[0].push(real.milliseconds(jdk, &words, advice["flags"][1].as_str()));
             sides[1].push(real.milliseconds(jdk, &real.words, None));
         }

@@ -1,4 +1,4 @@
-//! Six real startups, each as its users would type it.
+//! Real startups, each as its users would type it.
 
 use std::{
     fs,
@@ -60,6 +60,16 @@ impl Real {
             name: "Clojure",
             ready: None,
             words: words(program("clojure")?, "-e 1"),
+            folder: hotspot::project(),
+        })
+    }
+
+    /// The JDK's compiler on an empty class.
+    pub fn javac(jdk: &Jdk) -> Option<Self> {
+        Some(Self {
+            name: "javac",
+            ready: None,
+            words: words(jdk.tool("javac"), "Hello.java"),
             folder: hotspot::project(),
         })
     }

@@ -116,7 +116,7 @@ pub fn is_importable(path: &Path) -> bool {
     path.is_file() && Format::of(path).is_err() && (is_code(path) || Trace::is_one(path))
 }
 
-/// The file at `path`, or the scenarios directly in that folder, by name.
+/// The file at `path`, or the scenarios directly in that folder, by name, without their side files.
 pub fn files(path: &Path) -> Result<Vec<PathBuf>> {
     if !path.is_dir() {
         return Ok(vec![path.into()]);
@@ -125,6 +125,9 @@ pub fn files(path: &Path) -> Result<Vec<PathBuf>> {
     let mut files: Vec<PathBuf> = entries.with_context(|| format!("cannot read {}", path.display()))?;
     files.retain(|file| file.is_file() && Format::of(file).is_ok() && !name_of(file).starts_with('.'));
     files.sort();
+    let further_jvms: Vec<_> =
+        files.iter().filter(|file| side_files::is_beside_one_of(file, &files)).cloned().collect();
+    files.retain(|file| further_jvms.binary_search(file).is_err());
     let help = "`clinit record --runs 10 -o FOLDER -- COMMAND` fills a folder";
     ensure!(
         !files.is_empty(),

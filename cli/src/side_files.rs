@@ -18,6 +18,16 @@ pub fn numbered(first: &Path, number: usize) -> PathBuf {
     first.with_file_name(name)
 }
 
+/// Whether a file is a side file of one of these, which are sorted.
+pub fn is_beside_one_of(file: &Path, recordings: &[PathBuf]) -> bool {
+    let recording = || {
+        let (stem, number) = file.file_stem()?.to_str()?.rsplit_once(&format!(".{PREFIX}"))?;
+        number.parse::<usize>().ok()?;
+        Some(file.with_file_name(format!("{stem}.{}", file.extension()?.to_str()?)))
+    };
+    recording().is_some_and(|recording| recordings.binary_search(&recording).is_ok())
+}
+
 /// Those that exist, with their numbers, in order.
 pub fn existing(first: &Path) -> Vec<(usize, PathBuf)> {
     let is_series = first.is_dir();

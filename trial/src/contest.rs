@@ -42,6 +42,7 @@ struct Times {
 /// A changed program.
 #[derive(Default)]
 struct Entrant {
+    adds_threads: bool,
     times: Times,
     /// Those that differ from all unchanged runs so far.
     odd_runs: Vec<Transcript>,
@@ -56,8 +57,12 @@ pub fn contest(
     base: &Setup,
     heads: &[&Setup],
 ) -> (Vec<Outcome>, Option<Halt>) {
-    let (mut times, mut entrants) =
-        (Times::default(), Vec::from_iter(heads.iter().map(|_| Entrant::default())));
+    let (mut times, mut entrants) = (
+        Times::default(),
+        Vec::from_iter(
+            heads.iter().map(|head| Entrant { adds_threads: head.adds_threads, ..Entrant::default() }),
+        ),
+    );
     let (began, watch) = (runner.elapsed(), if rules.is_plain { Watch::Plain } else { Watch::Timed });
     let mut play = || -> Result<(), Halt> {
         let mut has_a_gain = false;
@@ -118,10 +123,12 @@ fn is_settled(outcome: &Outcome, rules: Rules<'_>) -> bool {
     }
 }
 
-/// The outcome for `odd` of `all` runs that differ like this.
-pub fn changed_behaviour(difference: Vec<String>, odd: usize, all: usize) -> Outcome {
+/// The outcome if any of `runs`, which are some of `all`, differs from the unchanged ones.
+pub fn changed_behaviour(expected: &Expected, runs: &[Transcript], all: usize) -> Option<Outcome> {
+    let mut differences = runs.iter().map(|run| expected.difference(run)).filter(|lines| !lines.is_empty());
+    let (difference, odd) = (differences.next()?, 1 + differences.count());
     let reason = format!("its exit status or its output differs in {odd} of {all} runs");
-    Outcome { difference, ..Outcome::because(Verdict::ChangedBehaviour, reason) }
+    Some(Outcome { difference, ..Outcome::because(Verdict::ChangedBehaviour, reason) })
 }
 
 impl Times {
@@ -149,14 +156,8 @@ impl Entrant {
     }
 
     fn judge(&self, base: &Times, expected: &Expected, rules: Rules<'_>) -> Outcome {
-        let differences: Vec<_> = self
-            .odd_runs
-            .iter()
-            .map(|run| expected.difference(run))
-            .filter(|lines| !lines.is_empty())
-            .collect();
-        if let Some(first) = differences.first() {
-            return changed_behaviour(first.clone(), differences.len(), self.times.walls.len());
+        if let Some(outcome) = changed_behaviour(expected, &self.odd_runs, self.times.walls.len()) {
+            return outcome;
         }
         let runs = self.times.walls.len().min(base.walls.len());
         if runs < FEWEST_ROUNDS {
@@ -172,6 +173,10 @@ impl Entrant {
             let mut gate = Gate::default();
             gate.fail_over = Some(Threshold::Time(0));
             match Diff::with_looks(&base.costs[..runs], &self.times.costs[..runs], gate, rules.looks.len()) {
+                // A new thread slows the classes beside it, which the adjustment would put down to the machine.
+                Ok(diff) if self.adds_threads => {
+                    (diff.startup.unadjusted.unwrap_or(diff.startup.difference), false)
+                }
                 Ok(diff) => (diff.startup.difference, diff.startup.is_contradicted()),
                 Err(mistake) => return Outcome::because(Verdict::ChangedBehaviour, mistake.message),
             }

@@ -32,6 +32,7 @@ pub struct Setup {
     /// Each scratch file that stands for one of the user's, with that one.
     pub stand_ins: Vec<[String; 2]>,
     pub has_cache: bool,
+    pub adds_threads: bool,
 }
 
 /// What is seen of a run.

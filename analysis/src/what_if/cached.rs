@@ -6,20 +6,40 @@ use foldhash::HashMap;
 use crate::{
     cache::{CacheModel, KEPT_BEFORE_A_LAMBDA, Removed, USUAL_RESTORE_NS},
     classes::package_of,
+    crowding::{CoreWaits, has_other_load},
 };
+
+/// A package's `load` steps in startup, and the part of them that waited for a core.
+#[derive(Default)]
+struct Paid {
+    ns: u64,
+    waited_ns: u64,
+}
 
 /// With `least`, it removes only what the recording shows beyond doubt.
 pub(super) fn use_cache(scenario: &Scenario, before: &Run, program: &mut Editor, least: bool) {
     let (loading, model) = (&scenario.info().observed.loading, CacheModel::of(scenario));
     let package = |class| package_of(scenario.class_name(class));
-    let mut paid = HashMap::<_, u64>::default();
+    // On a quiet machine, it is the compilers that keep a thread from its core.
+    let waits = (model.leaves_compilers_their_work() && !has_other_load(scenario))
+        .then(|| CoreWaits::recorded(scenario));
+    let mut paid = HashMap::<_, Paid>::default();
     for span in before.spans.iter().filter(|span| Some(span.end_ns) <= before.startup_ns()) {
         if let SpanKind::Load(Some(class)) = span.kind {
-            *paid.entry(package(class)).or_default() += span.end_ns - span.start_ns;
+            let paid = paid.entry(package(class)).or_default();
+            paid.ns += span.end_ns - span.start_ns;
+            paid.waited_ns +=
+                waits.as_ref().map_or(0, |waits| waits.within(span.thread, span.start_ns, span.end_ns));
         }
     }
-    let kept = |class: ClassId| match loading.get(package(class)).zip(paid.get(package(class))) {
-        Some((rows, &paid_ns)) => 1.0 - (model.saved_ns(rows, least) as f64 / paid_ns as f64).min(1.0),
+    let saved_ns = |package: &str| {
+        let (rows, paid) = loading.get(package).zip(paid.get(package))?;
+        Some(model.saved_ns(rows, least).min(paid.ns) as f64 * (1.0 - paid.waited_ns as f64 / paid.ns as f64))
+    };
+    let all_saved_ns: f64 = loading.keys().filter_map(|package| saved_ns(package)).sum();
+    let net_share = (1.0 - model.added_ns(scenario) as f64 / all_saved_ns).max(0.0);
+    let kept = |class: ClassId| match saved_ns(package(class)) {
+        Some(saved_ns) => 1.0 - net_share * saved_ns / paid[package(class)].ns as f64,
         // Nothing says how the classes came, so at best all are on the class path.
         None if loading.is_empty() && (!least || scenario.info().origin == Origin::Written) => {
             (USUAL_RESTORE_NS as f64 / before.load_cost_ns(class).max(1) as f64).min(1.0)

@@ -207,37 +207,65 @@ fn a_background_thread_shares_the_cores_with_the_jvms_own() {
     assert!((650_000..=750_000).contains(&half_busy), "{half_busy}");
 }
 
-/// One class of each way, at 100 µs to find and 200 to define. The JDK's own archive takes 10 for a class.
+/// A thousand classes of one way, each at 100 µs to find and 200 to define. The JDK's own archive takes 10 for a class,
+/// so opening a cache takes 7 ms, and a class from an archive 14 µs.
 fn cached(jvm: &str, way: &str) -> Result<(i64, i64), String> {
+    cached_with(&format!("jvm = 'OpenJDK VM {jvm}'"), &format!("['{way}', 1000, 100000000, 200000000]"))
+}
+
+/// In milliseconds.
+fn cached_with(recording: &str, rows: &str) -> Result<(i64, i64), String> {
     let lines = format!(
-        "{RECORDED}recording = {{jvm = 'OpenJDK VM {jvm}'}}
-         observed = {{loading = {{'java.util' = [['archive', 1, 4000, 6000]], a = [['{way}', 1, 100000, 200000]]}}}}
-         thread main: load 10us java.util.List; load 300us a.A; work 1ms"
+        "{RECORDED}recording = {{{recording}}}
+         observed = {{loading = {{'java.util' = [['archive', 1, 4000, 6000]], a = [{rows}]}}}}
+         thread main: load 300ms a.A; load 10us java.util.List; work 1ms"
     );
     let (scenario, options, before) = play(&lines);
     let what_if =
         WhatIf::of(&scenario, &before, &[Change::new(Action::Cache, vec![])], Engine::Virtual, &options);
     what_if
-        .map(|it| it.saving.map(|saving| (saving.least_ns / 1000, saving.possible_ns / 1000)).unwrap())
+        .map(|it| {
+            it.saving
+                .map(|saving| ((saving.least_ns + 500) / 1_000_000, (saving.possible_ns + 500) / 1_000_000))
+                .unwrap()
+        })
         .map_err(|mistake| mistake.message)
 }
 
 #[test]
 fn a_cache_removes_what_that_jdk_can_archive() {
     for (jvm, way, saved) in [
-        ("17.0.2+8", "jar", (190, 290)),
-        ("17.0.2+8", "nested", (190, 290)),
-        ("17.0.2+8", "custom", (0, 190)),
+        ("17.0.2+8", "jar", (179, 279)),
+        ("17.0.2+8", "nested", (179, 279)),
+        ("17.0.2+8", "custom", (0, 179)),
         ("11.0.2+9", "custom", (0, 0)),
         ("17.0.2+8", "unlinked", (0, 0)),
-        ("25+36-LTS", "unlinked", (0, 190)),
+        ("25+36-LTS", "unlinked", (0, 183)),
         ("25.0.1+8", "signed", (0, 0)),
         ("25.0.1+8", "old", (0, 0)),
         ("17.0.2+8", "escaped", (0, 0)),
-        ("25.0.1+8", "escaped", (190, 290)),
+        ("25.0.1+8", "escaped", (183, 283)),
         ("21.0.1+12", "unlisted", (0, 0)),
     ] {
         assert_eq!(cached(jvm, way), Ok(saved), "{way} on {jvm}");
     }
     assert_eq!(cached("25.412-b08", "jar"), Err("JDK 8 cannot cache an application's classes".into()));
+}
+
+#[test]
+fn the_classes_that_stay_out_of_a_cache_warm_up_the_jar_reader() {
+    // 800 classes save 240 - 11.2 ms. Of the other 200, 80 were among the first 400 before: 120 more take 120 µs each.
+    let rows = "['jar', 800, 80000000, 160000000], ['signed', 200, 20000000, 40000000]";
+    assert_eq!(cached_with("jvm = 'OpenJDK VM 17'", rows), Ok((127, 207)));
+}
+
+#[test]
+fn an_archive_leaves_the_waiting_for_a_core_unless_other_processes_caused_it() {
+    let saved = |keys: &str| {
+        let recording = format!("{keys}, core_waits = {{main = [[0, 150000000]]}}");
+        cached_with(&recording, "['jar', 1000, 100000000, 200000000]").unwrap().1
+    };
+    assert_eq!(saved("jvm = 'OpenJDK VM 17'"), 136);
+    assert_eq!(saved("jvm = 'OpenJDK VM 17', other_load_percent = 50"), 279);
+    assert_eq!(saved("jvm = 'OpenJDK VM 25'"), 283);
 }

@@ -41,7 +41,9 @@ fn the_report_under_what_if_is_of_the_changed_scenario() {
 #[test]
 fn a_folder_is_replayed_by_its_median_run() {
     let scratch = Scratch::new();
-    for (name, ms) in [("a.json", 9), ("b.json", 1), ("c.json", 4), ("other-jvm/d.json", 100)] {
+    for (name, ms) in
+        [("a.json", 9), ("b.json", 1), ("c.json", 4), ("c.jvm-2.json", 100), ("other-jvm/d.json", 100)]
+    {
         let class = json!({"name": "C", "init": [format!("work {ms}ms")]});
         scratch.file(
             &format!("runs/{name}"),

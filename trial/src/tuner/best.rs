@@ -100,12 +100,13 @@ impl Tuner<'_> {
     /// A cache hands out classes as they were when it was built, and is not built under an agent. So the changed
     /// classes of the class path go into a jar at its head, and a new cache is built with that.
     fn on_top(&mut self, base: &Setup, changes: &Changes) -> Attempt<Setup> {
-        let (patches, substitutes) = match self.patched(changes) {
-            Ok((patches, setup)) => (patches.classes, setup.substitutes),
+        let (patches, Setup { substitutes, adds_threads, .. }) = match self.patched(changes) {
+            Ok((patches, setup)) => (patches.classes, setup),
             Err(reason) => return Ok(Err(reason)),
         };
+        let changed = |unchanged: Setup| Setup { substitutes, adds_threads, ..unchanged };
         let Some((kind, Ground { mut setup, class_path, repacking })) = self.kept.cache.clone() else {
-            return Ok(Ok(Setup { substitutes, ..base.clone() }));
+            return Ok(Ok(changed(base.clone())));
         };
         let (in_the_jar, others): (Vec<_>, Vec<_>) =
             patches.iter().partition(|patch| patch.is_on_class_path || repacking.unpacked.is_some());
@@ -115,7 +116,7 @@ impl Tuner<'_> {
                     .into(),
             ));
         } else if in_the_jar.is_empty() {
-            return Ok(Ok(Setup { substitutes, ..base.clone() }));
+            return Ok(Ok(changed(base.clone())));
         } else if class_path.is_empty() {
             return Ok(Err("a class of the module path cannot be changed under a cache".into()));
         } else if self.working_time() < self.runner.usual * 2 * contest::FEWEST_ROUNDS as u32 {
@@ -133,7 +134,7 @@ impl Tuner<'_> {
         // It may stand in for a stand-in.
         setup.stand_ins.rotate_right(1);
         setup.options.extend(self.kept.options.iter().cloned());
-        Ok(self.build_cache(kind, &setup, &class_path)?.map(|cached| Setup { substitutes, ..cached }))
+        Ok(self.build_cache(kind, &setup, &class_path)?.map(changed))
     }
 
     pub(super) fn measure_afresh(&mut self) -> Result<(), Halt> {

@@ -294,7 +294,8 @@ impl Tuner<'_> {
         let patches =
             self.classes.patch(changes, self.jvm.main.as_ref()).map_err(|refusal| refusal.to_string())?;
         let substitutes = patches.classes.iter().map(|patch| patch.substitute.clone()).collect();
-        Ok((patches, Setup { substitutes, ..self.unchanged.clone() }))
+        let adds_threads = !changes.background.is_empty();
+        Ok((patches, Setup { substitutes, adds_threads, ..self.unchanged.clone() }))
     }
 
     /// A run that differs is made again beside an unchanged one, since that may differ in the same way. It may also
@@ -318,16 +319,9 @@ impl Tuner<'_> {
             }
             odd_runs.push(ran.transcript);
             let runs = odd_runs.len();
-            let differences: Vec<_> = odd_runs
-                .iter()
-                .map(|run| self.expected.difference(run))
-                .filter(|lines| !lines.is_empty())
-                .collect();
-            match differences.first() {
+            match contest::changed_behaviour(&self.expected, &odd_runs, runs) {
                 Some(_) if runs == 1 => _ = self.run_unchanged("checking a difference", Watch::Timed)?,
-                Some(first) => {
-                    return Ok(Err(contest::changed_behaviour(first.clone(), differences.len(), runs)));
-                }
+                Some(outcome) => return Ok(Err(outcome)),
                 None => {
                     let mut options = Options::default();
                     options.timeline = true;
