@@ -49,6 +49,7 @@ pub mod hazards;
 #[doc(hidden)]
 mod hidden_waits;
 mod needs;
+mod overcount;
 #[doc(hidden)]
 mod ownership;
 #[doc(hidden)]
@@ -57,6 +58,7 @@ mod stretches;
 #[doc(hidden)]
 pub mod tuning;
 mod typical;
+mod unused;
 mod what_if;
 mod why;
 
@@ -70,7 +72,9 @@ pub use crowding::Crowding;
 pub use dependencies::Dependencies;
 pub use estimate::Estimate;
 pub use field_reads::FieldRead;
+pub use overcount::{Overcount, Recounted};
 pub use typical::TypicalTimes;
+pub use unused::unused_classes;
 pub use what_if::{Action, Change, Saving, SideEffect, WhatIf, prediction_options};
 pub use why::Why;
 #[doc(hidden)]

@@ -1,5 +1,8 @@
 //! A program's hierarchy, as far as it is a valid one.
 
+use std::cell::RefCell;
+
+use clinit_classlinker::{Hierarchy, Kind, initialized_interfaces, initialized_supertypes};
 use foldhash::{HashMap, HashSet};
 
 use crate::{ClassIndex, Program};
@@ -21,8 +24,22 @@ impl<'p> Supertypes<'p> {
 
     /// The superclass, and the interfaces in order.
     pub fn of(&mut self, class: ClassIndex) -> (Option<ClassIndex>, Vec<ClassIndex>) {
-        if let Some(known) = self.known.get(&class) {
-            return known.clone();
+        self.links(class).clone()
+    }
+
+    /// The interfaces that a class initializes after its superclass, in order.
+    pub fn initialized_interfaces(&mut self, class: ClassIndex) -> Vec<ClassIndex> {
+        initialized_interfaces(&Lazily(RefCell::new(self)), &class)
+    }
+
+    /// Every supertype that is initialized before a class, in order.
+    pub fn initialized_before(&mut self, class: ClassIndex) -> Vec<ClassIndex> {
+        initialized_supertypes(&Lazily(RefCell::new(self)), &class)
+    }
+
+    fn links(&mut self, class: ClassIndex) -> &(Option<ClassIndex>, Vec<ClassIndex>) {
+        if self.known.contains_key(&class) {
+            return &self.known[&class];
         }
         let program = self.program;
         let is_interface = |class| program.class(class).access().is_interface();
@@ -35,8 +52,7 @@ impl<'p> Supertypes<'p> {
         let supertypes =
             (superclass, interfaces.filter(|&above| !self.closes_a_circle(class, above)).collect::<Vec<_>>());
         self.extended.extend(supertypes.0.iter().chain(&supertypes.1));
-        self.known.insert(class, supertypes.clone());
-        supertypes
+        self.known.entry(class).or_insert(supertypes)
     }
 
     fn closes_a_circle(&self, class: ClassIndex, above: ClassIndex) -> bool {
@@ -58,5 +74,31 @@ impl<'p> Supertypes<'p> {
             }
         }
         false
+    }
+}
+
+struct Lazily<'s, 'p>(RefCell<&'s mut Supertypes<'p>>);
+
+impl Hierarchy for Lazily<'_, '_> {
+    type Class = ClassIndex;
+
+    fn key(&self, class: &ClassIndex) -> usize {
+        class.index()
+    }
+
+    fn kind(&self, &class: &ClassIndex) -> Kind {
+        let program = self.0.borrow().program;
+        match program.class(class).access().is_interface() {
+            true => Kind::interface(program.has_default_methods(class)),
+            false => Kind::Class,
+        }
+    }
+
+    fn superclass(&self, &class: &ClassIndex) -> Option<ClassIndex> {
+        self.0.borrow_mut().links(class).0
+    }
+
+    fn interface(&self, &class: &ClassIndex, position: usize) -> Option<ClassIndex> {
+        self.0.borrow_mut().links(class).1.get(position).copied()
     }
 }

@@ -18,6 +18,7 @@ mod convert;
 mod error;
 mod launch;
 mod log;
+mod shapes;
 mod sighting;
 mod supers;
 mod trace;

@@ -4,7 +4,10 @@
 //! initializer, or ran it before the recording began. It gets an empty one, which keeps the hierarchy whole.
 
 use clinit_agent::events::{Class, ClassKey, Event, Kind, ThreadKey};
+use clinit_classlinker::initialized_supertypes;
 use foldhash::{HashMap, HashSet};
+
+use crate::shapes::Shapes;
 
 /// The JVM goes straight from a super to its subclass. This allows for a thread that loses its core between them.
 const LONGEST_GAP_NS: u64 = 20_000_000;
@@ -158,15 +161,8 @@ impl<'a> Nester<'a> {
     /// Whether initializing the class initializes the interface (JVMS 5.5, step 7).
     fn needs_interface(&self, class: ClassKey, interface: ClassKey) -> bool {
         let shape = |key: ClassKey| self.classes.get(key as usize);
-        if shape(class).is_none_or(|class| class.interface)
-            || shape(interface).is_none_or(|it| !it.default_methods)
-        {
-            return false;
-        }
-        let (mut pending, mut seen) = (vec![class], HashSet::default());
-        while let Some(shape) = pending.pop().and_then(shape) {
-            pending.extend(shape.interfaces.iter().chain(&shape.superclass).filter(|&&key| seen.insert(key)));
-        }
-        seen.contains(&interface)
+        shape(interface).is_some_and(|shape| shape.interface && shape.default_methods)
+            && initialized_supertypes(&Shapes { shape, takes_every_interface: false }, &class)
+                .contains(&interface)
     }
 }

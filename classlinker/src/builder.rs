@@ -7,7 +7,7 @@ use petgraph::{
     graph::{DiGraph, NodeIndex},
 };
 
-use crate::{ClassGraph, ClassId, Kind, NameId, OBJECT, binary_name, graph::Node};
+use crate::{ClassGraph, ClassId, Kind, OBJECT, binary_name, graph::Node};
 
 /// How a class names one of its supertypes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -33,6 +33,10 @@ pub enum GraphError {
     NotAnInterface { class: String, supertype: String, relation: Relation },
     #[error("`{class}` inherits from itself: {}", describe_cycle(.cycle))]
     Cycle { class: String, cycle: Vec<String>, relation: Relation },
+    #[error("`{class}` was found in place of `{wanted}`")]
+    WrongName { class: String, wanted: String },
+    #[error("the interface `{class}` has the superclass `{superclass}`")]
+    InterfaceWithSuperclass { class: String, superclass: String },
 }
 
 fn describe_cycle(cycle: &[String]) -> String {
@@ -82,7 +86,7 @@ impl GraphBuilder {
         extends: &[ClassId],
         default_methods: bool,
     ) -> Result<(), GraphError> {
-        let kind = if default_methods { Kind::InterfaceWithDefaults } else { Kind::Interface };
+        let kind = Kind::interface(default_methods);
         self.declare(interface, Node { superclass: None, kind, reaches_defaults: false }, extends)
     }
 
@@ -139,10 +143,7 @@ impl GraphBuilder {
 
         let mut graph = std::mem::take(&mut self.graph);
         for class in subtypes_first.into_iter().rev().map(class_of) {
-            let reaches_defaults = graph.interfaces(class).iter().any(|interface| {
-                let node = graph.nodes[interface.index()];
-                node.kind == Kind::InterfaceWithDefaults || node.reaches_defaults
-            });
+            let reaches_defaults = graph.reach_defaults(graph.interfaces(class));
             let node = &mut graph.nodes[class.index()];
             *node = Node { superclass: superclasses[class.index()], reaches_defaults, ..*node };
         }
@@ -156,15 +157,7 @@ impl GraphBuilder {
                 Kind::Undeclared if Some(super_id) == object => Kind::Class,
                 kind => kind,
             };
-            if kind != Kind::Undeclared && kind.is_interface() == (relation != Relation::Superclass) {
-                continue;
-            }
-            let (class, supertype) = (graph.name(id).into(), graph.name(super_id).into());
-            return Err(match kind {
-                Kind::Undeclared => GraphError::UnknownSupertype { class, supertype, relation },
-                Kind::Class => GraphError::NotAnInterface { class, supertype, relation },
-                _ => GraphError::ExtendsInterface { class, interface: supertype },
-            });
+            check_supertype(graph.name(id), graph.name(super_id), kind, relation)?;
         }
         Ok(())
     }
@@ -201,6 +194,24 @@ impl GraphBuilder {
     }
 }
 
+/// Whether a supertype of this kind can stand in this relation to a class.
+pub(crate) fn check_supertype(
+    class: &str,
+    supertype: &str,
+    kind: Kind,
+    relation: Relation,
+) -> Result<(), GraphError> {
+    if kind != Kind::Undeclared && kind.is_interface() == (relation != Relation::Superclass) {
+        return Ok(());
+    }
+    let (class, supertype) = (class.into(), supertype.into());
+    Err(match kind {
+        Kind::Undeclared => GraphError::UnknownSupertype { class, supertype, relation },
+        Kind::Class => GraphError::NotAnInterface { class, supertype, relation },
+        _ => GraphError::ExtendsInterface { class, interface: supertype },
+    })
+}
+
 fn supertypes(
     superclass: Option<ClassId>,
     interfaces: &[ClassId],
@@ -215,5 +226,5 @@ fn node_of(class: ClassId) -> NodeIndex {
 }
 
 fn class_of(node: NodeIndex) -> ClassId {
-    ClassId(NameId::from_index(node.index()))
+    ClassId::from_index(node.index())
 }

@@ -1,7 +1,11 @@
 //! Class initialization as JVMS 5.5 defines it.
 //!
-//! Describe the classes with a [`GraphBuilder`], then either hand the [`ClassGraph`] to a [`ClassLinker`],
-//! which runs your initializers on your threads, or drive the [`protocol`] yourself.
+//! | Your VM has | Use |
+//! |---|---|
+//! | A class table of its own | A [`Linker`], with [`Hierarchy`] and [`Classes`] implemented for that table |
+//! | None, but initializers that borrow its state or are `async` | A [`Linker`] and a [`ClassTable`] |
+//! | Neither | A [`ClassLinker`], which is those two and one function for all initializers |
+//! | Its own states, locks and clocks too | The bare [`protocol`] |
 //!
 //! ```
 //! use clinit_classlinker::{ClassLinker, GraphBuilder};
@@ -21,13 +25,23 @@
 //! ```
 
 mod builder;
+mod class_linker;
 mod graph;
+mod hierarchy;
 mod interface_walk;
 mod linker;
+#[cfg(test)]
+mod loom_tests;
 mod names;
 pub mod protocol;
+mod sync;
+mod table;
 
 pub use builder::{GraphBuilder, GraphError, Relation};
-pub use graph::{ClassGraph, ClassId, Kind, OBJECT, binary_name};
-pub use linker::{BodyError, ClassLinker, Finished, InitError, LinkerThread, Wait};
+pub use class_linker::{BodyError, ClassHandle, ClassLinker, InitError, LinkerThread, SharedError};
+pub use clinit_stats::{Ending, Snapshot, Stats, ThreadLabel, Timing, Totals};
+pub use graph::{ClassGraph, ClassId, Kind, LoaderId, OBJECT, binary_name};
+pub use hierarchy::{Hierarchy, initialized_interfaces, initialized_supertypes};
+pub use linker::{ClassState, Classes, Finished, Linker, Span, UseError, VmThread, Wait};
 pub use names::{NameId, NameTable};
+pub use table::{ClassTable, Definition, Supertype};

@@ -34,13 +34,13 @@ pub struct Args {
     #[arg(long, value_name = "FILE", conflicts_with_all = ["cores", "runs", "jitter", "seed", "preinit", "lazy", "background", "scale", "cache"])]
     schedule: Option<PathBuf>,
 
-    /// Also run it N times, for percentiles of startup time and the share of runs that deadlock
+    /// Also run it N times, for percentiles of startup, inclusive, exclusive and self time, and the share of runs that deadlock
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=1_000_000), help_heading = "Repeats")]
     runs: Option<u32>,
     /// In each of those runs, vary each step's time by up to this much, such as 10%
     #[arg(long, value_name = "PERCENT", value_parser = args::percentage, requires = "runs", help_heading = "Repeats")]
     jitter: Option<f64>,
-    /// The seed of the jitter
+    /// The seed of the jitter, and of the draws from ranges such as `work 1ms..3ms`
     #[arg(long, value_name = "S", default_value_t = 0, requires = "runs", help_heading = "Repeats")]
     seed: u64,
 

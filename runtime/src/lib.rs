@@ -29,7 +29,7 @@ mod series;
 mod time;
 
 pub use clinit_classlinker::{ClassGraph, ClassId, Kind, binary_name, protocol::Reason};
-pub use clinit_stats::{Ending, Timing, Totals};
+pub use clinit_stats::{Ending, Spread, Timing, Totals};
 pub use engine::{
     Budget, Engine, Exploration, Operation, Options, TurnTaken, Verdict, explore, replay, run_on_threads,
     simulate,
@@ -39,7 +39,7 @@ pub use format::Format;
 pub use format::load_json;
 pub use masking::{masked_line, masked_urls, masked_words};
 pub use mistake::{Location, Mistake, did_you_mean};
-pub use repeat::{Jitter, Repeats, repeat};
+pub use repeat::{Jitter, Repeats, Spreads, repeat};
 pub use run::{Blocker, ClaimId, ClassRun, MarkTime, Run, Span, SpanKind, Startup, Stuck, ThreadRun};
 #[doc(hidden)]
 pub use scenario::observed;

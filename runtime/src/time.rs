@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::{Mistake, mistake::quoted};
+use crate::{Mistake, mistake::quoted, scenario::TimeRange};
 
 /// The limit on a time, and on all of a scenario's times together. Twice as much still fits 63 bits.
 pub(crate) const HUNDRED_YEARS_NS: u64 = 100 * 365 * 86_400 * 1_000_000_000;
@@ -23,15 +23,44 @@ fn power_of(unit: &str) -> Option<i64> {
 /// # Errors
 /// If it is not a number and a unit, or is over 100 years.
 pub fn parse_time(text: &str) -> Result<u64, Mistake> {
-    match split_time(text.trim())? {
-        (ns, "") => Ok(ns),
-        (_, rest) => Err(Mistake::new(format!("unexpected {} after the time", quoted(rest)))
+    let (ns, rest) = split_time(text.trim())?;
+    nothing_after_time(rest).map(|()| ns)
+}
+
+pub(crate) fn nothing_after_time(rest: &str) -> Result<(), Mistake> {
+    match rest {
+        "" => Ok(()),
+        _ => Err(Mistake::new(format!("unexpected {} after the time", quoted(rest)))
             .with_help("write one number and one unit, such as `1.5ms`")),
     }
 }
 
+/// Reads the time or the range that `text` starts with, and returns what follows it. A time is both ends.
+pub(crate) fn split_range(text: &str) -> Result<(TimeRange, &str), Mistake> {
+    let single = split_time(text).map(|(ns, rest)| ([ns; 2], rest));
+    if single.as_ref().is_ok_and(|(_, rest)| !rest.starts_with("..")) {
+        return single;
+    }
+    let problem = |what: &str| {
+        Mistake::new(format!("the range {} {what}", quoted(text)))
+            .with_help("write the least and the most time, each with its unit, such as `1ms..3ms`")
+    };
+    let Some((low, high)) = text.split_once("..") else {
+        let dashed = text.split_once(['-', '\u{2013}']).filter(|(_, high)| parse_time(high).is_ok());
+        let is_dashed = dashed.is_some_and(|(low, _)| low.parse::<f64>().is_ok() || parse_time(low).is_ok());
+        return if is_dashed { Err(problem("has a dash")) } else { single };
+    };
+    if low.is_empty() || !high.trim_start().starts_with(|c: char| c.is_ascii_digit()) {
+        return Err(problem("needs a time on each side of its two points"));
+    }
+    match (parse_time(low)?, split_time(high.trim_start())?) {
+        (low, (high, _)) if low > high => Err(problem("runs backwards")),
+        (low, (high, rest)) => Ok(([low, high], rest)),
+    }
+}
+
 /// Reads the time that `text` starts with, and returns what follows it.
-pub(crate) fn split_time(text: &str) -> Result<(u64, &str), Mistake> {
+fn split_time(text: &str) -> Result<(u64, &str), Mistake> {
     let (whole, rest) = split_digits(text);
     let (fraction, rest) = rest.strip_prefix('.').map_or(("", rest), split_digits);
     let (exponent, rest) = split_exponent(rest);

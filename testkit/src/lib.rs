@@ -7,6 +7,7 @@ mod doctests;
 pub mod generate;
 pub mod hotspot;
 pub mod libraries;
+pub mod oracle;
 mod packages;
 mod sketch;
 

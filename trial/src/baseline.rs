@@ -15,7 +15,7 @@ pub struct Baseline {
     pub run: Run,
     pub options: Options,
     pub profile: Profile,
-    own_code: Vec<String>,
+    pub own_code: Vec<String>,
 }
 
 /// The run with the median startup time.

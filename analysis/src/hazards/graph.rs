@@ -117,25 +117,8 @@ impl<'p> Graph<'p> {
     }
 
     fn default_interfaces(&mut self, class: ClassIndex) -> Vec<ClassIndex> {
-        if self.program.class(class).access().is_interface() {
-            return Vec::new();
-        }
-        let (mut found, mut seen) = (Vec::new(), HashSet::default());
-        let mut path = vec![(class, self.supertypes.of(class).1.into_iter())];
-        while let Some((below, above)) = path.last_mut() {
-            match above.next() {
-                Some(next) if self.is_followed(next) && seen.insert(next) => {
-                    path.push((next, self.supertypes.of(next).1.into_iter()))
-                }
-                Some(_) => {}
-                None => {
-                    found.extend(
-                        Some(*below).filter(|&interface| self.program.has_default_methods(interface)),
-                    );
-                    path.pop();
-                }
-            }
-        }
+        let mut found = self.supertypes.initialized_interfaces(class);
+        found.retain(|&interface| self.is_followed(interface));
         found
     }
 

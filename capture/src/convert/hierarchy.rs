@@ -1,9 +1,11 @@
 //! The hierarchy to declare: the real one, less what would make the engine initialize a class that the
 //! JVM did not. A JVM's AOT cache holds classes that are initialized from the start, with no event.
 
-use foldhash::HashSet;
+use clinit_agent::events::ClassKey;
+use clinit_classlinker::initialized_interfaces;
 
 use super::timeline::{Ask, Timeline, What};
+use crate::shapes::Shapes;
 
 pub struct Hierarchy {
     declared: Vec<bool>,
@@ -23,21 +25,16 @@ impl Hierarchy {
             classes.iter().map(|class| class.shape.superclass.map(|key| key as usize)).collect();
         let mut foreign_supers = vec![Vec::new(); classes.len()];
         let mut shared_from_ns = vec![u64::MAX; classes.len()];
-        let (mut supers, mut seen) = (Vec::new(), HashSet::default());
+        // What the JVM did overrules what a class file says of its default methods.
+        let shapes =
+            Shapes { shape: |key| Some(classes.get(key as usize)?.shape), takes_every_interface: true };
 
         for (key, class) in classes.iter().enumerate().filter(|(_, class)| !class.shape.interface) {
             let Some(claim) = class.claim else { continue };
-            supers.extend(class.shape.interfaces.iter().map(|&key| key as usize).chain(superclasses[key]));
-            seen.clear();
-            while let Some(other) = supers.pop() {
-                if !seen.insert(other) {
-                    continue;
-                }
+            let interfaces = initialized_interfaces(&shapes, &(key as ClassKey));
+            for other in superclasses[key].into_iter().chain(interfaces.into_iter().map(|key| key as usize)) {
                 let history = &classes[other];
-                if history.shape.interface {
-                    supers.extend(history.shape.interfaces.iter().map(|&key| key as usize));
-                    default_methods[other] |= history.asked_as_super;
-                }
+                default_methods[other] |= history.shape.interface && history.asked_as_super;
                 let skipped =
                     claim.body_ns.is_some_and(|body_ns| history.claim.is_none_or(|c| c.at_ns > body_ns));
                 match (skipped, history.shape.interface) {

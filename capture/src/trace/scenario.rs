@@ -4,7 +4,7 @@ use clinit_bytecode::{ClassIndex, Mapping, Program, Supertypes};
 use clinit_runtime::{
     ClassId, Declaration, Info, Mistake, Origin, Recording, Scenario, ScenarioBuilder, Step,
 };
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 
 use super::{Caller, Initializer, Instant, Thread, Trace};
 
@@ -200,21 +200,8 @@ impl<'a> Conversion<'a> {
     /// it began: the program is then not the one that ran, and its hierarchy would move the times.
     fn supertypes_before(&mut self, traced: Traced<'_>) -> Option<Vec<ClassId>> {
         let class = self.class_of(traced)?;
-        let (program, supertypes) = self.code.as_mut()?;
-        let is_interface = |class| program.class(class).access().is_interface();
-        let (mut waiting, mut seen, mut found) =
-            (Vec::from_iter((!is_interface(class)).then_some(class)), HashSet::default(), Vec::new());
-        while let Some(below) = waiting.pop() {
-            let (superclass, interfaces) = supertypes.of(below);
-            for above in superclass.into_iter().chain(interfaces).filter(|&above| seen.insert(above)) {
-                waiting.push(above);
-                found.extend(
-                    self.traced
-                        .get(&above)
-                        .filter(|_| !is_interface(above) || program.has_default_methods(above)),
-                );
-            }
-        }
+        let supertypes = self.code.as_mut()?.1.initialized_before(class);
+        let found: Vec<_> = supertypes.iter().filter_map(|above| self.traced.get(above).copied()).collect();
         let Initializer { start, end, depth, .. } = traced.initializer;
         let fits = |above: &Traced<'_>| {
             let other = above.initializer;

@@ -1,15 +1,28 @@
 //! Times one thread's initializations, reading the clock only while stats are on.
 
-use clinit_stats::{Ending, Recorder, ThreadLabel, Timing};
+use std::sync::Arc;
 
-use super::{ClassLinker, Finished};
-use crate::{ClassId, protocol::Reason};
+use clinit_stats::{Ending, Recorder, Stats, ThreadLabel, Timing};
 
-pub(super) struct Stopwatch<'a> {
-    linker: &'a ClassLinker,
+use super::Finished;
+use crate::protocol::Reason;
+
+pub(super) type Clock = dyn Fn() -> u64 + Send + Sync;
+pub(super) type Observer<C> = dyn Fn(&Finished<'_, C>) + Send + Sync;
+
+/// Where a linker's times come from, and where they go.
+#[derive(Clone)]
+pub(super) struct Instruments<C> {
+    pub clock: Arc<Clock>,
+    pub stats: Arc<Stats>,
+    pub observer: Option<Arc<Observer<C>>>,
+}
+
+pub(super) struct Stopwatch<C> {
+    instruments: Instruments<C>,
     recorder: Recorder,
     /// The innermost open initializations: those claimed since stats were last seen to be off.
-    open: Vec<Open>,
+    open: Vec<Open<C>>,
     latest: u64,
     /// How much of the thread's time lies in initializations, waits and loads that have ended.
     covered: u64,
@@ -17,8 +30,8 @@ pub(super) struct Stopwatch<'a> {
     missed: u64,
 }
 
-struct Open {
-    class: ClassId,
+struct Open<C> {
+    class: C,
     reason: Reason,
     timing: Timing,
     began: Reading,
@@ -27,7 +40,7 @@ struct Open {
 /// The stopwatch at the start of something.
 #[derive(Clone, Copy)]
 pub(super) struct Reading {
-    now: u64,
+    pub now: u64,
     covered: u64,
     missed: u64,
 }
@@ -38,11 +51,11 @@ pub(super) enum Activity {
     Loading,
 }
 
-impl<'a> Stopwatch<'a> {
-    pub fn new(linker: &'a ClassLinker, thread_name: &str) -> Self {
+impl<C: Clone> Stopwatch<C> {
+    pub fn new(instruments: Instruments<C>, thread_name: &str) -> Self {
         Self {
-            linker,
-            recorder: linker.stats.recorder(thread_name),
+            recorder: instruments.stats.recorder(thread_name),
+            instruments,
             open: Vec::new(),
             latest: 0,
             covered: 0,
@@ -55,17 +68,17 @@ impl<'a> Stopwatch<'a> {
     }
 
     pub fn read(&mut self) -> Option<Reading> {
-        if !self.linker.stats.is_enabled() {
+        if !self.instruments.stats.is_enabled() {
             self.open.clear();
             self.missed += 1;
             return None;
         }
         // A thread that moves to another core can see the counter step back.
-        self.latest = self.latest.max((self.linker.clock)());
+        self.latest = self.latest.max((self.instruments.clock)());
         Some(Reading { now: self.latest, covered: self.covered, missed: self.missed })
     }
 
-    pub fn claimed(&mut self, class: ClassId, reason: Reason) {
+    pub fn claimed(&mut self, class: C, reason: Reason) {
         let open =
             self.read().map(|began| Open { class, reason, timing: Timing::claimed_at(began.now), began });
         self.open.extend(open);
@@ -78,7 +91,7 @@ impl<'a> Stopwatch<'a> {
     }
 
     /// Ends the innermost timing. `release` runs before the bookkeeping, so that no waiter pays for that.
-    pub fn released(&mut self, succeeded: bool, release: impl FnOnce()) {
+    pub fn released(&mut self, ending: Ending, release: impl FnOnce()) {
         let end = self.read();
         release();
         let (Some(end), Some(Open { class, reason, mut timing, began })) = (end, self.open.pop()) else {
@@ -88,22 +101,19 @@ impl<'a> Stopwatch<'a> {
         self.covered = began.covered + timing.inclusive_ns();
         let parent = self.open.last_mut().map(|parent| {
             parent.timing.add_triggered(timing.inclusive_ns());
-            parent.class
+            parent.class.clone()
         });
-        let ending = if succeeded { Ending::Completed } else { Ending::Failed };
         self.recorder.record(&timing, ending);
-        if let Some(observer) = &self.linker.observer {
+        if let Some(observer) = &self.instruments.observer {
             observer(&Finished { class, thread: self.label(), parent, reason, ending, timing });
         }
     }
 
-    /// Books the time since `began`, less what was booked in between.
-    pub fn ended(&mut self, activity: Activity, began: Option<Reading>) {
-        let Some((began, end)) = began.zip(self.read()).filter(|(began, end)| began.missed == end.missed)
-        else {
-            return;
-        };
-        let ns = (end.now - began.now) - (end.covered - began.covered);
+    /// Books the time since `began`, less what was booked in between, and returns the time now.
+    pub fn ended(&mut self, activity: Activity, began: Reading) -> Option<u64> {
+        let end = self.read().filter(|end| began.missed == end.missed)?;
+        // Only a span that outlives its initializer can cover less than nothing.
+        let ns = (end.now - began.now).saturating_sub(end.covered - began.covered);
         self.covered += ns;
         let innermost = self.open.last_mut().map(|open| &mut open.timing).into_iter();
         match activity {
@@ -116,5 +126,6 @@ impl<'a> Stopwatch<'a> {
                 innermost.for_each(|timing| timing.add_loading(ns));
             }
         }
+        Some(end.now)
     }
 }

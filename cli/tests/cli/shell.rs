@@ -17,7 +17,7 @@ fn bash_completes_commands_flags_and_values() {
     for (line, expected) in [
         ("adv", "advise"),
         ("run a.toml --gr", "--group-by"),
-        ("run a.toml --group-by ", "package|source|thread"),
+        ("run a.toml --group-by ", "package|source|thread|all"),
         ("check a.jar --format s", "sarif"),
         ("run a.toml --schedule my", "my hang.json"),
         ("run a.toml --top my", "my"),

@@ -2,14 +2,16 @@
 
 use std::io::{self, Write};
 
-use clinit_runtime::{ClaimId, Ending, Engine, Reason, Recording, Repeats, Run, Stuck, ThreadRun};
-use clinit_stats::{Histograms, Spread};
+use clinit_runtime::{ClaimId, Ending, Engine, Reason, Recording, Run, Stuck, ThreadRun};
+use clinit_stats::Histograms;
 use serde::Serialize;
 
 use super::{
     Column, OutsideJson, RunReport,
     budget::{BudgetJson, DetailsJson},
+    overcount::OvercountJson,
     path::LegJson,
+    repeats::RunsJson,
     sums::{Group, Sums},
     what_if::WhatIfJson,
 };
@@ -41,11 +43,12 @@ struct Report<'a, Classes> {
     wall_ns: u64,
     total: Sums,
     startup_total: Sums,
+    overcount: OvercountJson<'a>,
     percentiles: Option<Distributions>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     deadlock: Vec<StuckThread<'a>>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    runs: Option<Runs<'a>>,
+    runs: Option<RunsJson<'a>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     recordings: Option<RecordingsJson<'a>>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -127,19 +130,6 @@ pub(crate) struct StuckThread<'a> {
     since_ns: u64,
 }
 
-#[derive(Serialize)]
-struct Runs<'a> {
-    count: usize,
-    jitter: f64,
-    seed: u64,
-    startup_ns: Option<Percentiles>,
-    deadlocks: usize,
-    deadlock_share: f64,
-    unreached: usize,
-    first_deadlock: Vec<StuckThread<'a>>,
-    samples_ns: &'a [Option<u64>],
-}
-
 pub(super) fn outcome_word(run: &Run) -> &'static str {
     if run.deadlock.is_empty() { "completed" } else { "deadlock" }
 }
@@ -161,6 +151,13 @@ pub(crate) fn reason_word(reason: Reason) -> &'static str {
         Reason::Use => "use",
         Reason::Superclass => "superclass",
         Reason::Interface => "interface",
+    }
+}
+
+impl<Text: Default> ClassJson<Text> {
+    /// For a class that this run never claimed.
+    pub(super) fn absent(name: Text) -> Self {
+        Self { name, ..Self::default() }
     }
 }
 
@@ -202,9 +199,10 @@ impl<'a> RunReport<'a> {
             wall_ns: run.wall_ns,
             total: (&run.total).into(),
             startup_total: run.startup_total().into(),
+            overcount: self.overcount_json(),
             percentiles: self.distributions(run.claims().map(|(claim, _)| claim)),
             deadlock: self.stuck_threads(&run.deadlock),
-            runs: self.repeats.map(|repeats| self.runs(repeats)),
+            runs: self.repeats.map(|repeats| self.runs_json(repeats)),
             recordings: self.recordings.map(|recordings| recordings.json()),
             what_if: self.comparison.map(|comparison| self.what_if_json(comparison)),
             critical_path: self.critical_path.map(|path| self.path_json(path)),
@@ -293,20 +291,5 @@ impl<'a> RunReport<'a> {
             since_ns: stuck.since_ns,
         };
         deadlock.iter().map(describe).collect()
-    }
-
-    fn runs(&self, repeats: &'a Repeats) -> Runs<'a> {
-        let count = repeats.startup_ns.len();
-        Runs {
-            count,
-            jitter: repeats.jitter.share(),
-            seed: repeats.jitter.seed(),
-            startup_ns: Spread::of(repeats.startup_ns.iter().flatten().copied()).map(Into::into),
-            deadlocks: repeats.deadlocks,
-            deadlock_share: repeats.deadlocks as f64 / count as f64,
-            unreached: repeats.unreached,
-            first_deadlock: self.stuck_threads(&repeats.first_deadlock),
-            samples_ns: &repeats.startup_ns,
-        }
     }
 }

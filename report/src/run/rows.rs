@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use clinit_runtime::{ClaimId, ClassRun, Totals};
+use clinit_runtime::{ClaimId, ClassId, ClassRun, ThreadId, Totals};
 use foldhash::HashMap;
 use itertools::Itertools;
 
@@ -67,11 +67,13 @@ pub enum GroupBy {
     Source,
     /// The thread that claimed it.
     Thread,
+    /// Nothing: there is one group.
+    All,
 }
 
 impl GroupBy {
     /// Every grouping.
-    pub const ALL: &[Self] = &[Self::Package, Self::Source, Self::Thread];
+    pub const ALL: &[Self] = &[Self::Package, Self::Source, Self::Thread, Self::All];
 
     /// Its heading.
     pub fn as_str(self) -> &'static str {
@@ -79,6 +81,7 @@ impl GroupBy {
             Self::Package => "package",
             Self::Source => "source",
             Self::Thread => "thread",
+            Self::All => "all",
         }
     }
 }
@@ -177,18 +180,25 @@ impl<'a> RunReport<'a> {
         ranking(claims.len(), (column, top), name, time_ns).into_iter().map(|at| claims[at]).collect()
     }
 
+    pub(super) fn group_name(&self, by: GroupBy, class: ClassId, thread: ThreadId) -> &'a str {
+        let scenario = self.scenario;
+        match by {
+            GroupBy::Package => scenario
+                .class_name(class)
+                .rsplit_once('.')
+                .map_or("(default package)", |(package, _)| package),
+            GroupBy::Source => scenario.source(class).unwrap_or("(unknown source)"),
+            GroupBy::Thread => scenario.thread_name(thread),
+            GroupBy::All => by.as_str(),
+        }
+    }
+
     /// The top groups, and how many groups there are.
     pub(super) fn top_groups(&self, by: GroupBy, (column, top): (Column, usize)) -> (Vec<Row<'a>>, usize) {
         let (mut groups, mut positions) = (Vec::<Row<'a>>::new(), HashMap::default());
         for (claim, class) in self.run.claims() {
             let row = self.class_row(claim);
-            let name = match by {
-                GroupBy::Package => {
-                    row.name.rsplit_once('.').map_or("(default package)", |(package, _)| package)
-                }
-                GroupBy::Source => self.scenario.source(class.class).unwrap_or("(unknown source)"),
-                GroupBy::Thread => self.scenario.thread_name(class.thread),
-            };
+            let name = self.group_name(by, class.class, class.thread);
             let position = *positions.entry(name).or_insert(groups.len());
             match groups.get_mut(position) {
                 None => groups.push(Row { name, ..row }),

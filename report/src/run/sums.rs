@@ -40,6 +40,13 @@ impl<Text> Group<Text> {
     }
 }
 
+impl<Text: Default> Group<Text> {
+    /// For one that has no class in this run.
+    pub fn absent(name: Text) -> Self {
+        Self { name, ..Self::default() }
+    }
+}
+
 /// CSV cannot flatten a struct, so the fields that both share are written one by one.
 fn times(totals: &Totals) -> [(&'static str, u128); 7] {
     [

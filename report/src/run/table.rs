@@ -6,18 +6,21 @@ use std::{
     io::{self, Write},
 };
 
-use clinit_analysis::CriticalPath;
-use clinit_runtime::{Ending, Origin, Repeats, ThreadRun, Totals};
-use clinit_stats::Spread;
+use clinit_analysis::{CriticalPath, Overcount};
+use clinit_runtime::{Ending, Origin, ThreadRun, Totals};
 
-use super::{Column, RunReport, rows::Row};
+use super::{
+    Column, GroupBy, RunReport,
+    overcount::{NAMED_IN_A_TABLE, overcount_notes},
+    rows::Row,
+};
 use crate::{
     evidence::FailureJson,
     grid::{ALARM, BOLD, DIM, write_grid},
     text::{Unit, count, percent, printable, shortened, thousands, time},
 };
 
-const DEFAULT_TOP: usize = 10;
+pub(super) const DEFAULT_TOP: usize = 10;
 /// A thread needs a fraction of this to start and to end.
 const IDLE_BELOW_NS: u64 = 2_000_000;
 const MOST_FAILURES: usize = 50;
@@ -43,6 +46,7 @@ impl RunReport<'_> {
         self.write_failures(out)?;
         self.write_threads(out)?;
         self.write_top(out)?;
+        self.repeats.iter().try_for_each(|repeats| self.write_spreads(out, repeats))?;
         self.write_methods(out)
     }
 
@@ -70,46 +74,6 @@ impl RunReport<'_> {
         }
     }
 
-    fn write_repeats(&self, out: &mut dyn Write, repeats: &Repeats) -> io::Result<()> {
-        let (runs, jitter) = (repeats.startup_ns.len(), repeats.jitter);
-        write!(out, "\n{BOLD}{}{BOLD:#}", count(runs, "run"))?;
-        if jitter.share() > 0.0 {
-            write!(
-                out,
-                " with each time varied by up to {}%, seed {}",
-                (jitter.share() * 100.0) as f32,
-                jitter.seed()
-            )?;
-        }
-        writeln!(out)?;
-        if let Some(spread) = Spread::of(repeats.startup_ns.iter().flatten().copied()) {
-            let [min, p50, p90, p99, max] =
-                [spread.min, spread.p50, spread.p90, spread.p99, spread.max].map(time);
-            writeln!(out, "  startup: min {min}, p50 {p50}, p90 {p90}, p99 {p99}, max {max}")?;
-        }
-        if repeats.unreached > 0 {
-            writeln!(
-                out,
-                "  ended before the mark: {} of {}",
-                thousands(repeats.unreached),
-                thousands(runs)
-            )?;
-        }
-        let style = if repeats.deadlocks > 0 { ALARM } else { anstyle::Style::new() };
-        let share = percent(repeats.deadlocks as u128, runs as u128);
-        write!(
-            out,
-            "  {style}deadlocks: {} of {} ({share}){style:#}",
-            thousands(repeats.deadlocks),
-            thousands(runs)
-        )?;
-        if repeats.deadlocks == 0 || !self.run.deadlock.is_empty() {
-            return writeln!(out);
-        }
-        writeln!(out, ". In the first:")?;
-        self.write_stuck(out, &repeats.first_deadlock)
-    }
-
     fn write_sums(&self, out: &mut dyn Write) -> io::Result<()> {
         let sums = self.run.startup_total();
         let later = self.run.total.claimed() - sums.claimed();
@@ -126,22 +90,15 @@ impl RunReport<'_> {
             notes.concat()
         )?;
 
-        let overcount = |ns: u128, counted_again: &str| match ns - sums.self_ns {
-            0 => "no overcount".into(),
-            extra if sums.self_ns == 0 => format!("overcounts by {}: {counted_again}", time(extra)),
-            extra => format!(
-                "{:.2}× self, overcounts by {}: {counted_again}",
-                ns as f64 / sums.self_ns as f64,
-                time(extra)
-            ),
-        };
+        let overcount = Overcount::of(self.run, NAMED_IN_A_TABLE);
+        let [inclusive, exclusive] = overcount_notes(&overcount, sums.self_ns);
         let loading = match sums.loading_ns {
             0 => String::new(),
             ns => format!("; {} of it is loading and linking", percent(ns, sums.self_ns)),
         };
         let lines = [
-            ("inclusive", sums.inclusive_ns, overcount(sums.inclusive_ns, "supers, triggers, waits")),
-            ("exclusive", sums.exclusive_ns, overcount(sums.exclusive_ns, "triggers, waits")),
+            ("inclusive", sums.inclusive_ns, inclusive),
+            ("exclusive", sums.exclusive_ns, exclusive),
             ("self", sums.self_ns, format!("counts nothing twice{loading}")),
         ];
         let outside = (sums.all_loading_ns > sums.loading_ns).then(|| {
@@ -155,7 +112,8 @@ impl RunReport<'_> {
         let width = lines.iter().map(|(_, ns, _)| time(*ns).chars().count()).max().unwrap_or_default();
         lines.iter().try_for_each(|(name, ns, note)| {
             writeln!(out, "  {name:9}  {:>width$}  {DIM}{note}{DIM:#}", time(*ns))
-        })
+        })?;
+        self.write_recounted(out, &overcount)
     }
 
     /// For each thread of a recording, whether it does next to nothing, off the critical path, as the JVM's own do.
@@ -240,7 +198,8 @@ impl RunReport<'_> {
         }
         let unit =
             Unit::for_table(rows.iter().flat_map(|row| columns.iter().map(|&column| row.time_ns(column))));
-        let noun = self.view.group_by.map_or("class", |by| by.as_str());
+        let noun =
+            self.view.group_by.map_or("class", |by| if by == GroupBy::All { "group" } else { by.as_str() });
         let which =
             if rows.len() < all { format!("Top {} of ", thousands(rows.len())) } else { String::new() };
         let (title, units) = (format!("{which}{} by {}", count(all, noun), sort.as_str()), unit.name);

@@ -2,7 +2,7 @@
 
 use std::{cmp::Reverse, fmt};
 
-use clinit_analysis::{CriticalPath, Crowding, HiddenWaits, SideEffect};
+use clinit_analysis::{CriticalPath, Crowding, HiddenWaits, SideEffect, unused_classes};
 use clinit_runtime::{Blocker, Ending, Origin, SleepCause, Step, did_you_mean};
 
 use super::RunReport;
@@ -11,8 +11,8 @@ use crate::{
     text::{count, percent, printable, thousands, time},
 };
 
-/// Past this many, slow initializers are counted and not named.
-const MOST_SLOW_NAMED: usize = 3;
+/// Past this many, classes are counted and not named.
+const MOST_NAMED: usize = 3;
 
 /// Something to tell the user beside a report. It shows as one line that is safe for a terminal.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -39,6 +39,9 @@ pub enum RunWarning<'a> {
     /// A failure that nothing caught ended a thread.
     #[non_exhaustive]
     ThreadFailed { thread: &'a str, at_ns: u64 },
+    /// A written scenario declares classes that nothing uses: the `first` of them, and this many in `all`.
+    #[non_exhaustive]
+    Unused { first: Vec<&'a str>, all: usize },
     /// Other processes held up this many of the recorded runs, typically so much.
     #[non_exhaustive]
     BusyMachine { typical: Crowding, busy: usize, runs: usize },
@@ -84,6 +87,11 @@ impl fmt::Display for RunWarning<'_> {
                 write!(f, "the change alters the program: {} {effect}", printable(class))
             }
             Self::StoppedFromOutside => f.write_str("the main thread never ended, so startup is just the time until the program was stopped; record a server with --until-output"),
+            Self::Unused { ref first, all } => {
+                let more = (all > first.len()).then(|| format!("and {} more", thousands(all - first.len())).into());
+                let names: Vec<_> = first.iter().map(|class| printable(class)).chain(more).collect();
+                write!(f, "nothing uses {}, so no run initializes {}", names.join(", "), if all == 1 { "it" } else { "them" })
+            }
             Self::BusyMachine { typical, busy, runs } => f.write_str(&busy_machine(typical, busy, runs)),
             Self::ThreadFailed { thread, at_ns } => {
                 write!(f, "an uncaught failure ended the thread {} at {}", printable(thread), time(at_ns))
@@ -101,7 +109,7 @@ impl<'a> RunReport<'a> {
         slow.sort_by_key(|class| Reverse(class.timing.self_ns()));
         let slowest: Vec<_> = slow
             .iter()
-            .take(MOST_SLOW_NAMED)
+            .take(MOST_NAMED)
             .map(|class| (scenario.class_name(class.class), class.timing.self_ns()))
             .collect();
         let slow = match slowest[..] {
@@ -120,6 +128,7 @@ impl<'a> RunReport<'a> {
         slow.into_iter()
             .chain(failed)
             .chain(self.never_signalled())
+            .chain(self.unused())
             .chain(sleep)
             .chain(self.side_effect())
             .chain(self.stopped_from_outside())
@@ -157,6 +166,17 @@ impl<'a> RunReport<'a> {
             startup_ns,
             causes: causes.into_iter().collect(),
         })
+    }
+
+    /// A what-if may take a use away on purpose.
+    fn unused(&self) -> Option<RunWarning<'a>> {
+        let scenario = self.scenario;
+        let may_have_some = scenario.info().origin == Origin::Written
+            && self.comparison.is_none()
+            && self.run.classes.len() < scenario.graph().ids().len();
+        let unused = may_have_some.then(|| unused_classes(scenario)).filter(|unused| !unused.is_empty())?;
+        let first = unused.iter().take(MOST_NAMED).map(|&class| scenario.class_name(class)).collect();
+        Some(RunWarning::Unused { first, all: unused.len() })
     }
 
     fn stopped_from_outside(&self) -> Option<RunWarning<'a>> {

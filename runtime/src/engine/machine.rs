@@ -9,7 +9,7 @@ use super::{
     ledger::Ledger,
     world::World,
 };
-use crate::{MarkId, MarkTime, Mistake, Scenario, Startup, ThreadId};
+use crate::{Ending, MarkId, MarkTime, Mistake, Scenario, Startup, ThreadId};
 
 #[derive(Clone)]
 pub(super) struct Machine<'s> {
@@ -57,7 +57,7 @@ impl<'s> Machine<'s> {
     }
 
     pub fn is_over(&self) -> bool {
-        self.exited.is_some() || !self.world.has_non_daemons() || !self.world.anyone_can_move()
+        self.exited.is_some() || self.world.is_over()
     }
 
     /// Moves a live thread, from `self.now`, until it has to pause.
@@ -94,24 +94,29 @@ impl<'s> Machine<'s> {
                     return Pause::Ended;
                 }
                 Effect::End(ending) => {
-                    fiber.end = Some((ending, self.now));
-                    self.world.end(thread);
-                    if self.until.is_none() && thread == self.scenario.threads()[0] {
-                        self.end_startup(thread);
-                    }
+                    self.end(thread, ending);
                     return Pause::Ended;
                 }
             }
         }
     }
 
-    fn start(&mut self, thread: ThreadId, started_by: Option<ThreadId>) {
+    pub fn start(&mut self, thread: ThreadId, started_by: Option<ThreadId>) {
         if self.world.start(thread, started_by) {
             self.fibers[thread.index()] = Some(Fiber::new(self.scenario, thread, started_by, self.now));
         }
     }
 
-    fn reach(&mut self, mark: MarkId, thread: ThreadId) {
+    pub fn end(&mut self, thread: ThreadId, ending: Ending) {
+        self.fibers[thread.index()].as_mut().expect("a live thread has started").end =
+            Some((ending, self.now));
+        self.world.end(thread);
+        if self.until.is_none() && thread == self.scenario.threads()[0] {
+            self.end_startup(thread);
+        }
+    }
+
+    pub fn reach(&mut self, mark: MarkId, thread: ThreadId) {
         if !std::mem::replace(&mut self.reached[mark.index()], true) {
             self.marks.push(MarkTime { mark, thread, at_ns: self.now });
             if self.until == Some(mark) {

@@ -80,6 +80,10 @@ impl<'s> World<'s> {
         self.non_daemons > 0
     }
 
+    pub fn is_over(&self) -> bool {
+        !self.has_non_daemons() || !self.anyone_can_move()
+    }
+
     pub fn is_last_non_daemon(&self, thread: ThreadId) -> bool {
         self.non_daemons == 1 && !self.plans[thread.index()].daemon
     }

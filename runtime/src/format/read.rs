@@ -362,7 +362,9 @@ impl<'de> Visitor<'de> for Entry<'_> {
                 "name" => fields.name = table.next_value_seed(text(raised))?,
                 "source" => fields.source = table.next_value_seed(text(raised))?,
                 "init" | "run" => {
-                    let read = |step: Cow<'_, str>| parse_step(&step, builder).map(|step| steps.push(step));
+                    let read = |step: Cow<'_, str>| {
+                        parse_step(&step, steps.len(), builder).map(|step| steps.push(step))
+                    };
                     let list = Texts { expected: r#"a list of steps, such as ["work 2ms"]"#, raised, read };
                     fields.has_steps = table.next_value_seed(Nullable(list))?.is_some();
                 }

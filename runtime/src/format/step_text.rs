@@ -5,8 +5,8 @@ use std::{borrow::Cow, fmt};
 use crate::{
     Mistake, Scenario, ScenarioBuilder, SiteId, SleepCause, Step,
     mistake::quoted,
-    scenario::FROM,
-    time::{ExactTime, parse_time, split_time},
+    scenario::{FROM, middle},
+    time::{ExactTime, nothing_after_time, split_range},
 };
 
 const VERBS: [&str; 14] = [
@@ -14,18 +14,30 @@ const VERBS: [&str; 14] = [
     "mark", "exit",
 ];
 
-pub(super) fn parse_step(text: &str, builder: &mut ScenarioBuilder) -> Result<Step, Mistake> {
+/// `position` is its place in its list.
+pub(super) fn parse_step(
+    text: &str,
+    position: usize,
+    builder: &mut ScenarioBuilder,
+) -> Result<Step, Mistake> {
     let text = text.trim();
     let (verb, rest) = text.split_once(char::is_whitespace).unwrap_or((text, ""));
     let rest = rest.trim_start();
     let name = || whole_name(verb, rest);
+    let mut split_time = || {
+        let (range @ [low, high], rest) = split_range(rest)?;
+        if low < high {
+            builder.set_range(position, range);
+        }
+        Ok::<_, Mistake>((middle(range), rest))
+    };
     Ok(match verb {
-        "work" => Step::Work(parse_time(rest)?),
-        "sleep" => match split_time(rest)? {
+        "work" => split_time().and_then(|(ns, rest)| nothing_after_time(rest).map(|()| Step::Work(ns)))?,
+        "sleep" => match split_time()? {
             (ns, "") => Step::Sleep(ns),
             (ns, word) => Step::SleepOn(ns, sleep_cause(word)?),
         },
-        "load" => match split_time(rest)? {
+        "load" => match split_time()? {
             (ns, "") => Step::Load(ns, None),
             (ns, class) => Step::Load(ns, Some(builder.class(&whole_name(verb, class)?))),
         },
@@ -125,17 +137,21 @@ fn split_quoted(text: &str) -> Result<Option<(String, &str)>, Mistake> {
 }
 
 /// Shows a step so that [`parse_step`] reads it back.
-pub(super) struct StepText<'a>(pub &'a Scenario, pub Step);
+pub(super) struct StepText<'a>(pub &'a Scenario, pub &'a Step);
 
 impl fmt::Display for StepText<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self(scenario, step) = *self;
+        let Self(scenario, &step) = *self;
+        let time = fmt::from_fn(|f| match scenario.range_of(self.1) {
+            Some([low, high]) => write!(f, "{}..{}", ExactTime(low), ExactTime(high)),
+            None => ExactTime(step.time_ns()).fmt(f),
+        });
         let (verb, name) = match step {
-            Step::Work(ns) => return write!(f, "work {}", ExactTime(ns)),
-            Step::Sleep(ns) => return write!(f, "sleep {}", ExactTime(ns)),
-            Step::SleepOn(ns, cause) => return write!(f, "sleep {} {}", ExactTime(ns), cause.as_str()),
-            Step::Load(ns, class) => {
-                write!(f, "load {}", ExactTime(ns))?;
+            Step::Work(_) => return write!(f, "work {time}"),
+            Step::Sleep(_) => return write!(f, "sleep {time}"),
+            Step::SleepOn(_, cause) => return write!(f, "sleep {time} {}", cause.as_str()),
+            Step::Load(_, class) => {
+                write!(f, "load {time}")?;
                 return class
                     .iter()
                     .try_for_each(|&class| write!(f, " {}", Name(scenario.class_name(class))));
@@ -169,6 +185,7 @@ impl fmt::Display for Name<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let name = self.0;
         if name.starts_with('"')
+            || name.starts_with("..")
             || name.trim() != name
             || name.contains(" at")
             || name.contains(" from")

@@ -54,7 +54,7 @@ struct Steps<'a>(&'a Scenario, &'a [Step]);
 
 impl Serialize for Steps<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_seq(self.1.iter().map(|&step| StepText(self.0, step)))
+        serializer.collect_seq(self.1.iter().map(|step| StepText(self.0, step)))
     }
 }
 

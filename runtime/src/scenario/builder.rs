@@ -6,7 +6,7 @@ use clinit_classlinker::{ClassId, GraphBuilder, GraphError};
 
 use super::{
     ClassLabels, EventId, FROM, Info, Labels, LockId, MarkId, Program, Scenario, SiteId, Step, ThreadId,
-    ThreadPlan,
+    ThreadPlan, TimeRange,
 };
 use crate::{Mistake, mistake::quoted};
 
@@ -161,6 +161,11 @@ impl ScenarioBuilder {
         self.validate(info).map_err(|fault| fault.mistake)
     }
 
+    /// Gives a range to a step of the list that is declared next.
+    pub(crate) fn set_range(&mut self, position: usize, range: TimeRange) {
+        self.program.ranges.insert(self.program.steps.len() + position, range);
+    }
+
     fn describe(&mut self, class: ClassId, declaration: Declaration<'_>) -> Result<(), Mistake> {
         self.program.initializers[class.index()] = self.program.append(declaration.init)?;
         let source = declaration.source.map(|source| self.labels.sources.intern(source));
@@ -197,6 +202,13 @@ impl Program {
             ThreadPlan { run: self.append(run)?, daemon, rank: Some(rank as u32), started_by_a_step: false };
         self.declared_threads.push(thread);
         Ok(())
+    }
+
+    /// Empties a list that another has replaced.
+    pub(super) fn retire(&mut self, old: Range<u32>, new: &Range<u32>) {
+        let [old, new] = [&old, new].map(|list| list.start as usize..list.end as usize);
+        self.ranges.follow(&self.steps, old.clone(), new);
+        self.steps[old].fill(Step::Work(0));
     }
 
     pub(super) fn append(&mut self, steps: &[Step]) -> Result<Range<u32>, Mistake> {

@@ -28,8 +28,8 @@ impl Editor {
     pub fn set_initializer(&mut self, class: ClassId, steps: &[Step]) -> Result<(), Mistake> {
         let program = &mut self.0.program;
         let replacement = program.append(steps)?;
-        let old = std::mem::replace(&mut program.initializers[class.index()], replacement);
-        program.steps[old.start as usize..old.end as usize].fill(Step::Work(0));
+        let old = std::mem::replace(&mut program.initializers[class.index()], replacement.clone());
+        program.retire(old, &replacement);
         Ok(())
     }
 
@@ -45,8 +45,8 @@ impl Editor {
     pub fn set_thread_steps(&mut self, thread: ThreadId, steps: &[Step]) -> Result<(), Mistake> {
         let program = &mut self.0.program;
         let replacement = program.append(steps)?;
-        let old = std::mem::replace(&mut program.threads[thread.index()].run, replacement);
-        program.steps[old.start as usize..old.end as usize].fill(Step::Work(0));
+        let old = std::mem::replace(&mut program.threads[thread.index()].run, replacement.clone());
+        program.retire(old, &replacement);
         Ok(())
     }
 

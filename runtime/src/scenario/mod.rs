@@ -5,6 +5,7 @@ mod editor;
 mod info;
 #[doc(hidden)]
 pub mod observed;
+mod ranges;
 mod step;
 mod validate;
 
@@ -15,6 +16,7 @@ use clinit_classlinker::{ClassGraph, ClassId, NameId, NameTable};
 pub use builder::{Declaration, ScenarioBuilder};
 pub use editor::Editor;
 pub use info::{Info, Origin, Recording};
+pub(crate) use ranges::{TimeRange, middle};
 pub use step::{EventId, LockId, MarkId, SiteId, SleepCause, Step, ThreadId};
 pub(crate) use validate::{Owner, Part};
 
@@ -58,6 +60,7 @@ struct ClassLabels {
 pub(crate) struct Program {
     /// Every list of steps, end to end.
     pub steps: Vec<Step>,
+    pub ranges: ranges::Ranges,
     /// By class.
     pub initializers: Vec<Range<u32>>,
     /// By thread.
@@ -106,6 +109,16 @@ impl Scenario {
     /// Every step, of all initializers and threads, in no particular order.
     pub fn all_steps(&self) -> &[Step] {
         &self.program.steps
+    }
+
+    /// Whether the time of any step is a range.
+    pub fn has_ranges(&self) -> bool {
+        self.program.steps.iter().any(|step| self.range_of(step).is_some())
+    }
+
+    /// That of a step that is borrowed from this scenario.
+    pub(crate) fn range_of(&self, step: &Step) -> Option<TimeRange> {
+        self.program.ranges.of(self.program.steps.element_offset(step)?, *step)
     }
 
     /// The jar or module that a class came from.

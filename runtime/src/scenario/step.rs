@@ -147,9 +147,13 @@ impl Step {
 
     /// The same step with its time multiplied, to the nearest nanosecond.
     #[must_use]
-    pub fn scaled(mut self, factor: f64) -> Self {
+    pub fn scaled(self, factor: f64) -> Self {
+        self.with_time((self.time_ns() as f64 * factor).round() as u64)
+    }
+
+    pub(crate) fn with_time(mut self, time_ns: u64) -> Self {
         if let Self::Work(ns) | Self::Load(ns, _) | Self::Sleep(ns) | Self::SleepOn(ns, _) = &mut self {
-            *ns = (*ns as f64 * factor).round() as u64;
+            *ns = time_ns;
         }
         self
     }

@@ -1,71 +1,10 @@
 //! Random hierarchies, compiled as Java: the simulator must run the same initializers in the same order as
 //! the JVM, and leave the same classes failed.
 
-use std::{fs, process::Command};
-
 use clinit_runtime::Ending;
-use clinit_testkit::{jdks, stdout_of};
-use fastrand::Rng;
+use clinit_testkit::oracle::Oracle;
 
-use crate::{generate, run, sketch};
-
-const CASES: usize = 400;
-
-/// One hierarchy as a scenario and as the Java class `Case{number}`, whose `run` prints a line.
-fn case(number: usize) -> (String, String) {
-    let mut random = Rng::with_seed(number as u64);
-    let types = generate::hierarchy(&mut random);
-    let (mut lines, mut java) = (String::new(), format!("class Case{number} {{\n"));
-    let touch = |class: usize| format!("Main.sink = T{class}.F{class};");
-    for (at, kind) in types.iter().enumerate() {
-        let (mut steps, mut body) = (vec![format!("mark +T{at}")], format!("Main.log(\"+T{at}\");"));
-        for _ in 0..random.usize(..4) {
-            let class = random.usize(..types.len());
-            let (step, statement) = match random.u8(..12) {
-                0 => ("throw".into(), "Main.fail();".into()),
-                1..5 => (
-                    format!("try T{class}"),
-                    format!("try {{ {} }} catch (LinkageError e) {{}}", touch(class)),
-                ),
-                _ => (format!("use T{class}"), touch(class)),
-            };
-            steps.push(step);
-            body += &statement;
-        }
-        steps.push(format!("mark -T{at}"));
-        lines += &kind.line(at, &steps);
-
-        let mut head = format!("{} T{at}", if kind.is_interface { "interface" } else { "static class" });
-        head.extend(kind.superclass.map(|superclass| format!(" extends T{superclass}")));
-        for (position, interface) in kind.interfaces.iter().enumerate() {
-            let keyword = if kind.is_interface { " extends" } else { " implements" };
-            head += &format!("{} T{interface}", if position == 0 { keyword } else { "," });
-        }
-        let method = if kind.default_methods { format!("default void m{at}() {{}}") } else { String::new() };
-        // A switch expression is the only way to put statements into an interface's initializer.
-        let field = format!(
-            "static int F{at} = switch (Main.sink) {{ default -> {{ {body} Main.log(\"-T{at}\"); yield 0; }} }};"
-        );
-        java += &format!("  {head} {{ {field} {method} }}\n");
-    }
-
-    let mut order: Vec<_> = (0..types.len()).collect();
-    random.shuffle(&mut order);
-    let uses: Vec<_> = order.iter().map(|class| format!("try T{class}; mark /{class}")).collect();
-    lines += &format!("thread main: {}", uses.join("; "));
-    java += "  static void run() {\n";
-    for class in order {
-        java +=
-            &format!("    try {{ {} }} catch (LinkageError e) {{}} Main.log(\"/{class}\");\n", touch(class));
-    }
-    for class in 0..types.len() {
-        java += &format!(
-            "    try {{ {} }} catch (LinkageError e) {{ Main.log(\"!T{class}\"); }}\n",
-            touch(class)
-        );
-    }
-    (lines, java + "    System.out.println();\n  }\n}\n")
-}
+use crate::{run, sketch};
 
 fn simulated_line(lines: &str) -> String {
     let scenario = sketch(lines);
@@ -79,30 +18,6 @@ fn simulated_line(lines: &str) -> String {
 
 #[test]
 fn order_and_outcomes_equal_the_jvms() {
-    let jdks = jdks();
-    let Some(oldest) = jdks.first() else { return };
-    let (scenarios, classes): (Vec<_>, String) = (0..CASES).map(case).unzip();
-    let calls: String = (0..CASES).map(|number| format!("Case{number}.run();")).collect();
-    let main = format!(
-        "public class Main {{
-           static int sink;
-           static void log(String word) {{ System.out.print(word + ' '); }}
-           static void fail() {{ throw new IllegalStateException(); }}
-           public static void main(String[] arguments) {{ {calls} }}
-         }}\n{classes}"
-    );
-    let folder = tempfile::tempdir().unwrap();
-    fs::write(folder.path().join("Main.java"), main).unwrap();
-    stdout_of(Command::new(oldest.tool("javac")).arg("Main.java").current_dir(&folder));
-
-    let simulated: Vec<_> = scenarios.iter().map(|lines| simulated_line(lines)).collect();
-    let with_failures = simulated.iter().filter(|line| line.contains('!')).count();
-    assert!((CASES / 4..CASES * 3 / 4).contains(&with_failures), "the cases should be mixed");
-    for jdk in &jdks {
-        let real = stdout_of(Command::new(jdk.tool("java")).args(["-cp", ".", "Main"]).current_dir(&folder));
-        assert_eq!(real.lines().count(), CASES);
-        for ((real, simulated), lines) in real.lines().zip(&simulated).zip(&scenarios) {
-            assert_eq!(simulated, real, "JDK {}:\n{lines}", jdk.version);
-        }
-    }
+    let Some(oracle) = Oracle::compile() else { return };
+    oracle.check(&Vec::from_iter(oracle.scenarios.iter().map(|lines| simulated_line(lines))));
 }

@@ -30,6 +30,23 @@ fn for_runs_and_replays(check: impl Fn(&Scenario, &Run)) {
 }
 
 #[test]
+fn a_range_reads_back_as_it_was_written_and_stays_with_its_step() {
+    let scenario = sketch(
+        "thread main: work 2ms; work 1ms .. 3ms; load 1ns..2ns a..b; sleep 0ms..1.5s gc; work 5ms..5ms",
+    );
+    let text = |scenario: &Scenario| {
+        let mut bytes = Vec::new();
+        scenario.write(Format::Json, &mut bytes).unwrap();
+        String::from_utf8(bytes).unwrap()
+    };
+    let steps = r#""work 2ms","work 1ms..3ms","load 1ns..2ns a..b","sleep 0ns..1.5s gc","work 5ms""#;
+    assert!(text(&scenario).contains(steps), "{}", text(&scenario));
+    let (mut editor, main) = (scenario.edit(), scenario.threads()[0]);
+    editor.set_thread_steps(main, &[&[Step::Work(2_000_000)], scenario.thread_steps(main)].concat()).unwrap();
+    assert!(text(&editor.finish().unwrap()).contains(&format!(r#"["work 2ms",{steps}]"#)));
+}
+
+#[test]
 fn each_class_splits_into_its_children_its_waits_and_its_own_steps() {
     for_runs_and_replays(|scenario, run| {
         for (claim, class) in run.claims() {

@@ -89,6 +89,7 @@ impl Shortlist {
         let knowledge = Knowledge {
             code: code.map(|code| &code.dependencies),
             profile: Some(&baseline.profile),
+            own_code: &baseline.own_code,
             ..Knowledge::default()
         };
         let advice = Advice::knowing(&baseline.scenario, &baseline.run, &baseline.options, &knowledge)?;
