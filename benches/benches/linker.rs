@@ -1,6 +1,6 @@
 //! The linker: asking for an initialized class, a first initialization, and defining classes.
 
-use std::{hint::black_box, sync::Once, thread};
+use std::{collections::HashSet, hint::black_box, sync::Once, thread};
 
 use clinit_benches::{figures::Table, million, side_by_side};
 use clinit_classlinker::{
@@ -8,8 +8,9 @@ use clinit_classlinker::{
 };
 use criterion::Criterion;
 
-/// Each side goes through a list of handles. A loop on a single one takes a cycle or two, as its alignment decides.
 const CLASSES: usize = 1000;
+/// A loop around a single request takes one cycle or two, as its alignment decides.
+const PER_TURN: usize = 20;
 
 fn main() {
     let mut criterion = Criterion::default().configure_from_args();
@@ -33,24 +34,31 @@ fn graph(classes: usize) -> ClassGraph {
     graph.build().expect("a valid graph")
 }
 
+fn ask_each<T: Copy>(all: &[T], mut ask: impl FnMut(T)) {
+    for _ in 0..20 * million() / CLASSES {
+        black_box(all)
+            .as_chunks::<PER_TURN>()
+            .0
+            .iter()
+            .for_each(|turn| turn.iter().for_each(|&one| ask(one)));
+    }
+}
+
 fn initialized(criterion: &mut Criterion, table: &mut Table) {
     let linker = ClassLinker::new(graph(CLASSES), |_, _| Ok(()));
     let ids: Vec<ClassId> = linker.graph().ids().collect();
     let storage: (Vec<_>, Vec<_>) = ids.iter().map(|&id| (ClassHandle::from(id), Once::new())).unzip();
     let (handles, onces) = (Vec::from_iter(&storage.0), Vec::from_iter(&storage.1));
 
-    let rounds = 20 * million() / CLASSES;
     let by_handle = || {
         let mut thread = linker.attach("asker");
-        let mut ask = |handle| thread.initialize_handle(handle).expect("an empty initializer");
-        (0..rounds).for_each(|_| black_box(&handles).iter().for_each(|handle| ask(handle)));
+        ask_each(&handles, |handle| thread.initialize_handle(handle).expect("an empty initializer"));
     };
     let by_id = || {
         let mut thread = linker.attach("asker");
-        let mut ask = |class| thread.initialize(class).expect("an empty initializer");
-        (0..rounds).for_each(|_| black_box(&ids).iter().for_each(|&class| ask(class)));
+        ask_each(&ids, |class| thread.initialize(class).expect("an empty initializer"));
     };
-    let once = || (0..rounds).for_each(|_| black_box(&onces).iter().for_each(|once| once.call_once(|| ())));
+    let once = || ask_each(&onces, |once| once.call_once(|| ()));
     by_handle();
     once();
 
@@ -91,4 +99,17 @@ fn definitions(criterion: &mut Criterion, table: &mut Table) {
     let name = "A million definitions";
     let ratio = side_by_side(criterion, name, || define(&names), || define(&names[..names.len() / 10]));
     table.row(format!("{name} | 100,000 | {} | 12", ratio.against(12.0)));
+
+    let collect = |names: &[String]| {
+        names
+            .iter()
+            .fold(HashSet::new(), |mut set, name| {
+                set.insert(name.clone());
+                set
+            })
+            .len()
+    };
+    let name = "A million names into a `HashSet`";
+    let ratio = side_by_side(criterion, name, || collect(&names), || collect(&names[..names.len() / 10]));
+    table.row(format!("{name} | 100,000 | {}", ratio.against(f64::INFINITY)));
 }

@@ -45,6 +45,17 @@ pub enum UseError<C, E> {
     Deadlock(Vec<Wait<C>>),
 }
 
+impl<C, E> UseError<C, E> {
+    /// The VM's own error, whether it was thrown now or earlier.
+    pub fn into_cause(self) -> Option<E> {
+        match self {
+            Self::Threw { error, .. } => Some(error),
+            Self::Erroneous { cause, .. } => cause,
+            Self::Deadlock(_) => None,
+        }
+    }
+}
+
 /// One class's initialization, as an observer sees it.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]

@@ -53,21 +53,17 @@ impl ClassTable {
     /// If its loader has that name already, or a supertype is unknown, of the wrong kind or the class itself.
     /// The table is then as it was.
     pub fn define(&self, definition: Definition) -> Result<ClassId, GraphError> {
-        let added = self.check(definition)?;
         let _alone = self.defining.lock();
-        match self.graph.find_in(added.loader, &added.name) {
-            Some(_) => Err(GraphError::Duplicate { class: added.name.to_string() }),
-            None => {
-                // The state comes first, since whoever sees the class may ask for it.
-                let class = ClassId::from_index(
-                    self.first_states.len() + self.later_states.push(ClassState::default()),
-                );
-                let loader = added.loader;
-                self.additions().classes.push(added);
-                self.additions().make_known(&self.graph, loader, class);
-                Ok(class)
-            }
+        if self.graph.find_in(definition.loader, &definition.name).is_some() {
+            return Err(GraphError::Duplicate { class: definition.name });
         }
+        let (loader, added) = (definition.loader, self.check(definition)?);
+        // The state comes first, since whoever sees the class may ask for it.
+        let class =
+            ClassId::from_index(self.first_states.len() + self.later_states.push(ClassState::default()));
+        self.additions().classes.push(added);
+        self.additions().make_known(&self.graph, loader, class);
+        Ok(class)
     }
 
     /// Has a loader know another's class. If it has come by that name meanwhile, that class stands.
@@ -100,7 +96,7 @@ impl ClassTable {
             |(position, interface)| self.resolve(&definition, interface, Relation::Interface(position));
         let interfaces: Box<[_]> = interfaces.iter().enumerate().map(resolve).collect::<Result<_, _>>()?;
         let node = Node { superclass, kind: *kind, reaches_defaults: self.graph.reach_defaults(&interfaces) };
-        Ok(Added { node, loader: *loader, name: name.as_str().into(), interfaces })
+        Ok(Added { node, loader: *loader, name: definition.name.into(), interfaces })
     }
 
     /// Whether it is the root class, which need not be defined and is the boot loader's for everyone.
