@@ -76,3 +76,22 @@ fn percentiles_keep_three_digits_and_exact_extremes() {
     assert_eq!(histogram.percentile_ns(100.0), Some(100_000_001));
     assert!(histogram.percentile_ns(90.0).unwrap().abs_diff(90_000_001) < 90_000);
 }
+
+#[test]
+fn few_and_many_times_merge_in_either_order() {
+    let of = |times: std::ops::RangeInclusive<u64>| {
+        let mut histogram = Histogram::default();
+        times.for_each(|us| histogram.record(us * 1000));
+        histogram
+    };
+    for [mut merged, other] in
+        [[of(1..=100), of(101..=1000)], [of(101..=1000), of(1..=100)], [of(1..=500), of(501..=1000)]]
+    {
+        merged.merge(&other);
+        assert_eq!(
+            (merged.count(), merged.percentile_ns(0.0), merged.percentile_ns(100.0)),
+            (1000, Some(1000), Some(1_000_000))
+        );
+        assert!(merged.percentile_ns(5.0).unwrap().abs_diff(50_000) <= 50);
+    }
+}

@@ -2,3 +2,6 @@
 
 #[doc = include_str!("../../docs/proofs.md")]
 struct Proofs;
+
+#[doc = include_str!("../../docs/linker.md")]
+struct Linker;

@@ -262,7 +262,13 @@ fn remarks(trial: &Trial, number: usize) -> Vec<Block> {
     let reason = trial.outcome.reason.clone().filter(|_| {
         moved.is_none() || trial.outcome.verdict != Verdict::NoGain || trial.outcome.measured.is_some()
     });
-    let phrases: Vec<_> = moved.into_iter().chain(reason).collect();
+    let again = trial
+        .again
+        .as_ref()
+        .filter(|again| !again.difference.is_empty())
+        .and_then(|again| again.reason.as_ref());
+    let again = again.map(|reason| format!("on top of the others, {reason}"));
+    let phrases: Vec<_> = moved.into_iter().chain(reason).chain(again).collect();
     let differences = [Some(&trial.outcome), trial.again.as_ref()]
         .into_iter()
         .flatten()
