@@ -1,5 +1,7 @@
 //! What the protocol needs to know of a VM's classes, and the supertypes that follow from it.
 
+use std::{rc::Rc, sync::Arc};
+
 use foldhash::HashSet;
 
 use crate::{Kind, interface_walk::InterfaceWalk};
@@ -26,6 +28,36 @@ pub trait Hierarchy {
         self.interface(class, 0).is_some()
     }
 }
+
+macro_rules! through_pointers {
+    ($($pointer:ty),*) => {$(
+        impl<T: Hierarchy + ?Sized> Hierarchy for $pointer {
+            type Class = T::Class;
+
+            fn key(&self, class: &T::Class) -> usize {
+                T::key(self, class)
+            }
+
+            fn kind(&self, class: &T::Class) -> Kind {
+                T::kind(self, class)
+            }
+
+            fn superclass(&self, class: &T::Class) -> Option<T::Class> {
+                T::superclass(self, class)
+            }
+
+            fn interface(&self, class: &T::Class, position: usize) -> Option<T::Class> {
+                T::interface(self, class, position)
+            }
+
+            fn may_reach_defaults(&self, class: &T::Class) -> bool {
+                T::may_reach_defaults(self, class)
+            }
+        }
+    )*};
+}
+
+through_pointers!(&T, Box<T>, Rc<T>, Arc<T>);
 
 /// The interfaces that a class initializes after its superclass, in order (JVMS 5.5, step 7). An interface has none.
 pub fn initialized_interfaces<H: Hierarchy + ?Sized>(classes: &H, class: &H::Class) -> Vec<H::Class> {

@@ -110,8 +110,9 @@ impl<C: Clone> InterfaceWalk<C> {
 
     /// An initializer of this thread has thrown.
     pub fn distrust(&mut self, key: usize) {
-        if self.trusted.contains(&key) {
-            (self.known, self.trusted) = Default::default();
+        // The others stay trusted, since a walk that is still open may have passed them.
+        if self.trusted.remove(&key) {
+            self.known = HashMap::default();
         }
     }
 }

@@ -67,8 +67,12 @@ fn one_name_under_two_loaders_is_two_classes_and_a_delegated_one_is_shared() {
     let mut load = |loader, name| {
         let read = |loader: LoaderId, name: &str| {
             asked.push(format!("{} {name}", loader.0));
-            let own = Definition::class(name).loader(loader).superclass("Base");
-            Ok::<_, GraphError>(if name == "Base" { Definition::class(name) } else { own })
+            let own = Definition::class(name).superclass("Base");
+            Ok::<_, GraphError>(if name == "Base" {
+                Definition::class(name).loader(LoaderId::BOOT)
+            } else {
+                own
+            })
         };
         table.load(LoaderId(loader), name, read).unwrap()
     };

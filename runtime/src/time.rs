@@ -35,10 +35,18 @@ pub(crate) fn nothing_after_time(rest: &str) -> Result<(), Mistake> {
     }
 }
 
+/// What people type between the ends of a range, in place of `..`.
+const MISTAKEN_POINTS: [&str; 8] = ["+-", "\u{b1}", "-", "\u{2013}", "\u{2014}", "\u{2026}", "~", "to "];
+
+/// Whether this text, after a time, could be read as the rest of a range.
+pub(crate) fn may_go_on_a_range(text: &str) -> bool {
+    text.starts_with("..") || MISTAKEN_POINTS.iter().any(|points| text.starts_with(points))
+}
+
 /// Reads the time or the range that `text` starts with, and returns what follows it. A time is both ends.
 pub(crate) fn split_range(text: &str) -> Result<(TimeRange, &str), Mistake> {
     let single = split_time(text).map(|(ns, rest)| ([ns; 2], rest));
-    if single.as_ref().is_ok_and(|(_, rest)| !rest.starts_with("..")) {
+    if single.as_ref().is_ok_and(|(_, rest)| !may_go_on_a_range(rest)) {
         return single;
     }
     let problem = |what: &str| {
@@ -46,9 +54,12 @@ pub(crate) fn split_range(text: &str) -> Result<(TimeRange, &str), Mistake> {
             .with_help("write the least and the most time, each with its unit, such as `1ms..3ms`")
     };
     let Some((low, high)) = text.split_once("..") else {
-        let dashed = text.split_once(['-', '\u{2013}']).filter(|(_, high)| parse_time(high).is_ok());
-        let is_dashed = dashed.is_some_and(|(low, _)| low.parse::<f64>().is_ok() || parse_time(low).is_ok());
-        return if is_dashed { Err(problem("has a dash")) } else { single };
+        let mut halves = MISTAKEN_POINTS.iter().filter_map(|points| text.split_once(points));
+        let is_meant_as_one = halves.any(|(low, high)| {
+            (low.trim().parse::<f64>().is_ok() || parse_time(low).is_ok())
+                && split_time(high.trim_start()).is_ok()
+        });
+        return if is_meant_as_one { Err(problem("needs two points between its ends")) } else { single };
     };
     if low.is_empty() || !high.trim_start().starts_with(|c: char| c.is_ascii_digit()) {
         return Err(problem("needs a time on each side of its two points"));

@@ -28,7 +28,7 @@ struct Rewrite<'a> {
     program: Editor,
     fates: Vec<Fate>,
     /// Load time that has been taken out, to be paid by whoever claims the class.
-    owed: BTreeMap<ClassId, u64>,
+    owed: BTreeMap<ClassId, Vec<Step>>,
 }
 
 /// What to assume of the uses that a recording lacks.
@@ -123,9 +123,8 @@ impl Rewrite<'_> {
     fn defer(&mut self, class: ClassId) -> Result<(), Mistake> {
         self.check_movable(class, Action::Lazy)?;
         for step in self.program.initializer(class) {
-            if let Step::Load(ns, Some(other)) = *step {
-                let owed = self.owed.entry(other).or_default();
-                *owed = owed.saturating_add(ns);
+            if let Step::Load(_, Some(other)) = *step {
+                self.owed.entry(other).or_default().push(*step);
             }
         }
         self.fates[class.index()] = Fate::Lazy;
@@ -160,16 +159,15 @@ impl Rewrite<'_> {
         let Self { original, mut program, fates, mut owed, .. } = self;
         program.take_loads(|class, ns| {
             if fates[class.index()] == Fate::Raced {
-                let owed = owed.entry(class).or_default();
-                *owed = owed.saturating_add(ns);
+                owed.entry(class).or_default().push(Step::Load(ns, Some(class)));
             }
             fates[class.index()] != Fate::Unmoved
         });
-        for (class, ns) in owed {
+        for (class, loads) in owed {
             if matches!(fates[class.index()], Fate::Unmoved | Fate::Raced)
                 && original.graph().kind(class) != Kind::Undeclared
             {
-                let steps = [&[Step::Load(ns, Some(class))], program.initializer(class)].concat();
+                let steps = [&loads, program.initializer(class)].concat();
                 program.set_initializer(class, &steps)?;
             }
         }

@@ -1,9 +1,9 @@
-//! Class files, read when they are first needed. Of the JDK there are only a few throwables.
+//! Class files, read when they are first needed. Of the JDK there are only `Object` and a few throwables.
 
 use std::{collections::HashMap, error::Error, fs, path::PathBuf, sync::Mutex};
 
 use cafebabe::{ClassAccessFlags, ClassFile, MethodAccessFlags};
-use clinit_classlinker::{ClassId, ClassTable, Definition, LoaderId, binary_name};
+use clinit_classlinker::{ClassId, ClassTable, Definition, LoaderId, OBJECT, binary_name};
 
 /// Each with its superclass, all in `java.lang`.
 const THROWABLES: [(&str, &str); 11] = [
@@ -72,7 +72,9 @@ impl ClassPath {
     }
 
     fn read(&self, name: &str) -> Result<Definition, Box<dyn Error>> {
-        if name.starts_with("java.") {
+        if name == OBJECT {
+            return Ok(Definition::class(name));
+        } else if name.starts_with("java.") {
             let known = THROWABLES.iter().find(|(own, _)| name.strip_prefix("java.lang.") == Some(own));
             let (_, superclass) = known.ok_or(format!("this VM has no {name}"))?;
             return Ok(Definition::class(name).superclass(format!("java.lang.{superclass}")));

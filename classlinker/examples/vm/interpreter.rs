@@ -214,6 +214,7 @@ impl<'vm, W: Write> Interpreter<'vm, W> {
                 (left, right) if matches!(opcode, Idiv) => Value::Int(left.wrapping_div(right)),
                 (left, right) => Value::Int(left.wrapping_rem(right)),
             },
+            Ineg => Value::Int(frame.int()?.wrapping_neg()),
             I2l => Value::Long(frame.int()?.into()),
             Goto(by) => return jump_if(true, by),
             Ifeq(by) => return jump_if(frame.int()? == 0, by),
@@ -232,6 +233,10 @@ impl<'vm, W: Write> Interpreter<'vm, W> {
                 let key = frame.int()?;
                 let arm = table.match_offsets.iter().find(|(case, _)| *case == key);
                 return jump_if(true, arm.map_or(&table.default, |(_, by)| by));
+            }
+            Tableswitch(table) => {
+                let arm = table.jumps.get(frame.int()?.wrapping_sub(table.low) as u32 as usize);
+                return jump_if(true, arm.unwrap_or(&table.default));
             }
             Return => return Ok(Flow::Return(None)),
             Ireturn | Lreturn | Areturn => return Ok(Flow::Return(Some(frame.pop()?))),

@@ -22,7 +22,8 @@ const ONE_AT_A_TIME: &str =
 /// A Java thread that is attached to a [`Linker`]. A clone is the same thread, and the last one detaches it.
 ///
 /// Most VMs need only [`initialize`](Self::initialize) or [`initialize_async`](Self::initialize_async). An
-/// interpreter that keeps its own stack takes their steps itself, from [`request`](Self::request) on.
+/// interpreter that keeps its own stack takes their steps itself, from [`request`](Self::request) on. It must
+/// end or [`abandon`](Self::abandon) each request before it drops the thread, or those classes stay held.
 #[derive(Clone)]
 pub struct VmThread<C, E>(Arc<Attached<C, E>>);
 

@@ -29,10 +29,10 @@ impl From<String> for Supertype {
     }
 }
 
-/// A class or interface to define. It is the boot loader's, and has no supertype, until it is given others.
+/// A class or interface to define. It has no supertype until it is given some.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Definition {
-    pub(super) loader: LoaderId,
+    pub(super) loader: Option<LoaderId>,
     pub(super) name: String,
     pub(super) kind: Kind,
     pub(super) superclass: Option<Supertype>,
@@ -43,7 +43,7 @@ impl Definition {
     /// A class, named in any form that [`binary_name`] accepts.
     pub fn class(name: &str) -> Self {
         let name = binary_name(name).into();
-        Self { loader: LoaderId::BOOT, name, kind: Kind::Class, superclass: None, interfaces: Vec::new() }
+        Self { loader: None, name, kind: Kind::Class, superclass: None, interfaces: Vec::new() }
     }
 
     /// An interface. With a non-abstract instance method, it has default methods.
@@ -52,10 +52,11 @@ impl Definition {
         Self { kind, ..Self::class(name) }
     }
 
-    /// Its defining loader.
+    /// Its defining loader. Without one, that is the loader that [`load`](super::ClassTable::load) asked, or else
+    /// the boot loader.
     #[must_use]
     pub fn loader(self, loader: LoaderId) -> Self {
-        Self { loader, ..self }
+        Self { loader: Some(loader), ..self }
     }
 
     /// Its superclass. [`OBJECT`](crate::OBJECT) need not be defined, and is the only one that an interface can name.
@@ -68,6 +69,10 @@ impl Definition {
     #[must_use]
     pub fn interfaces(self, interfaces: impl IntoIterator<Item: Into<Supertype>>) -> Self {
         Self { interfaces: interfaces.into_iter().map(Into::into).collect(), ..self }
+    }
+
+    pub(super) fn defining_loader(&self) -> LoaderId {
+        self.loader.unwrap_or(LoaderId::BOOT)
     }
 
     pub(super) fn relations(&self) -> impl Iterator<Item = Relation> + use<> {

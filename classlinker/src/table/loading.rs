@@ -37,11 +37,14 @@ impl ClassTable {
                 Some((loader, name)) => match self.graph.find_in(loader, &name) {
                     Some(class) => Some(class),
                     None => {
-                        let definition = read(loader, &name)?;
+                        let mut definition = read(loader, &name)?;
+                        definition.loader.get_or_insert(loader);
                         if definition.name != name {
                             return Err(GraphError::WrongName { class: definition.name, wanted: name }.into());
                         }
-                        if let Some(first) = positions.insert((definition.loader, name), path.len()) {
+                        if let Some(first) =
+                            positions.insert((definition.defining_loader(), name), path.len())
+                        {
                             return Err(cycle(&path[first..]).into());
                         }
                         let relations = definition.relations();
@@ -51,7 +54,7 @@ impl ClassTable {
                 },
                 None => {
                     let Pending { asked_of, definition, .. } = path.pop().expect("a class is pending");
-                    positions.remove(&(definition.loader, definition.name.clone()));
+                    positions.remove(&(definition.defining_loader(), definition.name.clone()));
                     Some(self.define_or_find(asked_of, definition)?)
                 }
             };
@@ -61,7 +64,7 @@ impl ClassTable {
             if let Some((class, relation)) = found.zip(*relation) {
                 *definition.supertype(relation) = Supertype::Id(class);
             }
-            let loader = definition.loader;
+            let loader = definition.defining_loader();
             wanted = relations.find_map(|next| {
                 *relation = Some(next);
                 let supertype = definition.supertype(next);
@@ -73,7 +76,7 @@ impl ClassTable {
     }
 
     fn define_or_find(&self, asked_of: LoaderId, definition: Definition) -> Result<ClassId, GraphError> {
-        let loader = definition.loader;
+        let loader = definition.defining_loader();
         let class = match self.define(definition) {
             Err(GraphError::Duplicate { class }) => {
                 self.graph.find_in(loader, &class).expect("it is a duplicate")

@@ -47,17 +47,18 @@ impl ClassTable {
         self.state(&class).is_initialized()
     }
 
-    /// Adds a class whose supertypes are defined. [`load`](Self::load) finds them too.
+    /// Adds a class whose supertypes are defined. [`load`](Self::load) finds them too. The id is always a
+    /// new one, even for a name that a builder only interned.
     ///
     /// # Errors
     /// If its loader has that name already, or a supertype is unknown, of the wrong kind or the class itself.
     /// The table is then as it was.
     pub fn define(&self, definition: Definition) -> Result<ClassId, GraphError> {
         let _alone = self.defining.lock();
-        if self.graph.find_in(definition.loader, &definition.name).is_some() {
+        if self.graph.find_in(definition.defining_loader(), &definition.name).is_some() {
             return Err(GraphError::Duplicate { class: definition.name });
         }
-        let (loader, added) = (definition.loader, self.check(definition)?);
+        let (loader, added) = (definition.defining_loader(), self.check(definition)?);
         // The state comes first, since whoever sees the class may ask for it.
         let class =
             ClassId::from_index(self.first_states.len() + self.later_states.push(ClassState::default()));
@@ -80,7 +81,7 @@ impl ClassTable {
     }
 
     fn check(&self, definition: Definition) -> Result<Added, GraphError> {
-        let Definition { loader, name, kind, superclass, interfaces } = &definition;
+        let Definition { name, kind, superclass, interfaces, .. } = &definition;
         let named = superclass.as_ref().filter(|superclass| !self.is_implied(superclass));
         let superclass =
             match named.map(|named| self.resolve(&definition, named, Relation::Superclass)).transpose()? {
@@ -96,7 +97,7 @@ impl ClassTable {
             |(position, interface)| self.resolve(&definition, interface, Relation::Interface(position));
         let interfaces: Box<[_]> = interfaces.iter().enumerate().map(resolve).collect::<Result<_, _>>()?;
         let node = Node { superclass, kind: *kind, reaches_defaults: self.graph.reach_defaults(&interfaces) };
-        Ok(Added { node, loader: *loader, name: definition.name.into(), interfaces })
+        Ok(Added { node, loader: definition.defining_loader(), name: definition.name.into(), interfaces })
     }
 
     /// Whether it is the root class, which need not be defined and is the boot loader's for everyone.
@@ -119,7 +120,7 @@ impl ClassTable {
         let found = match supertype {
             Supertype::Id(found) => *found,
             Supertype::Name(name) => {
-                self.graph.find_in(of.loader, name).ok_or_else(|| match binary_name(name) {
+                self.graph.find_in(of.defining_loader(), name).ok_or_else(|| match binary_name(name) {
                     name if name == of.name => {
                         GraphError::Cycle { class: class(), cycle: vec![class()], relation }
                     }

@@ -56,6 +56,18 @@ fn a_plain_run_takes_the_middle_and_repeats_draw_each_sum_up_to_the_milestone() 
 fn a_range_is_not_jittered_and_follows_its_step_through_a_what_if() {
     assert_uniform(&report(&["--jitter=50%"])["runs"]["classes"][1]["self_ns"], 1.0, 3.0);
     assert_uniform(&report(&["--scale=Base=2"])["runs"]["classes"][1]["self_ns"], 2.0, 6.0);
+
+    let scratch = Scratch::new();
+    let scenario = json!({"version": 1, "class": [{"name": "A"}, {"name": "Lazy", "init": ["load 1ms..9ms A"]}],
+        "thread": [{"name": "main", "run": ["use Lazy", "use A"]}]});
+    for change in ["--background=A", "--lazy=Lazy"] {
+        let report =
+            clinit(&["run", &scratch.file("moved.json", &scenario), change, "--runs=2000", "--format=json"])
+                .json();
+        let moved =
+            report["runs"]["classes"].as_array().unwrap().iter().find(|class| class["name"] == "A").unwrap();
+        assert_uniform(&moved["self_ns"], 1.0, 9.0);
+    }
 }
 
 #[test]
@@ -102,9 +114,14 @@ fn a_mistyped_range_is_explained() {
         ("..3ms", "needs a time on each side"),
         ("1ms...3ms", "needs a time on each side"),
         ("1ms..=3ms", "needs a time on each side"),
-        ("1ms-3ms", "has a dash"),
-        ("1-3ms", "has a dash"),
+        ("1ms-3ms", "needs two points"),
+        ("1ms to 3ms", "needs two points"),
+        ("1ms - 3ms", "needs two points"),
+        ("1ms…3ms", "needs two points"),
+        ("1-3ms", "needs two points"),
     ] {
-        clinit(&["run", &scratch.file("bad.toml", RANGES.replace("1ms..3ms", time))]).assert_refused(message);
+        // After `load`, the second half could pass for a class.
+        let file = scratch.file("bad.toml", RANGES.replace("work 1ms..3ms", &format!("load {time}")));
+        clinit(&["run", &file]).assert_refused(message);
     }
 }

@@ -6,7 +6,7 @@ use std::{
     sync::LazyLock,
 };
 
-use clinit_runtime::{Repeats, Spread, Spreads};
+use clinit_runtime::{Engine, Repeats, Spread, Spreads};
 use itertools::{Itertools, iproduct};
 use serde::{Serialize, Serializer, ser::SerializeStruct};
 
@@ -98,6 +98,9 @@ impl<'a> RunReport<'a> {
             }
             (true, false) => write!(out, " with each range drawn from")?,
             (false, true) => write!(out, " with each time varied by up to {percentage}%")?,
+            (false, false) if self.engine == Engine::Virtual => {
+                write!(out, ", all alike: give --jitter, or a step a range")?
+            }
             (false, false) => {}
         }
         if self.scenario.has_ranges() || jitter.share() > 0.0 {

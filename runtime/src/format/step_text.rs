@@ -6,7 +6,7 @@ use crate::{
     Mistake, Scenario, ScenarioBuilder, SiteId, SleepCause, Step,
     mistake::quoted,
     scenario::{FROM, middle},
-    time::{ExactTime, nothing_after_time, split_range},
+    time::{ExactTime, may_go_on_a_range, nothing_after_time, split_range},
 };
 
 const VERBS: [&str; 14] = [
@@ -185,7 +185,7 @@ impl fmt::Display for Name<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let name = self.0;
         if name.starts_with('"')
-            || name.starts_with("..")
+            || may_go_on_a_range(name)
             || name.trim() != name
             || name.contains(" at")
             || name.contains(" from")

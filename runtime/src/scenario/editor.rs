@@ -61,8 +61,10 @@ impl Editor {
 
     /// Takes out each `load` step, of any initializer or thread, for whose class and time `take` returns true.
     pub fn take_loads(&mut self, mut take: impl FnMut(ClassId, u64) -> bool) {
-        for step in &mut self.0.program.steps {
+        let program = &mut self.0.program;
+        for (position, step) in program.steps.iter_mut().enumerate() {
             if matches!(*step, Step::Load(ns, Some(class)) if take(class, ns)) {
+                program.ranges.take(position, *step);
                 *step = Step::Work(0);
             }
         }

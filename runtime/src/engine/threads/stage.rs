@@ -165,6 +165,10 @@ impl Hierarchy for Stage<'_, '_> {
     fn interface(&self, class: &ClassId, position: usize) -> Option<ClassId> {
         self.scenario.graph().interface(class, position)
     }
+
+    fn may_reach_defaults(&self, class: &ClassId) -> bool {
+        self.scenario.graph().may_reach_defaults(class)
+    }
 }
 
 impl Classes for Stage<'_, '_> {
