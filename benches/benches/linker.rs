@@ -1,6 +1,6 @@
 //! The linker: asking for an initialized class, a first initialization, and defining classes.
 
-use std::{collections::HashSet, hint::black_box, sync::Once, thread};
+use std::{hint::black_box, sync::Once, thread};
 
 use clinit_benches::{figures::Table, million, side_by_side};
 use clinit_classlinker::{
@@ -99,17 +99,4 @@ fn definitions(criterion: &mut Criterion, table: &mut Table) {
     let name = "A million definitions";
     let ratio = side_by_side(criterion, name, || define(&names), || define(&names[..names.len() / 10]));
     table.row(format!("{name} | 100,000 | {} | 12", ratio.against(12.0)));
-
-    let collect = |names: &[String]| {
-        names
-            .iter()
-            .fold(HashSet::new(), |mut set, name| {
-                set.insert(name.clone());
-                set
-            })
-            .len()
-    };
-    let name = "A million names into a `HashSet`";
-    let ratio = side_by_side(criterion, name, || collect(&names), || collect(&names[..names.len() / 10]));
-    table.row(format!("{name} | 100,000 | {}", ratio.against(f64::INFINITY)));
 }
