@@ -55,6 +55,7 @@ impl Search<'_> {
             Strand {
                 entry,
                 holds: self.hops(model, run, events, open),
+                locks: Vec::new(),
                 end,
                 calls: calls.unwrap_or_default(),
             }
@@ -82,6 +83,9 @@ impl Search<'_> {
             initialize_first: None,
             hold_at: None,
             proof: Proof::NotTried,
+            remedy_proof: Proof::NotTried,
+            conditions: Vec::new(),
+            fix: None,
         }
     }
 

@@ -52,7 +52,7 @@ impl Search<'_> {
             compiled_field: self.program.field(read.field).name.to_string(),
         };
         let calls = self.sites(&self.graph.node(read.reader).events[read.event].chain);
-        let strand = Strand { entry: Some(way.door.entry.clone()), holds, end, calls };
+        let strand = Strand { entry: Some(way.door.entry.clone()), holds, locks: Vec::new(), end, calls };
         let mut finding = self.finding(Hazard::EarlyRead, &cycle, vec![strand]);
         let cure =
             ways.iter().map(|way| way.first()).find(|&class| !self.reads_early_from(&cycle, least, class));

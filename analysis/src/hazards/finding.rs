@@ -14,16 +14,72 @@ pub struct Finding {
     pub classes: Vec<ClassName>,
     /// Who can set it off.
     pub reach: Reach,
-    /// The threads that it takes: two for a deadlock, and one for an early read.
+    /// The threads that it takes: two or more for a deadlock, and one for an early read.
     pub threads: Vec<Strand>,
-    /// The class that, initialized before anything else, prevents it. None does if an initializer waits for its own task.
+    /// What must be so for it to happen. Without any, every run that enters this way goes there.
+    pub conditions: Vec<Condition>,
+    /// The class that, initialized before anything else, prevents it and causes no other hazard.
     pub initialize_first: Option<ClassName>,
     /// How to bring it about on a JVM: start the first thread, and hold it where this class's initializer begins.
-    /// Then run the second until it waits, and let the first go on. A task's deadlock needs no holding.
+    /// Then run each other one in turn until it waits, and let the first go on. A task's deadlock needs no holding.
     #[doc(hidden)]
     pub hold_at: Option<ClassName>,
     /// What came of trying that.
     pub proof: Proof,
+    /// What came of trying it again after `initialize_first`: proved if it no longer happened.
+    pub remedy_proof: Proof,
+    /// The change to the source that removes it.
+    pub fix: Option<Fix>,
+}
+
+/// Code to move out of a class's initializer.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Fix {
+    /// The class to edit.
+    pub class: ClassName,
+    /// The line of its initializer that leads into the hazard.
+    pub site: Site,
+    /// The constants to move into a holder class, each with where it is set. None if that line sets no constant.
+    pub constants: Vec<(String, Site)>,
+}
+
+/// Something that a hazard needs.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Condition {
+    /// What must be so.
+    pub kind: ConditionKind,
+    /// Where the code depends on it.
+    pub site: Option<Site>,
+    /// A use of the program that may bring it about, if made before the threads start.
+    pub setup: Option<Entry>,
+}
+
+/// What a [`Condition`] asks for.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[expect(missing_docs, reason = "the variants say what the fields are")]
+pub enum ConditionKind {
+    /// This system property is set: to this value, if one is known.
+    Property { key: String, value: Option<String> },
+    /// The same for an environment variable.
+    Environment { name: String, value: Option<String> },
+    /// Assertions are enabled.
+    Assertions,
+    /// Other code has changed this field, such as `a.B.verbose`.
+    Changed { field: String },
+    /// A `catch` block runs. One that catches everything has no class.
+    Caught { exception: Option<String> },
+    /// A call goes to an object of this class, or to a lambda in it.
+    Receiver { class: String },
+    /// The threads share a context class loader of this class.
+    ContextLoader { class: ClassName },
+    /// The threads use keys in one bin of this `ConcurrentHashMap`.
+    SameBin { map: String },
+    /// No other thread opens this latch, or completes this future.
+    NoOtherSignal { latch: String },
+    /// A branch that could not be decided goes this way.
+    Branch,
 }
 
 impl Finding {
@@ -111,6 +167,8 @@ pub struct Strand {
     pub entry: Option<Entry>,
     /// The initializations that it has open in the end, outermost first.
     pub holds: Vec<Hop>,
+    /// The monitors and locks that it then holds, by the names that [`End`] gives them.
+    pub locks: Vec<String>,
     /// What it then waits for or reads.
     pub end: End,
     /// The calls from the innermost initializer, or else from the entry, to that end. Outermost first.
@@ -143,6 +201,10 @@ pub enum End {
     },
     /// It waits for a monitor that the other thread holds, such as `a.B.class` or `a.B.LOCK`.
     Monitor(String),
+    /// It waits for a lock or semaphore of `java.util.concurrent` that another thread holds.
+    Lock(String),
+    /// It waits for a latch or future that another thread is to open.
+    Latch(String),
     /// It waits for the other thread to finish its task.
     Task,
     /// It reads a field that is still null or zero.
@@ -193,6 +255,8 @@ pub enum Member {
     OnStatic { source: Box<Member>, name: String, descriptor: String },
     /// Calls a protected static method from a class of its own, which extends this one by that constructor.
     ProtectedMethod { constructor: String, name: String, descriptor: String },
+    /// Calls a public method of the loader that [`ConditionKind::ContextLoader`] names, made by that public constructor.
+    OnLoader { constructor: String, name: String, descriptor: String },
     /// Something that takes more code, such as making an inner class, or an object of its own subclass.
     Other,
     /// Calls `Class.forName`.

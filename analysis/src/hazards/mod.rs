@@ -34,7 +34,9 @@ use clinit_bytecode::{ClassIndex, MethodIndex, Program, Role, Site, flow::Gap};
 use foldhash::{HashMap, HashSet};
 
 use callers::Callers;
-pub use finding::{ClassName, End, Entry, Finding, Hazard, Hop, Proof, Reach, Strand};
+pub use finding::{
+    ClassName, Condition, ConditionKind, End, Entry, Finding, Fix, Hazard, Hop, Proof, Reach, Strand,
+};
 use graph::Graph;
 #[doc(hidden)]
 pub use {finding::Member, scenario::ScenarioFinding};
@@ -48,6 +50,10 @@ const LIKELIHOODS: [f32; 3] = [0.99, 0.45, 0.2];
 pub struct Hazards {
     /// Deadlocks and then early reads, each by id.
     pub findings: Vec<Finding>,
+    /// Hazards that need a condition, in the same order.
+    pub possible: Vec<Finding>,
+    /// Hazards that nothing in an app enters, or that need reflection on a class with no name in the source.
+    pub unreached: Vec<Finding>,
     /// What was looked at, and what could not be.
     pub coverage: Coverage,
 }
@@ -74,6 +80,20 @@ pub struct Coverage {
     pub over_budget: Vec<String>,
     /// A class of each cycle that the explorer could not decide.
     pub undecided: Vec<String>,
+    /// Each other limit that cut the search short.
+    pub limits: Vec<LimitReached>,
+    /// The inputs are an app, so that only its own code counts as a way in.
+    pub is_app: bool,
+}
+
+/// A limit of the search, and where it was reached.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct LimitReached {
+    /// What was left out, such as `calls nested over 1,000 deep`.
+    pub what: String,
+    /// The classes or places.
+    pub places: Vec<String>,
 }
 
 impl Hazards {
@@ -125,7 +145,7 @@ impl Hazards {
         coverage.undecided = search.undecided.iter().map(|&class| program.name(class)).collect();
         coverage.undecided.sort();
         coverage.undecided.dedup();
-        Self { findings, coverage }
+        Self { findings, coverage, ..Self::default() }
     }
 }
 

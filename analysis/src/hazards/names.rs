@@ -91,6 +91,9 @@ impl Search<'_> {
                 format!("{short}.{} from a subclass", method(name, descriptor))
             }
             Member::Other | Member::OnStatic { .. } => format!("code that makes or extends {short}"),
+            Member::OnLoader { name, descriptor, .. } => {
+                format!("{} of a {short}", method(name, descriptor))
+            }
             Member::ForName => format!("Class.forName({:?})", named.name),
         };
         Entry { source_name: self.source_name(class), class: named, member, text }
