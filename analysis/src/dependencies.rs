@@ -1,9 +1,7 @@
 //! What bytecode adds to a recording, which shows only each class's first user.
 
-use clinit_bytecode::{
-    ClassIndex, Program,
-    flow::{Effect, Scope, Tracer},
-};
+use clinit_bytecode::{ClassIndex, Program};
+use clinit_flow::{Effect, Scope, Startup};
 use clinit_runtime::{ClaimId, ClassId, Mistake, Run, Scenario, Step};
 use foldhash::{HashMap, HashSet};
 use petgraph::{algo::kosaraju_scc, graph::DiGraph};
@@ -51,7 +49,7 @@ impl Dependencies {
         let mut classes = vec![None; graph.ids().len()];
         ids.values().for_each(|class| classes[class.index()] = Some(Code::default()));
 
-        let (mut tracer, mut unknown) = (Tracer::new(program, Scope::default()), 0);
+        let (mut startup, mut unknown) = (Startup::new(program, Scope::default()), 0);
         for (class, site) in run.classes.iter().map(|claimed| (claimed.class, claimed.site)) {
             let Some(index) = program.find_named(graph.name(class)).filter(|index| ids.contains_key(index))
             else {
@@ -59,15 +57,17 @@ impl Dependencies {
                 continue;
             };
             let mut code = classes[class.index()].take().unwrap_or_default();
-            code.needs = needs(program, &mut tracer, index)
+            code.needs = needs(program, &mut startup, index)
                 .iter()
                 .filter_map(|needed| ids.get(needed))
                 .copied()
                 .collect();
             let asker = site.and_then(|site| scenario.site_frames(site).next());
             code.asker_reads =
-                asker.map(|frame| asker_reads(program, &mut tracer, index, frame)).unwrap_or_default();
-            for event in tracer.initializer(index).iter().flat_map(|&trace| &tracer.trace(trace).events) {
+                asker.map(|frame| asker_reads(program, &mut startup, index, frame)).unwrap_or_default();
+            for event in
+                startup.initializer(index).iter().flat_map(|&trace| startup.trace(trace).events.iter())
+            {
                 if let (Effect::Use(used), true) = (event.effect, event.likelihood >= LEAST_LIKELIHOOD) {
                     code.initializer.extend(ids.get(&used).map(|&used| (used, event.likelihood > SURE)));
                 }
@@ -77,7 +77,7 @@ impl Dependencies {
         let in_startup = run.claims().filter(|&(claim, _)| run.startup_timing(claim).is_some());
         let readers = in_startup.filter_map(|(_, claimed)| program.find_named(graph.name(claimed.class)));
         for (owner, reads) in
-            field_reads(program, &mut tracer, readers.filter(|index| ids.contains_key(index)))
+            field_reads(program, &mut startup, readers.filter(|index| ids.contains_key(index)))
         {
             if let Some(code) = ids.get(&owner).and_then(|class| classes[class.index()].as_mut()) {
                 code.reads = reads;

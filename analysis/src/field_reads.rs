@@ -1,6 +1,7 @@
 //! Who reads the static fields that a holder class would take over.
 
-use clinit_bytecode::{ClassIndex, FieldIndex, MethodIndex, Op, Program, flow::Tracer};
+use clinit_bytecode::{ClassIndex, FieldIndex, MethodIndex, Op, Program};
+use clinit_flow::Startup;
 use foldhash::{HashMap, HashSet};
 
 /// A method that reads a static field. If it runs during startup, making that field lazy only moves the work.
@@ -25,12 +26,12 @@ impl FieldRead {
 /// The reads that the code of `classes` makes of each class's fields, less those of its own initializer.
 pub(crate) fn field_reads<'p>(
     program: &'p Program,
-    tracer: &mut Tracer<'p>,
+    startup: &mut Startup<'p>,
     classes: impl Iterator<Item = ClassIndex>,
 ) -> HashMap<ClassIndex, Vec<FieldRead>> {
     let mut reads: HashMap<_, Vec<_>> = HashMap::default();
     for method in classes.flat_map(|class| program.methods(class)) {
-        for field in program.body(method).ops.iter().filter_map(|op| read_by(program, tracer, op)) {
+        for field in program.body(method).ops.iter().filter_map(|op| read_by(program, startup, op)) {
             if program.initializer(field.class) != Some(method) {
                 reads.entry(field.class).or_default().push(FieldRead::new(program, field, method));
             }
@@ -47,7 +48,7 @@ pub(crate) fn field_reads<'p>(
 /// `class` that its line leads to.
 pub(crate) fn asker_reads<'p>(
     program: &'p Program,
-    tracer: &mut Tracer<'p>,
+    startup: &mut Startup<'p>,
     class: ClassIndex,
     frame: &str,
 ) -> Vec<FieldRead> {
@@ -63,7 +64,7 @@ pub(crate) fn asker_reads<'p>(
     while let Some((method, line)) = waiting.pop() {
         let body = if seen.insert(method) { program.body(method) } else { continue };
         for (op, &offset) in body.ops.iter().zip(&body.offsets) {
-            let read = read_by(program, tracer, op).filter(|field| field.class == class);
+            let read = read_by(program, startup, op).filter(|field| field.class == class);
             reads.extend(read.map(|field| FieldRead::new(program, field, method)));
             if let Op::Invoke { method: called, .. } = op
                 && called.class == program.class(class).name()
@@ -81,9 +82,9 @@ pub(crate) fn asker_reads<'p>(
     reads
 }
 
-fn read_by<'p>(program: &'p Program, tracer: &mut Tracer<'p>, op: &Op<'p>) -> Option<FieldIndex> {
+fn read_by<'p>(program: &'p Program, startup: &mut Startup<'p>, op: &Op<'p>) -> Option<FieldIndex> {
     let Op::GetStatic { field, .. } = op else { return None };
     // The compiler adds `$assertionsDisabled` and the like, which stay where they are.
     let is_it = |&index: &_| program.field(index).name == field.name && !field.name.starts_with("$");
-    program.fields(tracer.initialized_by(op)?).find(is_it)
+    program.fields(startup.initialized_by(op)?).find(is_it)
 }

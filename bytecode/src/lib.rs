@@ -22,8 +22,6 @@ mod classfile;
 mod cursor;
 mod damage;
 mod dex;
-#[doc(hidden)]
-pub mod flow;
 mod hierarchy;
 mod input;
 mod limits;

@@ -1,6 +1,7 @@
 //! The cost model: each time is a sum of counts, each count with a fitted price.
 
-use clinit_bytecode::{ClassIndex, Program, flow::Effort};
+use clinit_bytecode::{ClassIndex, Program};
+use clinit_flow::Effort;
 
 use super::fitted::{LOAD_NS, WORK_NS};
 

@@ -6,10 +6,8 @@ mod fitted;
 mod profiled;
 mod script;
 
-use clinit_bytecode::{
-    MethodIndex, ProfileKind, Program, Role, Usage,
-    flow::{Gap, Scope, Tracer},
-};
+use clinit_bytecode::{MethodIndex, ProfileKind, Program, Role, Usage};
+use clinit_flow::{Gap, Scope, Startup};
 use clinit_runtime::{ClassId, Mistake, Scenario};
 
 pub use costs::CostTerms;
@@ -87,24 +85,24 @@ impl Estimate {
         scope.least_likelihood = LEAST_LIKELIHOOD;
         scope.least_likelihood_in_program = LEAST_LIKELIHOOD_FROM_ENTRY;
         scope.may_run = Box::new(|method: MethodIndex| profile.may_run(method));
-        let mut tracer = Tracer::new(program, scope);
+        let mut startup = Startup::new(program, scope);
         let mut script = Script::new(program, &profile);
         if !entries.is_empty() {
             for method in entries::jvm_boot(program).into_iter().filter(|_| profile.is_empty()) {
-                let trace = tracer.calls(method.class, &[method]);
-                script.add_to_main(&tracer, trace, LEAST_LIKELIHOOD_IN_BOOT);
+                let trace = startup.calls(method.class, &[method]);
+                script.add_to_main(&startup, trace, LEAST_LIKELIHOOD_IN_BOOT);
             }
         }
         for calls in calls {
             script.use_in_main(calls.class, None);
-            tracer.initializer(calls.class);
-            let trace = tracer.program_entry(calls.class, &calls.methods);
-            script.add_to_main(&tracer, trace, LEAST_LIKELIHOOD_FROM_ENTRY);
+            startup.initializer(calls.class);
+            let trace = startup.program_entry(calls.class, &calls.methods);
+            script.add_to_main(&startup, trace, LEAST_LIKELIHOOD_FROM_ENTRY);
         }
-        for (class, site) in profile.uses(&mut tracer) {
+        for (class, site) in profile.uses(&mut startup) {
             script.use_in_main(class, site);
         }
-        script.close(&mut tracer, LEAST_LIKELIHOOD);
+        script.close(&mut startup, LEAST_LIKELIHOOD);
 
         let name = entries.first().filter(|_| are_given).cloned().or_else(|| {
             let source = program.sources().iter().find(|source| source.role == Role::Input)?;
@@ -120,11 +118,11 @@ impl Estimate {
         let priced = run.classes.iter().filter_map(|claimed| terms.get(claimed.class.index()));
         let initializers = priced.filter(|terms| terms.work_ns() > 0).count();
 
-        let missing = tracer.gaps().filter_map(|gap| match gap {
+        let missing = startup.gaps().filter_map(|gap| match gap {
             Gap::MissingClass(name) if !usage.preloads(name) => Some(program.original_name(name)),
             _ => None,
         });
-        let reflective_calls = tracer.gaps().filter(|gap| matches!(gap, Gap::Reflection(_))).count();
+        let reflective_calls = startup.gaps().filter(|gap| matches!(gap, Gap::Reflection(_))).count();
         Ok(Self {
             scenario,
             classes: run.classes.len(),

@@ -1,9 +1,7 @@
 //! What profiles say of a startup: which classes it loaded, and perhaps which methods it ran.
 
-use clinit_bytecode::{
-    ClassIndex, MethodIndex, Program, Role, Usage,
-    flow::{Effect, Frame, Tracer},
-};
+use clinit_bytecode::{ClassIndex, MethodIndex, Program, Role, Usage};
+use clinit_flow::{Effect, Frame, Startup};
 use foldhash::{HashMap, HashSet};
 
 pub(super) struct Profiled<'p> {
@@ -68,7 +66,7 @@ impl<'p> Profiled<'p> {
     ///
     /// A JVM's list is in the order of loading. An app's profile has no order, so the classes that an initializer
     /// uses come last, and are found to be triggered by it.
-    pub fn uses(&self, tracer: &mut Tracer<'p>) -> Vec<(ClassIndex, Option<Frame>)> {
+    pub fn uses(&self, startup: &mut Startup<'p>) -> Vec<(ClassIndex, Option<Frame>)> {
         let (program, has_methods) = (self.program, self.usage.has_methods());
         let mut users = HashMap::default();
         for method in self.classes.iter().flat_map(|&class| program.methods(class)) {
@@ -78,7 +76,7 @@ impl<'p> Profiled<'p> {
             }
             let body = program.body(method);
             for (op, &offset) in body.ops.iter().zip(&body.offsets) {
-                let used = tracer.initialized_by(op).filter(|&used| used != method.class);
+                let used = startup.initialized_by(op).filter(|&used| used != method.class);
                 used.map(|used| users.entry(used).or_insert(Frame { method, offset }));
             }
         }
@@ -92,7 +90,8 @@ impl<'p> Profiled<'p> {
             self.classes.iter().filter(is_initialized).map(|&class| (class, site(class))).collect();
         let mut triggered = HashSet::default();
         for &(class, _) in &uses {
-            let events = tracer.initializer(class).into_iter().flat_map(|trace| &tracer.trace(trace).events);
+            let events =
+                startup.initializer(class).into_iter().flat_map(|trace| startup.trace(trace).events.iter());
             triggered.extend(events.map(|event| event.effect));
         }
         uses.sort_by_key(|&(class, _)| has_methods && triggered.contains(&Effect::Use(class)));

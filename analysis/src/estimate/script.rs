@@ -2,10 +2,8 @@
 
 use std::rc::Rc;
 
-use clinit_bytecode::{
-    ClassIndex, Program, Supertypes,
-    flow::{Effect, Frame, TraceId, Tracer},
-};
+use clinit_bytecode::{ClassIndex, Program, Supertypes};
+use clinit_flow::{Effect, Frame, Startup, TraceId};
 use clinit_runtime::{
     ClassId, Declaration, Info, Mistake, Options, Origin, Reason, Run, Scenario, ScenarioBuilder, Step,
     ThreadId, simulate,
@@ -76,8 +74,8 @@ impl<'p> Script<'p> {
         }
     }
 
-    pub fn add_to_main(&mut self, tracer: &Tracer<'_>, trace: TraceId, least_likelihood: f32) {
-        let actions = self.actions(tracer, trace, least_likelihood);
+    pub fn add_to_main(&mut self, startup: &Startup<'_>, trace: TraceId, least_likelihood: f32) {
+        let actions = self.actions(startup, trace, least_likelihood);
         self.main.extend(actions);
     }
 
@@ -85,9 +83,9 @@ impl<'p> Script<'p> {
         self.needed.extend(self.is_needed.insert(class).then_some(class));
     }
 
-    fn actions(&mut self, tracer: &Tracer<'_>, trace: TraceId, least_likelihood: f32) -> Vec<Action> {
+    fn actions(&mut self, startup: &Startup<'_>, trace: TraceId, least_likelihood: f32) -> Vec<Action> {
         let (mut actions, mut seen) = (Vec::new(), HashSet::default());
-        for event in &tracer.trace(trace).events {
+        for event in startup.trace(trace).events.iter() {
             let is_likely = event.likelihood >= least_likelihood;
             match event.effect {
                 Effect::Use(class) if self.profile.usage.is_preloaded(class) => {}
@@ -100,11 +98,11 @@ impl<'p> Script<'p> {
                     };
                     if happens && seen.insert(event.effect) {
                         self.need(class);
-                        actions.push(Action::Use(class, event.chain.clone()));
+                        actions.push(Action::Use(class, event.chain.to_vec().into()));
                     }
                 }
                 Effect::Start(task) if is_likely && seen.insert(event.effect) => {
-                    let run = self.actions(tracer, task, least_likelihood / event.likelihood);
+                    let run = self.actions(startup, task, least_likelihood / event.likelihood);
                     if !run.is_empty() {
                         actions.push(Action::Start(self.tasks.len()));
                         self.tasks.push((task, run));
@@ -117,15 +115,15 @@ impl<'p> Script<'p> {
     }
 
     /// Declares every class that is needed, and so all that those need.
-    pub fn close(&mut self, tracer: &mut Tracer<'p>, least_likelihood: f32) {
+    pub fn close(&mut self, startup: &mut Startup<'p>, least_likelihood: f32) {
         while let Some(&class) = self.needed.get(self.classes.len()) {
             let (superclass, interfaces) = self.supertypes.of(class);
             superclass.into_iter().chain(interfaces).for_each(|supertype| self.need(supertype));
             let is_free = self.profile.usage.is_preloaded(class);
-            let trace = (!is_free).then(|| tracer.initializer(class)).flatten();
+            let trace = (!is_free).then(|| startup.initializer(class)).flatten();
             let actions =
-                trace.map(|trace| self.actions(tracer, trace, least_likelihood)).unwrap_or_default();
-            let effort = trace.map(|trace| tracer.trace(trace).effort);
+                trace.map(|trace| self.actions(startup, trace, least_likelihood)).unwrap_or_default();
+            let effort = trace.map(|trace| startup.trace(trace).effort);
             let terms =
                 if is_free { CostTerms::default() } else { CostTerms::of(self.program, class, effort) };
             self.classes.push(Declared { class, actions, terms });

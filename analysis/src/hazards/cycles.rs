@@ -2,64 +2,80 @@
 
 use clinit_bytecode::ClassIndex;
 
-use super::{Finding, Hazard, Reach, Search, graph::uses, id::Suspect, model::Model};
+use super::{
+    Finding, Hazard,
+    level::Level,
+    model::Model,
+    search::{Search, culprits_first},
+    ways::Way,
+    witness::{Outcome, Witness},
+};
 
-const MOST_WAYS: usize = 6;
+const MOST_WAYS: usize = 8;
 
-impl Search<'_> {
-    pub(super) fn deadlock_in(&mut self, cycle: &[ClassIndex], least: f32, reach: Reach) -> Option<Finding> {
-        if cycle.len() < 2 {
-            return None;
+pub(super) fn find(search: &mut Search<'_, '_, '_>, level: Level) -> Vec<Finding> {
+    let mut cycles = search.graph.cycles(level, &search.notes.in_cycles);
+    cycles.retain(|cycle| cycle.len() > 1);
+    cycles.iter().filter_map(|cycle| deadlock_in(search, cycle, level)).collect()
+}
+
+fn deadlock_in(search: &mut Search<'_, '_, '_>, sorted: &[ClassIndex], level: Level) -> Option<Finding> {
+    let cycle = culprits_first(search.graph, sorted, level);
+    let ways = search.entry_points.ways_into(search.graph, &cycle, level, MOST_WAYS);
+    let pairs = (1..ways.items.len()).flat_map(|second| (0..second).map(move |first| [first, second]));
+    // A pair may deadlock only in an order that no latch can force, while its reverse or a later pair needs none.
+    let (mut best, mut is_undecided) = (None::<(_, Model, Witness, [&Way; 2])>, ways.is_cut);
+    for pair in pairs.flat_map(|[a, b]| [[a, b], [b, a]]) {
+        let [a, b] = pair.map(|at| &ways.items[at]);
+        let classes =
+            if level.is_usual() { cycle.clone() } else { round_trip(search, sorted, [a, b], level) };
+        let threads = vec![a.point.events.clone(), b.point.events.clone()];
+        let mut model = Model::new([&classes[..], &a.path, &b.path].concat(), level, threads);
+        let witness = match model.deadlock(search.graph) {
+            Outcome::Deadlock(witness) => witness,
+            Outcome::Safe => continue,
+            Outcome::Undecided => {
+                is_undecided = true;
+                continue;
+            }
+        };
+        let moves = witness.threads.iter().flat_map(|track| track.moves());
+        let cost = (witness.hold_at.is_none(), moves.map(|(_, event)| event.guard.unusual()).sum::<usize>());
+        if best.as_ref().is_none_or(|best| cost < best.0) {
+            best = Some((cost, model, witness, [a, b]));
         }
-        let cycle = self.culprits_first(cycle, least);
-        let ways = self.ways_into(&cycle, least, reach, MOST_WAYS);
-        let pairs = (1..ways.len()).flat_map(|second| (0..second).map(move |first| [first, second]));
-        // A pair may deadlock only in an order that no latch can force, while its reverse or a later pair needs none.
-        let mut best = None;
-        for pair in pairs.flat_map(|[a, b]| [[a, b], [b, a]]) {
-            let [a, b] = pair.map(|at| &ways[at]);
-            let model = Model::new(
-                [&cycle[..], &a.path, &b.path].concat(),
-                least,
-                vec![a.door.events.clone(), b.door.events.clone()],
-            );
-            let Some(deadlock) = self.deadlock(&model) else { continue };
-            let can_be_forced = deadlock.hold_at.is_some();
-            if can_be_forced || best.is_none() {
-                best = Some((model, deadlock, [&a.door, &b.door]));
-            }
-            if can_be_forced {
-                break;
-            }
+        if cost == (false, 0) {
+            break;
         }
-        let (model, deadlock, doors) = best?;
-        // An order that reads a field too early would be a poor cure.
-        let mut cures: Vec<_> = ways.iter().map(|way| way.first()).collect();
-        cures.sort_by_cached_key(|&class| self.reads_early_from(&cycle, least, class));
-        let mut finding = self.describe(Hazard::Cycle, &cycle, &model, &deadlock, &doors);
-        finding.initialize_first = self.remedy(&model, cures).map(|class| self.named(class));
-        Some(finding)
     }
+    let Some((_, model, witness, [a, b])) = best else {
+        search.notes.undecided.extend(is_undecided.then_some(cycle[0]));
+        return None;
+    };
+    search.notes.in_cycles.extend(sorted);
+    // Of a tangle that needs conditions, the classes that this witness goes through name the finding.
+    let mut classes = cycle;
+    classes.sort_by_key(|class| !model.classes.contains(class));
+    let mut finding = search.describe(Hazard::Cycle, &classes, &witness, &[&a.point.entry, &b.point.entry]);
+    let firsts = ways.items.iter().map(Way::first).filter(|class| model.classes.contains(class));
+    finding.initialize_first = search.remedy(&model, firsts);
+    Some(finding)
+}
 
-    /// First come the classes that are the ones to edit. A finding is named after the very first.
-    pub(super) fn culprits_first(&self, cycle: &[ClassIndex], least: f32) -> Vec<ClassIndex> {
-        let is_inside = |class: &ClassIndex| cycle.binary_search(class).is_ok();
-        let mut ordered = cycle.to_vec();
-        ordered.sort_by_cached_key(|&class| {
-            let (node, name) = (self.graph.node(class), self.program.name(class));
-            Suspect {
-                is_foreign: !self.is_input(class),
-                is_anonymous: self
-                    .program
-                    .class(class)
-                    .nesting()
-                    .is_some_and(|nesting| nesting.outer.is_none()),
-                is_passive: !uses(&node.events, least).any(|used| is_inside(&used)),
-                is_subtype: node.supertypes().any(|above| is_inside(&above)),
-                is_nested: name.contains('$'),
-                name,
-            }
-        });
-        ordered
-    }
+/// The fewest classes that lead from one way to the other and back. With all of a large cycle, a run would meet every
+/// condition in it at once.
+fn round_trip(
+    search: &Search<'_, '_, '_>,
+    sorted: &[ClassIndex],
+    [a, b]: [&Way; 2],
+    level: Level,
+) -> Vec<ClassIndex> {
+    let is_inside = |class| sorted.binary_search(&class).is_ok();
+    let path = |from: &Way, to: &Way| {
+        let levels = [Level::TwoBranches, Level::OneCondition, level].into_iter();
+        levels
+            .map(|level| search.graph.path(&[from.first()], to.first(), level, is_inside))
+            .find(|path| !path.is_empty())
+    };
+    [path(a, b), path(b, a)].into_iter().flatten().flatten().collect()
 }

@@ -1,13 +1,13 @@
 //! Which class's initialization asks for which.
 
-use std::rc::Rc;
+use std::{collections::VecDeque, rc::Rc};
 
-use clinit_bytecode::{
-    ClassIndex, Program, Role, Supertypes,
-    flow::{Effect, Event, Scope, TraceId, Tracer},
-};
+use clinit_bytecode::{ClassIndex, Program, Role, Supertypes};
+use clinit_flow::{Effect, Event, Runs, Summaries};
 use foldhash::{HashMap, HashSet};
 use petgraph::{algo::kosaraju_scc, graph::DiGraph};
+
+use super::level::Level;
 
 #[derive(Default)]
 pub(super) struct Node {
@@ -18,50 +18,28 @@ pub(super) struct Node {
 }
 
 impl Node {
-    pub fn supertypes(&self) -> impl Iterator<Item = ClassIndex> {
+    pub fn supertypes(&self) -> impl DoubleEndedIterator<Item = ClassIndex> {
         self.superclass.into_iter().chain(self.interfaces.iter().copied())
     }
 
     /// In order.
-    pub fn requests(&self, least: f32) -> impl Iterator<Item = ClassIndex> {
-        self.supertypes().chain(uses(&self.events, least))
+    pub fn requests(&self, level: Level) -> impl Iterator<Item = ClassIndex> {
+        self.supertypes().chain(uses(&self.events, level))
     }
 }
 
-/// A use by outside code.
-pub(super) fn use_of(class: ClassIndex) -> Event {
-    Event { effect: Effect::Use(class), chain: [].into(), likelihood: 1.0 }
-}
-
-pub(super) fn uses(events: &[Event], least: f32) -> impl Iterator<Item = ClassIndex> {
+pub(super) fn uses(events: &[Event], level: Level) -> impl Iterator<Item = ClassIndex> {
     events.iter().filter_map(move |event| match event.effect {
-        Effect::Use(class) if event.likelihood >= least => Some(class),
+        Effect::Use(class) if level.admits(event) => Some(class),
         _ => None,
     })
 }
 
-/// An initializer that reads its own field too early does so on every run, so its author has seen the result. That
-/// is worth a word only if it is sure, and not the field being made: a sentinel's constructor expects that null.
-fn without_intended_reads(class: ClassIndex, events: &[Event]) -> Rc<[Event]> {
-    let mut next_write = None;
-    let is_kept = |event: &&Event| match event.effect {
-        Effect::Write(field) => {
-            next_write = Some(field);
-            true
-        }
-        Effect::Read(field) if field.class == class => {
-            event.likelihood >= super::LIKELIHOODS[0] && next_write != Some(field)
-        }
-        _ => true,
-    };
-    let kept: Vec<_> = events.iter().rev().filter(is_kept).collect();
-    kept.into_iter().rev().cloned().collect()
-}
-
 /// It has the inputs' classes, and the libraries' that those lead to. The JDK's cannot lead back.
-pub(super) struct Graph<'p> {
-    program: &'p Program,
-    pub tracer: Tracer<'p>,
+pub(super) struct Graph<'s, 'p> {
+    pub program: &'p Program,
+    pub summaries: &'s mut Summaries<'p>,
+    pub runs: Runs,
     supertypes: Supertypes<'p>,
     /// In the order in which they were added.
     pub classes: Vec<ClassIndex>,
@@ -69,28 +47,26 @@ pub(super) struct Graph<'p> {
     requesters: HashMap<ClassIndex, Vec<ClassIndex>>,
 }
 
-impl<'p> Graph<'p> {
-    pub fn new(program: &'p Program) -> Self {
-        let (tracer, supertypes) = (Tracer::new(program, Scope::default()), Supertypes::new(program));
-        let (classes, nodes, requesters) = Default::default();
-        let mut graph = Self { program, tracer, supertypes, classes, nodes, requesters };
+impl<'s, 'p> Graph<'s, 'p> {
+    /// The classes that are `booted` are done before any program runs.
+    pub fn new(
+        program: &'p Program,
+        summaries: &'s mut Summaries<'p>,
+        runs: Runs,
+        booted: &[ClassIndex],
+    ) -> Self {
+        let nodes = booted.iter().map(|&class| (class, Rc::default())).collect();
+        let (supertypes, requesters) = (Supertypes::new(program), HashMap::default());
+        let mut graph =
+            Self { program, summaries, runs, supertypes, classes: booted.to_vec(), nodes, requesters };
         graph.add(program.input_classes().collect());
-        let roots = super::boot::roots(program).filter(|root| graph.nodes.contains_key(root)).collect();
-        for booted in graph.reached_from(roots, super::LIKELIHOODS[0], |_| true) {
-            graph.nodes.insert(booted, Rc::default());
-        }
         graph
     }
 
-    /// The events of a trace. The classes that it uses join the graph.
-    pub fn events(&mut self, trace: TraceId) -> Rc<[Event]> {
-        let events = self.copy(trace);
-        self.add(uses(&events, 0.0).collect());
+    /// Adds the classes that these events use.
+    pub fn include(&mut self, events: Rc<[Event]>) -> Rc<[Event]> {
+        self.add(uses(&events, Level::All).collect());
         events
-    }
-
-    fn copy(&self, trace: TraceId) -> Rc<[Event]> {
-        self.tracer.trace(trace).events[..].into()
     }
 
     fn add(&mut self, mut waiting: Vec<ClassIndex>) {
@@ -99,11 +75,18 @@ impl<'p> Graph<'p> {
             if self.nodes.contains_key(&class) {
                 continue;
             }
-            let events = self.tracer.initializer(class).map(|trace| self.copy(trace)).unwrap_or_default();
-            let events = without_intended_reads(class, &events);
-            let superclass = self.supertypes.of(class).0.filter(|&above| self.is_followed(above));
-            let node = Node { superclass, interfaces: self.default_interfaces(class), events };
-            for requested in node.requests(0.0) {
+            let is_followed = |&above: &ClassIndex| self.program.source(above).role != Role::Platform;
+            let node = Node {
+                superclass: self.supertypes.of(class).0.filter(is_followed),
+                interfaces: self
+                    .supertypes
+                    .initialized_interfaces(class)
+                    .into_iter()
+                    .filter(is_followed)
+                    .collect(),
+                events: self.summaries.initializer(class, self.runs),
+            };
+            for requested in node.requests(Level::All) {
                 self.requesters.entry(requested).or_default().push(class);
                 waiting.push(requested);
             }
@@ -112,14 +95,8 @@ impl<'p> Graph<'p> {
         }
     }
 
-    fn is_followed(&self, class: ClassIndex) -> bool {
-        self.program.source(class).role != Role::Platform
-    }
-
-    fn default_interfaces(&mut self, class: ClassIndex) -> Vec<ClassIndex> {
-        let mut found = self.supertypes.initialized_interfaces(class);
-        found.retain(|&interface| self.is_followed(interface));
-        found
+    pub fn is_input(&self, class: ClassIndex) -> bool {
+        self.program.source(class).role == Role::Input
     }
 
     pub fn node(&self, class: ClassIndex) -> Rc<Node> {
@@ -130,21 +107,22 @@ impl<'p> Graph<'p> {
         self.requesters.get(&class).map_or(&[], Vec::as_slice)
     }
 
-    /// The strongly connected parts that hold an input's initializer, a class on its own too.
-    pub fn cycles(&self, least: f32) -> Vec<Vec<ClassIndex>> {
+    /// The strongly connected parts that hold an input's initializer, a class on its own too. Each is sorted.
+    pub fn cycles(&self, level: Level, without: &HashSet<ClassIndex>) -> Vec<Vec<ClassIndex>> {
         let mut graph = DiGraph::<ClassIndex, ()>::new();
-        let numbers: HashMap<_, _> =
-            self.classes.iter().map(|&class| (class, graph.add_node(class))).collect();
-        for class in &self.classes {
-            for requested in self.nodes[class].requests(least) {
-                graph.add_edge(numbers[class], numbers[&requested], ());
+        let classes = || self.classes.iter().filter(|class| !without.contains(class));
+        let numbers: HashMap<_, _> = classes().map(|&class| (class, graph.add_node(class))).collect();
+        for class in classes() {
+            for &requested in
+                self.nodes[class].requests(level).filter_map(|requested| numbers.get(&requested))
+            {
+                graph.add_edge(numbers[class], requested, ());
             }
         }
-        let parts = kosaraju_scc(&graph)
-            .into_iter()
-            .map(|part| part.into_iter().map(|node| graph[node]).collect::<Vec<_>>());
-        let is_ours = |class: &ClassIndex| self.program.source(*class).role == Role::Input;
-        let mut parts: Vec<_> = parts.filter(|part| part.iter().any(is_ours)).collect();
+        let parts = kosaraju_scc(&graph).into_iter();
+        let mut parts: Vec<Vec<_>> =
+            parts.map(|part| part.into_iter().map(|node| graph[node]).collect()).collect();
+        parts.retain(|part| part.iter().any(|&class| self.is_input(class)));
         parts.retain(|part| part.iter().any(|class| !self.nodes[class].events.is_empty()));
         parts.iter_mut().for_each(|part| part.sort_unstable());
         parts.sort_unstable();
@@ -164,7 +142,7 @@ impl<'p> Graph<'p> {
     pub fn reached_from(
         &self,
         roots: Vec<ClassIndex>,
-        least: f32,
+        level: Level,
         pass: impl Fn(ClassIndex) -> bool,
     ) -> Vec<ClassIndex> {
         let (mut waiting, mut seen, mut found) = (roots, HashSet::default(), Vec::new());
@@ -173,10 +151,34 @@ impl<'p> Graph<'p> {
             if pass(class) && seen.insert(class) {
                 found.push(class);
                 let first = waiting.len();
-                waiting.extend(self.node(class).requests(least));
+                waiting.extend(self.node(class).requests(level));
                 waiting[first..].reverse();
             }
         }
         found
+    }
+
+    /// The fewest classes that lead from one of `from` to another class, with both ends. It is empty if none do.
+    pub fn path(
+        &self,
+        from: &[ClassIndex],
+        to: ClassIndex,
+        level: Level,
+        pass: impl Fn(ClassIndex) -> bool,
+    ) -> Vec<ClassIndex> {
+        let mut before: HashMap<_, _> = from.iter().map(|&class| (class, None)).collect();
+        let mut waiting = VecDeque::from(from.to_vec());
+        while let Some(class) = waiting.pop_front().filter(|_| !before.contains_key(&to)) {
+            for next in self.node(class).requests(level).filter(|&next| pass(next)) {
+                before.entry(next).or_insert_with(|| {
+                    waiting.push_back(next);
+                    Some(class)
+                });
+            }
+        }
+        let backwards = std::iter::successors(before.contains_key(&to).then_some(to), |class| before[class]);
+        let mut path: Vec<_> = backwards.collect();
+        path.reverse();
+        path
     }
 }

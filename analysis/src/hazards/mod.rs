@@ -2,6 +2,7 @@
 //!
 //! Traces give a graph of which class's initialization asks for which. Each cycle in it is a candidate. It becomes a
 //! finding once outside code has a way in, and a small scenario of just that cycle shows the harm under the protocol.
+//! The search is made twice: on usual runs for the findings, and on any run for what is only possible.
 //!
 //! ```no_run
 //! use clinit_analysis::hazards::{Hazards, Reach};
@@ -14,35 +15,50 @@
 //! # Ok::<(), clinit_bytecode::Error>(())
 //! ```
 
+mod app;
 mod boot;
-mod callers;
+mod conditions;
+mod coverage;
 mod cycles;
 mod describe;
-mod doors;
 mod early_reads;
+mod entry_points;
 mod finding;
+mod fix;
 mod graph;
+mod holders;
 mod id;
-mod members;
+mod level;
+mod locks;
 mod model;
-mod monitors;
 mod names;
 mod scenario;
+mod search;
 mod tasks;
+mod visibility;
+mod ways;
+mod witness;
 
-use clinit_bytecode::{ClassIndex, MethodIndex, Program, Role, Site, flow::Gap};
-use foldhash::{HashMap, HashSet};
+use clinit_bytecode::Program;
+use clinit_flow::{Gap, Runs, Summaries};
+use foldhash::HashSet;
 
-use callers::Callers;
-pub use finding::{
-    ClassName, Condition, ConditionKind, End, Entry, Finding, Fix, Hazard, Hop, Proof, Reach, Strand,
+use self::{
+    app::App,
+    entry_points::{Caller, EntryPoints},
+    graph::Graph,
+    level::Level,
+    search::{Notes, Search, culprits_first},
+    visibility::Visibility,
 };
-use graph::Graph;
+pub use self::{
+    coverage::{Coverage, LimitReached},
+    finding::{
+        ClassName, Condition, ConditionKind, End, Entry, Finding, Fix, Hazard, Hop, Proof, Reach, Strand,
+    },
+};
 #[doc(hidden)]
-pub use {finding::Member, scenario::ScenarioFinding};
-
-/// Cycles of uses that are sure to happen are looked for first, so that a doubtful use does not merge two of them.
-const LIKELIHOODS: [f32; 3] = [0.99, 0.45, 0.2];
+pub use self::{finding::Member, scenario::ScenarioFinding};
 
 /// What `check` finds in a program.
 #[derive(Clone, Debug, Default)]
@@ -58,130 +74,92 @@ pub struct Hazards {
     pub coverage: Coverage,
 }
 
-/// How far a search went.
-#[derive(Clone, Debug, Default)]
-#[non_exhaustive]
-pub struct Coverage {
-    /// The classes of the inputs.
-    pub classes: usize,
-    /// Those of them that have an initializer.
-    pub initializers: usize,
-    /// A class of each cycle into which no two ways were found. [`Reach::Reflection`] reports those.
-    pub closed_cycles: Vec<String>,
-    /// A class of each cycle that needs a use which is too unlikely to report.
-    pub doubtful_cycles: Vec<String>,
-    /// Classes that initializers need and the program lacks, by name.
-    pub missing_classes: Vec<String>,
-    /// Reflective calls whose class or member is not a constant.
-    pub reflection: Vec<Site>,
-    /// Virtual calls on objects whose class is not known.
-    pub unknown_receivers: Vec<Site>,
-    /// Classes whose initializer was too long to follow in full.
-    pub over_budget: Vec<String>,
-    /// A class of each cycle that the explorer could not decide.
-    pub undecided: Vec<String>,
-    /// Each other limit that cut the search short.
-    pub limits: Vec<LimitReached>,
-    /// The inputs are an app, so that only its own code counts as a way in.
-    pub is_app: bool,
-}
-
-/// A limit of the search, and where it was reached.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct LimitReached {
-    /// What was left out, such as `calls nested over 1,000 deep`.
-    pub what: String,
-    /// The classes or places.
-    pub places: Vec<String>,
-}
-
 impl Hazards {
     /// Searches the inputs of a program, for what those with this `reach` can set off.
     pub fn find(program: &Program, reach: Reach) -> Self {
-        let mut search = Search {
-            program,
-            graph: Graph::new(program),
-            callers: None,
-            doors: HashMap::default(),
-            undecided: Vec::new(),
-        };
-        let mut coverage = search.coverage();
-        let cycles = LIKELIHOODS.map(|least| (least, search.graph.cycles(least)));
-        let reaches = [Reach::Public, Reach::Reflection].into_iter().filter(|&each| each <= reach);
+        let (app, mut summaries) = (App::of(program), Summaries::new(program));
+        let booted = boot::booted(program, &mut summaries);
+        let mut callers = vec![app.as_ref().map_or(Caller::Public, Caller::App)];
+        callers.extend((reach == Reach::Reflection).then_some(Caller::Reflection));
+        // An entry's arguments are all unknown, so only the initializers' gaps say that something is.
+        Graph::new(program, &mut summaries, Runs::Usual, &booted);
+        Graph::new(program, &mut summaries, Runs::Any, &booted);
+        let mut gaps: Vec<_> = summaries.gaps().collect();
 
-        let mut findings = Vec::new();
-        let mut reported = [(); 2].map(|()| HashSet::<ClassIndex>::default());
-        for reach in reaches {
-            for (least, cycle) in
-                cycles.iter().flat_map(|(least, all)| all.iter().map(move |cycle| (*least, cycle)))
-            {
-                for (reported, look) in reported.iter_mut().zip([Search::deadlock_in, Search::early_read_in])
-                {
-                    let is_new = !cycle.iter().any(|class| reported.contains(class));
-                    if let Some(finding) = is_new.then(|| look(&mut search, cycle, least, reach)).flatten() {
-                        reported.extend(cycle);
-                        findings.push(finding);
-                    }
-                }
+        let (mut hazards, mut notes) = (Self::default(), Notes::default());
+        for runs in [Runs::Usual, Runs::Any] {
+            let graph = &mut Graph::new(program, &mut summaries, runs, &booted);
+            for &caller in &callers {
+                let mut search = Search { graph, entry_points: EntryPoints::new(caller), notes: &mut notes };
+                search
+                    .run(Level::all_of(runs))
+                    .into_iter()
+                    .for_each(|finding| hazards.add(program, finding, runs));
             }
-            findings.extend(search.waits_for_own_tasks(reach));
-            findings.extend(search.monitors_on_both_sides(reach));
         }
-        findings.sort_by(|a, b| (a.hazard, &a.id, a.reach).cmp(&(b.hazard, &b.id, b.reach)));
-        findings.dedup_by(|a, b| a.id == b.id);
-
-        let names = |cycles: &[Vec<ClassIndex>], known: &HashSet<ClassIndex>, least| {
-            let others = cycles
-                .iter()
-                .filter(|cycle| cycle.len() > 1 && !cycle.iter().any(|class| known.contains(class)));
-            others.map(|cycle| program.name(search.culprits_first(cycle, least)[0])).collect()
+        let undecided = std::mem::take(&mut notes.undecided);
+        let is_found = |class| {
+            [&notes.in_cycles, &notes.lock_takers, &notes.task_waiters].iter().any(|it| it.contains(class))
         };
-        let (least, likely) = &cycles[LIKELIHOODS.len() - 1];
-        coverage.closed_cycles = names(likely, &reported[0], *least);
-        let in_likely = likely.iter().filter(|cycle| cycle.len() > 1).flatten().copied().collect();
-        coverage.doubtful_cycles = names(&search.graph.cycles(0.0), &in_likely, 0.0);
-        search.undecided.retain(|class| !reported[0].contains(class));
-        coverage.undecided = search.undecided.iter().map(|&class| program.name(class)).collect();
-        coverage.undecided.sort();
-        coverage.undecided.dedup();
-        Self { findings, coverage, ..Self::default() }
+        let undecided: Vec<_> = undecided.iter().filter(|class| !is_found(class)).copied().collect();
+        let limits = std::mem::take(&mut notes.limits);
+
+        let graph = &mut Graph::new(program, &mut summaries, Runs::Usual, &booted);
+        if app.is_some() && reach == Reach::Public {
+            let mut search =
+                Search { graph, entry_points: EntryPoints::new(Caller::Public), notes: &mut notes };
+            hazards.unreached.extend(search.run(Level::all_of(Runs::Usual)));
+        }
+        let mut closed = graph.cycles(Level::TwoBranches, &notes.in_cycles);
+        closed.retain(|cycle| cycle.len() > 1 && !cycle.iter().any(|class| undecided.contains(class)));
+        let closed = closed
+            .iter()
+            .map(|cycle| program.name(culprits_first(graph, cycle, Level::TwoBranches)[0]))
+            .collect();
+
+        hazards.sort();
+        gaps.extend(summaries.gaps().filter(
+            |gap| matches!(gap, Gap::Budget(method) if program.initializer(method.class) != Some(*method)),
+        ));
+        hazards.coverage = Coverage {
+            closed_cycles: closed,
+            doubtful_cycles: hazards.possible.iter().filter_map(doubtful_cycle).collect(),
+            undecided: undecided.into_iter().map(|class| program.name(class)).collect(),
+            is_app: app.is_some(),
+            ..Coverage::of(program, &gaps, limits)
+        };
+        hazards
+    }
+
+    fn add(&mut self, program: &Program, finding: Finding, runs: Runs) {
+        let is_nameless = |entry: &Entry| {
+            let class = program.find_as_compiled(&entry.class.compiled);
+            entry.member == Member::ForName
+                && class.is_some_and(|class| Visibility(program).is_nameless(class))
+        };
+        // A usual run has at most two undecided branches before each step.
+        let is_minor = |condition: &Condition| runs == Runs::Usual && condition.kind == ConditionKind::Branch;
+        if finding.threads.iter().flat_map(|strand| &strand.entry).any(is_nameless) {
+            self.unreached.push(finding);
+        } else if finding.conditions.iter().all(is_minor) {
+            self.findings.push(finding);
+        } else {
+            self.possible.push(finding);
+        }
+    }
+
+    /// An id stands in the first list that has it.
+    fn sort(&mut self) {
+        let mut seen = HashSet::default();
+        for list in [&mut self.findings, &mut self.possible, &mut self.unreached] {
+            list.sort_by(|a, b| (a.hazard, &a.id, a.reach).cmp(&(b.hazard, &b.id, b.reach)));
+            list.retain(|finding| seen.insert(finding.id.clone()));
+        }
     }
 }
 
-struct Search<'p> {
-    program: &'p Program,
-    graph: Graph<'p>,
-    /// Made when first needed, since it decodes every method.
-    callers: Option<Callers>,
-    /// For each method that has been tried as a way in.
-    doors: HashMap<MethodIndex, Option<doors::Door>>,
-    undecided: Vec<ClassIndex>,
-}
-
-impl Search<'_> {
-    fn is_input(&self, class: ClassIndex) -> bool {
-        self.program.source(class).role == Role::Input
-    }
-
-    /// Of the initializers' traces. It is taken before any way in is traced, whose arguments are all unknown.
-    fn coverage(&self) -> Coverage {
-        let program = self.program;
-        let has_initializer = |&class: &ClassIndex| program.class(class).initializer().is_some();
-        let mut coverage = Coverage {
-            classes: program.input_classes().len(),
-            initializers: program.input_classes().filter(has_initializer).count(),
-            ..Coverage::default()
-        };
-        for gap in self.graph.tracer.gaps() {
-            match gap {
-                Gap::MissingClass(name) => coverage.missing_classes.push(program.original_name(name)),
-                Gap::Reflection(frame) => coverage.reflection.push(self.site(frame)),
-                Gap::UnknownReceiver(frame) => coverage.unknown_receivers.push(self.site(frame)),
-                Gap::Budget(method) => coverage.over_budget.push(program.name(method.class)),
-                _ => {}
-            }
-        }
-        coverage
-    }
+fn doubtful_cycle(possible: &Finding) -> Option<String> {
+    let needs_only_branches =
+        possible.conditions.iter().all(|condition| condition.kind == ConditionKind::Branch);
+    possible.id.strip_prefix("cycle:").filter(|_| needs_only_branches).map(str::to_owned)
 }

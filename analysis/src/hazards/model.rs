@@ -1,187 +1,197 @@
-//! A scenario of just the classes that a hazard involves.
+//! A scenario of just the classes and locks that a hazard involves.
 
 use std::rc::Rc;
 
-use clinit_bytecode::{
-    ClassIndex, FieldIndex,
-    flow::{Effect, Event, Monitor, TraceId},
-};
+use clinit_bytecode::{ClassIndex, FieldIndex};
+use clinit_flow::{Effect, Event, Hold, Monitor, TraceId};
 use clinit_runtime::{
-    Blocker, Budget, ClassId, Declaration, Info, MarkId, Options, Run, Scenario, ScenarioBuilder, Step,
-    ThreadId, Verdict, explore, replay, simulate,
+    ClassId, Declaration, Info, LockId, MarkId, Options, Run, Scenario, ScenarioBuilder, Step, ThreadId,
+    simulate,
 };
 use foldhash::HashMap;
 
-use super::Search;
-
-const MOST_STATES: u64 = 20_000;
-const MOST_HOLDS_TRIED: usize = 24;
+use super::{graph::Graph, level::Level};
 
 /// What goes into a scenario. All other classes and effects are left out.
 #[derive(Clone)]
 pub(super) struct Model {
     /// A class's place here is its id in the scenario.
     pub classes: Vec<ClassIndex>,
-    pub least: f32,
+    pub level: Level,
     /// What each thread does, a task's too.
     pub threads: Vec<Rc<[Event]>>,
     /// The last thread is this task.
     pub task: Option<TraceId>,
-    pub monitor: Option<Monitor>,
+    /// The same goes for a lock's place.
+    pub locks: Vec<Hold>,
+    /// Code that has lost each of these flags to another thread.
+    pub lost: Vec<(Owner, Monitor)>,
     /// Reads and writes of these classes' fields become marks.
     pub has_fields: bool,
+}
+
+/// Whose list an event is in.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Owner {
+    Thread(usize),
+    Initializer(ClassIndex),
 }
 
 #[derive(Clone, Copy)]
 pub(super) enum Order {
     Free,
-    /// The first thread stops where this class's initializer begins, and only then does the second start.
+    /// The first thread stops where this class's initializer begins. The others then start, one after another.
     Holding(ClassIndex),
     /// This class is initialized before any thread starts.
     First(ClassIndex),
 }
 
 /// A read or write, and the event of that class's initializer that it is.
-pub(super) type Accesses = HashMap<MarkId, (ClassIndex, usize, FieldIndex)>;
-
-/// A run in which every thread is stuck.
-pub(super) struct Deadlock {
-    pub scenario: Scenario,
-    pub run: Run,
-    pub hold_at: Option<ClassIndex>,
-}
+pub(super) type Accesses = HashMap<MarkId, (ClassIndex, Event, FieldIndex)>;
 
 impl Model {
-    pub fn new(mut classes: Vec<ClassIndex>, least: f32, threads: Vec<Rc<[Event]>>) -> Self {
+    pub fn new(mut classes: Vec<ClassIndex>, level: Level, threads: Vec<Rc<[Event]>>) -> Self {
         let mut seen = foldhash::HashSet::default();
         classes.retain(|&class| seen.insert(class));
-        Self { classes, least, threads, task: None, monitor: None, has_fields: false }
-    }
-}
-
-impl Search<'_> {
-    pub(super) fn scenario(&self, model: &Model, order: Order) -> (Scenario, Accesses) {
-        let (mut builder, mut accesses) = (ScenarioBuilder::default(), Accesses::default());
-        let ids: HashMap<_, _> = model
-            .classes
-            .iter()
-            .map(|&class| (class, builder.class(&format!("c{}", class.index()))))
-            .collect();
-        let threads: Vec<ThreadId> =
-            (0..model.threads.len()).map(|number| builder.thread(&number.to_string())).collect();
-        let (go, lock, task) = (builder.event("go"), builder.lock("monitor"), threads[threads.len() - 1]);
-        let mut steps = |builder: &mut ScenarioBuilder, owner: Option<ClassIndex>, events: &[Event]| {
-            let (mut steps, mut is_held) = (Vec::new(), Vec::new());
-            for (at, event) in events.iter().enumerate() {
-                let is_likely = event.likelihood >= model.least;
-                match event.effect {
-                    Effect::Lock(monitor) if model.monitor == Some(monitor) => {
-                        is_held.push(is_likely);
-                        steps.extend(is_likely.then_some(Step::Lock(lock)));
-                    }
-                    Effect::Unlock(monitor) if model.monitor == Some(monitor) => {
-                        steps.extend((is_held.pop() == Some(true)).then_some(Step::Unlock(lock)));
-                    }
-                    Effect::Use(class) if is_likely => {
-                        steps.extend(ids.get(&class).map(|&id| Step::Use(id, None)))
-                    }
-                    Effect::Start(started) if model.task == Some(started) => steps.push(Step::Start(task)),
-                    Effect::Await(awaited) if is_likely && model.task == Some(awaited) => {
-                        steps.push(Step::Join(task))
-                    }
-                    Effect::Read(field) | Effect::Write(field)
-                        if model.has_fields && ids.contains_key(&field.class) =>
-                    {
-                        if let Some(owner) =
-                            owner.filter(|_| is_likely || matches!(event.effect, Effect::Write(_)))
-                        {
-                            let mark = builder.mark(&accesses.len().to_string());
-                            accesses.insert(mark, (owner, at, field));
-                            steps.extend([Step::Work(1), Step::Mark(mark), Step::Work(1)]);
-                        }
-                    }
-                    _ => {}
-                }
-            }
-            steps
-        };
-
-        let valid = "a model's hierarchy and steps are valid";
-        for (number, (&thread, events)) in threads.iter().zip(&model.threads).enumerate() {
-            let before = match (order, number) {
-                (Order::First(class), 0) => vec![Step::Use(ids[&class], None), Step::Signal(go)],
-                (Order::First(_) | Order::Holding(_), 1) => vec![Step::Await(go)],
-                _ => Vec::new(),
-            };
-            let is_task = model.task.is_some() && thread == task;
-            let run = [if is_task { Vec::new() } else { before }, steps(&mut builder, None, events)].concat();
-            builder.declare_thread(thread, false, &run).expect(valid);
-        }
-        for &class in &model.classes {
-            let node = self.graph.node(class);
-            let mut init = steps(&mut builder, Some(class), &node.events);
-            if matches!(order, Order::Holding(held) if held == class) {
-                init.splice(0..0, [Step::Signal(go), Step::Sleep(1)]);
-            }
-            let interfaces: Vec<ClassId> =
-                node.interfaces.iter().filter_map(|above| ids.get(above).copied()).collect();
-            let declaration = Declaration::default().interfaces(&interfaces).init(&init);
-            let declared = match self.program.class(class).access().is_interface() {
-                true => builder.declare_interface(ids[&class], true, declaration),
-                false => builder.declare_class(
-                    ids[&class],
-                    node.superclass.and_then(|above| ids.get(&above).copied()),
-                    declaration,
-                ),
-            };
-            declared.expect(valid);
-        }
-        (builder.build(Info::default()).expect(valid), accesses)
+        Self { classes, level, threads, task: None, locks: Vec::new(), lost: Vec::new(), has_fields: false }
     }
 
-    pub(super) fn play(&self, model: &Model, order: Order) -> (Scenario, Run, Accesses) {
-        let (scenario, accesses) = self.scenario(model, order);
+    pub fn events(&self, graph: &Graph<'_, '_>, owner: Owner) -> Rc<[Event]> {
+        match owner {
+            Owner::Thread(number) => self.threads[number].clone(),
+            Owner::Initializer(class) => graph.node(class).events.clone(),
+        }
+    }
+
+    pub fn admits(&self, owner: Owner, event: &Event) -> bool {
+        self.level.admits(event) && !event.guard.claims().any(|flag| self.lost.contains(&(owner, flag)))
+    }
+
+    pub fn play(&self, graph: &Graph<'_, '_>, order: Order) -> (Scenario, Run, Accesses) {
+        let (scenario, accesses) = self.scenario(graph, order);
         let run = simulate(&scenario, &Options::default()).expect("it has no milestone to miss");
         (scenario, run, accesses)
     }
 
-    /// Asks the explorer, and then looks for a schedule that one latch can force, since that can be tried on a JVM.
-    pub(super) fn deadlock(&mut self, model: &Model) -> Option<Deadlock> {
-        let (scenario, _) = self.scenario(model, Order::Free);
-        let schedule = match explore(&scenario, Budget::states(MOST_STATES)).verdict {
-            Verdict::Deadlock(schedule) => Some(schedule),
-            Verdict::NonePossible => return None,
-            _ => None,
-        };
-        let (_, alone, _) = self.play(model, Order::Free);
-        let claimed = alone.classes.iter().map(|claimed| model.classes[claimed.class.index()]);
-        let holds = claimed
-            .filter(|&class| model.task.is_none() && self.program.class(class).initializer().is_some());
-        let forced = holds.take(MOST_HOLDS_TRIED).find_map(|class| {
-            let (scenario, run, _) = self.play(model, Order::Holding(class));
-            let is_mutual = run.deadlock.len() == 2
-                && run.deadlock.iter().all(|stuck| !matches!(stuck.waits_for, Blocker::Event(_)));
-            is_mutual.then_some(Deadlock { scenario, run, hold_at: Some(class) })
-        });
-        if forced.is_none() && schedule.is_none() {
-            self.undecided.push(model.classes[0]);
+    pub fn scenario(&self, graph: &Graph<'_, '_>, order: Order) -> (Scenario, Accesses) {
+        let mut builder = ScenarioBuilder::default();
+        let ids = self
+            .classes
+            .iter()
+            .map(|&class| (class, builder.class(&format!("c{}", class.index()))))
+            .collect();
+        let threads: Vec<_> =
+            (0..self.threads.len()).map(|number| builder.thread(&number.to_string())).collect();
+        let locks = (0..self.locks.len()).map(|number| builder.lock(&number.to_string())).collect();
+        let (go, task) = (builder.event("go"), threads[threads.len() - 1]);
+        let mut writer =
+            Writer { model: self, graph, builder, ids, locks, task, accesses: Accesses::default() };
+
+        let valid = "a model's hierarchy and steps are valid";
+        for (number, &thread) in threads.iter().enumerate() {
+            let mut steps = match (order, number) {
+                _ if self.task.is_some() && thread == task => Vec::new(),
+                (Order::First(class), 0) => vec![Step::Use(writer.ids[&class], None), Step::Signal(go)],
+                (Order::First(_), _) => vec![Step::Await(go)],
+                (Order::Holding(_), 1..) => vec![Step::Await(go), Step::Sleep(number as u64)],
+                (Order::Holding(_) | Order::Free, _) => Vec::new(),
+            };
+            steps.extend(writer.steps(Owner::Thread(number)));
+            writer.builder.declare_thread(thread, false, &steps).expect(valid);
         }
-        forced.or_else(|| {
-            let run =
-                replay(&scenario, &schedule?, &Options::default()).expect("the schedule is of this scenario");
-            Some(Deadlock { scenario, run, hold_at: None })
-        })
+        for &class in &self.classes {
+            let (node, mut init) = (graph.node(class), writer.steps(Owner::Initializer(class)));
+            if matches!(order, Order::Holding(held) if held == class) {
+                init.splice(0..0, [Step::Signal(go), Step::Sleep(threads.len() as u64)]);
+            }
+            let id_of = |class: &ClassIndex| writer.ids.get(class).copied();
+            let interfaces: Vec<ClassId> = node.interfaces.iter().filter_map(id_of).collect();
+            let (id, superclass) = (writer.ids[&class], node.superclass.as_ref().and_then(id_of));
+            let declaration = Declaration::default().interfaces(&interfaces).init(&init);
+            let declared = match graph.program.class(class).access().is_interface() {
+                true => writer.builder.declare_interface(id, true, declaration),
+                false => writer.builder.declare_class(id, superclass, declaration),
+            };
+            declared.expect(valid);
+        }
+        (writer.builder.build(Info::default()).expect(valid), writer.accesses)
+    }
+}
+
+struct Writer<'m, 's, 'p> {
+    model: &'m Model,
+    graph: &'m Graph<'s, 'p>,
+    builder: ScenarioBuilder,
+    ids: HashMap<ClassIndex, ClassId>,
+    locks: Vec<LockId>,
+    task: ThreadId,
+    accesses: Accesses,
+}
+
+impl Writer<'_, '_, '_> {
+    fn steps(&mut self, owner: Owner) -> Vec<Step> {
+        let (model, events) = (self.model, self.model.events(self.graph, owner));
+        let (mut steps, mut open) = (Vec::new(), Vec::new());
+        for (at, event) in events.iter().enumerate() {
+            if !model.admits(owner, event) && !matches!(event.effect, Effect::Write(_)) {
+                continue;
+            }
+            let own = match (event.effect, owner) {
+                (Effect::Use(class), _) if self.ids.contains_key(&class) => {
+                    vec![Step::Use(self.ids[&class], None)]
+                }
+                (Effect::Lock(hold), _) if model.locks.contains(&hold.lock()) => Vec::new(),
+                // Whoever started the task, it may not have run yet.
+                (Effect::Await(task), _) if model.task == Some(task) => {
+                    vec![Step::Start(self.task), Step::Join(self.task)]
+                }
+                (
+                    Effect::Read(field) | Effect::Dereference(field) | Effect::Write(field),
+                    Owner::Initializer(class),
+                ) if model.has_fields
+                    && self.ids.contains_key(&field.class)
+                    && !is_meant(class, &events[at..]) =>
+                {
+                    let mark = self.builder.mark(&self.accesses.len().to_string());
+                    self.accesses.insert(mark, (class, event.clone(), field));
+                    vec![Step::Work(1), Step::Mark(mark), Step::Work(1)]
+                }
+                _ => continue,
+            };
+            self.take_locks_of(event, &mut open, &mut steps);
+            steps.extend(own);
+        }
+        steps.extend(open.into_iter().rev().map(Step::Unlock));
+        steps
     }
 
-    /// The first of these classes that, initialized before the threads start, leaves the explorer no deadlock.
-    pub(super) fn remedy(
-        &self,
-        model: &Model,
-        classes: impl IntoIterator<Item = ClassIndex>,
-    ) -> Option<ClassIndex> {
-        classes.into_iter().take(MOST_HOLDS_TRIED).find(|&class| {
-            let (scenario, _) = self.scenario(model, Order::First(class));
-            matches!(explore(&scenario, Budget::states(MOST_STATES)).verdict, Verdict::NonePossible)
-        })
+    /// Goes from the locks that are `open` to those that an event has or takes.
+    fn take_locks_of(&self, event: &Event, open: &mut Vec<LockId>, steps: &mut Vec<Step>) {
+        if self.locks.is_empty() {
+            return;
+        }
+        let taken = if let Effect::Lock(hold) = event.effect { Some(hold) } else { None };
+        let holds = event.held.to_vec().into_iter().chain(taken);
+        let numbers = holds.filter_map(|hold| self.model.locks.iter().position(|&lock| lock == hold.lock()));
+        let wanted: Vec<_> = numbers.map(|number| self.locks[number]).collect();
+        let kept = open.iter().zip(&wanted).take_while(|(a, b)| a == b).count();
+        steps.extend(open.drain(kept..).rev().map(Step::Unlock));
+        steps.extend(wanted[kept..].iter().copied().map(Step::Lock));
+        *open = wanted;
+    }
+}
+
+/// Of the first of these events. An initializer that reads its own field too early does so on every run, so its author
+/// has seen the result. That is worth a word only if it is sure, and not the field being made: a sentinel's constructor
+/// expects that null.
+fn is_meant(class: ClassIndex, events: &[Event]) -> bool {
+    let next_write =
+        || events.iter().map(|event| event.effect).find(|effect| matches!(effect, Effect::Write(_)));
+    match events[0].effect {
+        Effect::Read(field) if field.class == class => {
+            let is_sure = events[0].guard.conditions().iter().all(|condition| condition.need.is_unusual());
+            !is_sure || next_write() == Some(Effect::Write(field))
+        }
+        _ => false,
     }
 }

@@ -1,24 +1,42 @@
 //! What to call a class, a monitor or an entry.
 
-use clinit_bytecode::{ClassIndex, flow::Monitor};
+use clinit_bytecode::{ClassIndex, MethodIndex, Program, Site};
+use clinit_flow::{Frame, Monitor, Root, Summaries};
 
-use super::{ClassName, Entry, Member, Search};
+use super::{ClassName, Entry, Member};
 
-impl Search<'_> {
-    pub(super) fn named(&self, class: ClassIndex) -> ClassName {
-        let compiled = self.program.class(class).name().dotted();
-        ClassName { name: self.program.name(class), compiled, in_kotlin: self.in_kotlin(class) }
+#[derive(Clone, Copy)]
+pub(super) struct Names<'p>(pub &'p Program);
+
+impl Names<'_> {
+    pub fn site(self, frame: Frame) -> Site {
+        self.0.site(frame.method, frame.offset)
+    }
+
+    pub fn method(self, method: MethodIndex) -> String {
+        format!("{}.{}", self.0.name(method.class), self.0.method_name(method))
+    }
+
+    /// As source code that has imported its outermost class names it.
+    pub fn short(self, class: ClassIndex) -> String {
+        let name = self.0.name(class);
+        name.rsplit_once('.').map_or(&*name, |(_, short)| short).trim_end_matches('$').replace('$', ".")
+    }
+
+    pub fn class(self, class: ClassIndex) -> ClassName {
+        let compiled = self.0.class(class).name().dotted();
+        ClassName { name: self.0.name(class), compiled, in_kotlin: self.in_kotlin(class) }
     }
 
     /// Kotlin compiles an `object` to a class with an `INSTANCE`, and keeps a companion's properties in its outer
     /// class, whose initializer is therefore the companion's.
-    fn in_kotlin(&self, class: ClassIndex) -> Option<String> {
-        let (program, definition) = (self.program, self.program.class(class));
+    fn in_kotlin(self, class: ClassIndex) -> Option<String> {
+        let (program, definition) = (self.0, self.0.class(class));
         let file = definition.source_file().map(|file| file.to_string()).filter(|file| file.ends_with(".kt"));
         if file.is_none() && !definition.has_annotation("Lkotlin/Metadata;") {
             return None;
         }
-        let short = |class| without_package(&program.name(class)).replace('$', ".");
+        let short = |class| self.short(class);
         let static_fields = |class: ClassIndex| {
             let fields = program.fields(class);
             fields.filter(|&field| program.field(field).access.is_static()).filter_map(|field| {
@@ -51,20 +69,20 @@ impl Search<'_> {
         }
     }
 
-    pub(super) fn monitor_name(&self, monitor: Monitor) -> String {
-        match monitor {
-            Monitor::Class(class) => format!("{}.class", self.program.name(class)),
-            Monitor::Field(field) => {
-                format!("{}.{}", self.program.name(field.class), self.program.field_name(field))
-            }
-            _ => "a monitor".into(),
-        }
+    pub fn monitor(self, summaries: &Summaries<'_>, monitor: Monitor) -> String {
+        let root = match monitor.root {
+            Root::Class(class) => format!("{}.class", self.0.name(class)),
+            Root::Field(field) => format!("{}.{}", self.0.name(field.class), self.0.field_name(field)),
+            Root::String(text) => format!("{:?}", summaries.text(text)),
+            Root::Loader(class) => format!("a {}", self.0.name(class)),
+        };
+        root + summaries.text(monitor.path)
     }
 
     /// The entry that names `class`, for a member of `declarer`.
-    pub(super) fn entry(&self, class: ClassIndex, declarer: ClassIndex, member: Member) -> Entry {
-        let (program, named) = (self.program, self.named(class));
-        let short = without_package(&named.name).replace('$', ".");
+    pub fn entry(self, class: ClassIndex, declarer: ClassIndex, member: Member) -> Entry {
+        let (program, named) = (self.0, self.class(class));
+        let short = self.short(class);
         let method = |name: &str, descriptor: &str| {
             let methods = program.methods(declarer);
             let mut methods = methods
@@ -100,8 +118,8 @@ impl Search<'_> {
     }
 
     /// A `$` is a dot only where it joins a member class to its outer one.
-    fn source_name(&self, class: ClassIndex) -> String {
-        let (program, mut inner, mut members) = (self.program, class, Vec::new());
+    fn source_name(self, class: ClassIndex) -> String {
+        let (program, mut inner, mut members) = (self.0, class, Vec::new());
         while let Some(nesting) = program.class(inner).nesting().filter(|_| members.len() < 32) {
             let Some((outer, name)) =
                 nesting.outer.and_then(|outer| program.find(outer)).zip(nesting.simple_name)
@@ -114,10 +132,6 @@ impl Search<'_> {
         members.insert(0, program.class(inner).name().dotted());
         members.join(".")
     }
-}
-
-fn without_package(name: &str) -> &str {
-    name.rsplit_once('.').map_or(name, |(_, short)| short)
 }
 
 pub(super) fn arguments(descriptor: &str) -> &'static str {

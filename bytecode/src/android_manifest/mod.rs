@@ -6,7 +6,7 @@ mod tree;
 
 use prost::Message;
 
-use self::tree::{Element, Node};
+use self::tree::{Attribute, Element, Node};
 use crate::{ClassIndex, Program, Warning, input::AttachmentKind};
 
 /// What Android makes when the user opens an app, in this order. A class that the program lacks is a warning.
@@ -36,6 +36,22 @@ impl Program {
         let [mut application, providers, launched] =
             entries(&root).map(|names| names.into_iter().filter_map(find).collect::<Vec<_>>());
         AndroidStart { application: application.pop(), providers, launched }
+    }
+
+    /// Every class that an app's manifest names, in any role. None if the program is no app.
+    pub fn android_components(&self) -> Option<Vec<ClassIndex>> {
+        let (_, root) = self.android_manifest()?;
+        let package = root.attribute("package").unwrap_or_default();
+        let (mut waiting, mut classes) = (vec![&root], Vec::new());
+        while let Some(element) = waiting.pop() {
+            waiting.extend(element.children.iter().flat_map(|node| &node.element));
+            for Attribute { value, .. } in &element.attributes {
+                // Firebase puts a prefix and a colon before its registrars' names.
+                let name = value.rsplit(':').next().unwrap_or(value);
+                classes.extend(self.find_named(&whole_name(package, name)));
+            }
+        }
+        Some(classes)
     }
 
     /// The place and the root of the first compiled manifest. One that is damaged is a warning.
@@ -86,9 +102,13 @@ fn entries(manifest: &Element) -> [Vec<String>; 3] {
     }
     launched.extend(manifest.children("instrumentation").filter_map(|it| it.attribute("name")));
     let package = manifest.attribute("package").unwrap_or_default();
-    let whole = |name: &str| match name.find('.') {
+    [applications, providers, launched]
+        .map(|names| names.into_iter().map(|name| whole_name(package, name)).collect())
+}
+
+fn whole_name(package: &str, name: &str) -> String {
+    match name.find('.') {
         Some(0) | None => format!("{package}.{}", name.trim_start_matches('.')),
         Some(_) => name.into(),
-    };
-    [applications, providers, launched].map(|names| names.into_iter().map(whole).collect())
+    }
 }

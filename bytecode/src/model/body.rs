@@ -112,7 +112,7 @@ pub enum Op<'a> {
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Constant<'a> {
-    /// An `int` or smaller. Null is zero, as in dex, and so is the `long` that says "no time limit".
+    /// An `int` or smaller. Null is zero, as in dex. The `long`s that say "no time limit" are zero and `i32::MAX`.
     Int(i32),
     /// A string.
     String(Text<'a>),

@@ -6,6 +6,11 @@ use std::{borrow::Cow, fmt};
 pub struct Text<'a>(pub(crate) &'a [u8]);
 
 impl<'a> Text<'a> {
+    /// These bytes, which are taken to be modified UTF-8.
+    pub const fn new(bytes: &'a [u8]) -> Self {
+        Self(bytes)
+    }
+
     /// The bytes, in modified UTF-8.
     pub fn as_bytes(self) -> &'a [u8] {
         self.0

@@ -106,6 +106,11 @@ impl Program {
         self.slots[index.index()].class.get_or_init(read).as_ref().map(|_| index)
     }
 
+    /// The same, but a class of the JDK is neither read nor found.
+    pub fn find_outside_the_jdk(&self, name: Text<'_>) -> Option<ClassIndex> {
+        self.role_of(name).filter(|&role| role != Role::Platform).and_then(|_| self.find(name))
+    }
+
     /// Whether anything on the path has a class of this internal name. It is not read.
     pub(crate) fn defines(&self, name: Text<'_>) -> bool {
         self.names.find(name.0).is_some()

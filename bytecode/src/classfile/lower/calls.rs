@@ -117,7 +117,11 @@ impl<'a> Lowering<'a> {
             Some((tag::INTEGER, mut constant)) => Constant::Int(constant.u32_be()? as i32),
             Some((tag::STRING, mut constant)) => Constant::String(self.pool.text(&mut constant)?),
             Some((tag::CLASS, mut constant)) => Constant::Class(self.pool.text(&mut constant)?),
-            Some((tag::FLOAT | tag::LONG | tag::DOUBLE | tag::METHOD_HANDLE | tag::METHOD_TYPE, _)) => {
+            Some((tag::LONG, mut constant)) => match i64::from_be_bytes(constant.array()?) {
+                i64::MAX => Constant::Int(i32::MAX),
+                _ => return Ok(Op::Opaque { to }),
+            },
+            Some((tag::FLOAT | tag::DOUBLE | tag::METHOD_HANDLE | tag::METHOD_TYPE, _)) => {
                 return Ok(Op::Opaque { to });
             }
             Some((tag::DYNAMIC, mut constant)) => {

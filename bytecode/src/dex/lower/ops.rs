@@ -44,6 +44,10 @@ impl<'a> Lowering<'a, '_> {
             0x15 => constant(Constant::Int(instruction.short(1) << 16))?,
             // const-wide/16
             0x16 if instruction.short(1) == 0 => constant(Constant::Int(0))?,
+            // const-wide of `Long.MAX_VALUE`
+            0x18 if [instruction.int(1), instruction.int(3)] == [-1, i32::MAX] => {
+                constant(Constant::Int(i32::MAX))?
+            }
             0x1a => constant(Constant::String(dex.string(instruction.unit(1), from)?))?,
             0x1b => constant(Constant::String(dex.string(instruction.int(1) as u32, from)?))?,
             0x1c => constant(Constant::Class(class()?))?,

@@ -1,0 +1,71 @@
+//! The edit that maintainers make: the constants that lead into a hazard move to a class of their own.
+
+use clinit_bytecode::{ClassIndex, MemberRef, Op};
+use clinit_flow::Frame;
+
+use super::{
+    Fix,
+    graph::Graph,
+    model::Owner,
+    names::Names,
+    witness::{Track, Witness},
+};
+
+/// In the first of `classes` that is the user's to edit, and whose initializer takes part.
+pub(super) fn fix(graph: &mut Graph<'_, '_>, classes: &[ClassIndex], witness: &Witness) -> Option<Fix> {
+    let (program, names) = (graph.program, Names(graph.program));
+    let step_of = |&class: &ClassIndex| {
+        let mut moves = witness.threads.iter().flat_map(Track::moves);
+        moves.find(|made| made.0 == Owner::Initializer(class))?.1.chain.iter().last().copied()
+    };
+    let frame = classes.iter().filter(|&&class| graph.is_input(class)).find_map(step_of)?;
+    let (class, body) = (frame.method.class, program.body(frame.method));
+    let own_name = program.class(class).name();
+    let at = body.offsets.iter().rposition(|&offset| offset == frame.offset)?;
+    let leading_call = if let Op::Invoke { method, .. } = body.ops[at] { Some(method) } else { None };
+    // An enum's constants cannot leave it.
+    let is_enum = program.class(class).superclass().is_some_and(|above| above == "java/lang/Enum");
+
+    let (mut moved, mut leads_in, mut has_the_step) = (Vec::<(MemberRef<'_>, u32)>::new(), false, false);
+    for (number, op) in body.ops.iter().enumerate() {
+        leads_in |= number == at
+            || graph
+                .summaries
+                .initialized_by(op)
+                .is_some_and(|used| used != class && classes.contains(&used))
+            || matches!(op, Op::Invoke { method, .. } if Some(*method) == leading_call)
+            || matches!(op, Op::GetStatic { field, .. } if moved.iter().any(|other| other.0 == *field));
+        has_the_step |= number == at;
+        let ends_a_statement = match *op {
+            Op::PutStatic { field, .. } if field.class == own_name => {
+                let can_move = !(is_enum && field.descriptor.class_of_descriptor() == Some(own_name));
+                if leads_in
+                    && can_move
+                    && !field.name.starts_with("$")
+                    && moved.iter().all(|other| other.0 != field)
+                {
+                    moved.push((field, body.offsets[number]));
+                } else if has_the_step && !moved.iter().any(|other| other.0 == field) {
+                    moved.clear();
+                    break;
+                }
+                true
+            }
+            Op::Invoke { to: None, method, .. } if method.name != "<init>" && has_the_step => {
+                moved.clear();
+                break;
+            }
+            Op::Invoke { to: None, method, .. } => method.name != "<init>",
+            _ => false,
+        };
+        if ends_a_statement {
+            (leads_in, has_the_step) = (false, false);
+        }
+    }
+    let constant = |(named, offset): (MemberRef<'_>, u32)| {
+        let field = program.fields(class).find(|&field| program.field(field).name == named.name)?;
+        Some((program.field_name(field), names.site(Frame { offset, ..frame })))
+    };
+    let constants = if has_the_step { Vec::new() } else { moved.into_iter().filter_map(constant).collect() };
+    Some(Fix { class: names.class(class), site: names.site(frame), constants })
+}

@@ -1,0 +1,200 @@
+//! The entry points that hold a lock, and what they need while they do.
+
+use std::rc::Rc;
+
+use clinit_bytecode::{ClassIndex, FieldIndex, MethodIndex, Op, Program, Text};
+use clinit_flow::{Effect, Event, Hold, LockKind, Root};
+use foldhash::HashSet;
+
+use super::{
+    entry_points::{self, Caller, EntryPoint},
+    graph::Graph,
+    level::Level,
+    names::Names,
+    search::Search,
+    visibility::{Source, Visibility, is_callable},
+    ways::Place,
+};
+
+/// How many of the methods that name one lock are followed.
+const MOST_USERS: usize = 200;
+
+pub(super) struct Holder {
+    pub point: EntryPoint,
+    /// The classes that it is the first to initialize, and does so under the lock.
+    pub classes: Vec<ClassIndex>,
+    /// The other locks that it then takes, each with the class whose initializer does, if one does.
+    pub locks: Vec<(Hold, Option<ClassIndex>)>,
+    /// The classes whose initializers take the lock for it.
+    pub through: Vec<ClassIndex>,
+}
+
+fn has(event: &Event, lock: Hold) -> bool {
+    event.held.iter().any(|held| held.lock() == lock)
+}
+
+/// A latch counts as held until the first event that opens it.
+fn with_latch(events: Rc<[Event]>, lock: Hold) -> Rc<[Event]> {
+    let opens = |event: &Event| lock.kind == LockKind::Latch && event.effect == Effect::Signal(lock.monitor);
+    let Some(opened) = events.iter().position(opens) else { return events };
+    let held = |event: &Event| [lock].into_iter().chain(event.held.to_vec()).collect();
+    let before = events[..opened].iter().map(|event| Event { held: held(event), ..event.clone() });
+    before.chain(events[opened..].iter().cloned()).collect()
+}
+
+fn waits_under(events: &[Event], lock: Hold, level: Level) -> bool {
+    let may_wait =
+        |event: &Event| matches!(event.effect, Effect::Use(_) | Effect::Lock(_) | Effect::Callback);
+    events.iter().any(|event| may_wait(event) && level.admits(event) && has(event, lock))
+}
+
+/// `initializers` are the classes whose initializers hold it.
+pub(super) fn holders(
+    search: &mut Search<'_, '_, '_>,
+    lock: Hold,
+    initializers: &[ClassIndex],
+    level: Level,
+) -> Vec<Holder> {
+    let graph = &mut *search.graph;
+    let (program, runs, mut points) = (graph.program, graph.runs, Vec::new());
+    let index = graph.summaries.index();
+    let mut users: Vec<(Option<FieldIndex>, MethodIndex)> = match lock.monitor.root {
+        Root::Class(class) => index.locking(program.class(class).name()),
+        Root::String(text) => index.locking(Text::new(graph.summaries.text(text).as_bytes())),
+        Root::Field(field) => {
+            index.reading(field).into_iter().filter(|&method| may_lock(program, field, method)).collect()
+        }
+        Root::Loader(_) => Vec::new(),
+    }
+    .into_iter()
+    .filter(|&method| program.initializer(method.class) != Some(method))
+    .map(|method| (None, method))
+    .collect();
+    match lock.monitor.root {
+        Root::Field(field) => {
+            users.splice(
+                0..0,
+                methods_of_the_object(graph, field).into_iter().map(|method| (Some(field), method)),
+            );
+        }
+        Root::Loader(class) => points.extend(entry_points::on_loader(graph, class)),
+        Root::Class(_) | Root::String(_) => {}
+    }
+    if let Caller::App(app) = search.entry_points.caller {
+        users.retain(|user| app.can_run(graph, user.1));
+    }
+    let mut is_cut = users.len() > MOST_USERS;
+    let mut places: Vec<_> = initializers.iter().copied().map(Place::Class).collect();
+    for (field, method) in users.into_iter().take(MOST_USERS) {
+        let events = match field {
+            Some(field) => graph.summaries.call_on_static(field, method, runs),
+            None => graph.summaries.calls(method.class, &[method], runs),
+        };
+        if waits_under(&with_latch(events, lock), lock, level) {
+            let is_public = |field: &FieldIndex| {
+                is_callable(program.field(*field).access)
+                    && is_callable(program.method(method).access)
+                    && [field.class, method.class]
+                        .into_iter()
+                        .all(|class| Visibility(program).is_visible(class))
+                    && !matches!(search.entry_points.caller, Caller::App(_))
+            };
+            match field.filter(is_public) {
+                Some(field) => points.push(entry_points::on_source(graph, Source::Field(field), method)),
+                None => places.push(Place::Method(method)),
+            }
+        }
+    }
+    // What runs in a callback is for a caller to say.
+    let shows_all = |point: &EntryPoint| {
+        point.events.iter().all(|event| event.effect != Effect::Callback || !has(event, lock))
+    };
+    let found = search.entry_points.leading_to(graph, places, &HashSet::default(), shows_all);
+    is_cut |= found.is_cut;
+    if is_cut {
+        let name = Names(program).monitor(graph.summaries, lock.monitor);
+        search.notes.limit("some of the many callers that can hold a lock".into(), name);
+    }
+    points.extend(found.items);
+    points.sort_by_key(EntryPoint::objects_needed);
+    let holder = |point: EntryPoint| {
+        under(graph, EntryPoint { events: with_latch(point.events, lock), ..point }, lock, level)
+    };
+    points
+        .into_iter()
+        .map(holder)
+        .filter(|holder| !holder.classes.is_empty() || !holder.locks.is_empty())
+        .collect()
+}
+
+/// Nothing of the program's runs under a collection's lock, unless a method takes that itself or hands in a function.
+fn may_lock(program: &Program, field: FieldIndex, method: MethodIndex) -> bool {
+    let declared = program.field(field).descriptor;
+    let is_collection =
+        ["Map;", "Set;", "List;", "Collection;", "Hashtable;", "Vector;"].iter().any(|ending| {
+            declared.starts_with("Ljava/util/") && declared.as_bytes().ends_with(ending.as_bytes())
+        });
+    let runs_code = |op: &Op<'_>| match op {
+        Op::Invoke { method, .. } => method.descriptor.decode().contains("Ljava/util/function/"),
+        _ => matches!(op, Op::Lock { .. }),
+    };
+    !is_collection || program.body(method).ops.iter().any(runs_code)
+}
+
+/// The object in a field may lock itself, or what it holds.
+fn methods_of_the_object(graph: &mut Graph<'_, '_>, field: FieldIndex) -> Vec<MethodIndex> {
+    let program = graph.program;
+    let declared = program.field(field).descriptor.class_of_descriptor().and_then(|name| program.find(name));
+    let class =
+        graph.summaries.classes_in(field).into_iter().find(|&class| graph.is_input(class)).or(declared);
+    // A damaged hierarchy may be circular.
+    let lineage = std::iter::successors(class, |&class| program.superclass(class)).take(32);
+    let is_called = |&method: &MethodIndex| {
+        let method = program.method(method);
+        !method.access.is_static()
+            && !method.access.is_private()
+            && method.name != "<init>"
+            && method.code_bytes > 0
+    };
+    lineage
+        .filter(|&class| graph.is_input(class))
+        .flat_map(|class| program.methods(class))
+        .filter(is_called)
+        .collect()
+}
+
+/// Plays an entry point with the initializers that it sets off.
+fn under(graph: &Graph<'_, '_>, point: EntryPoint, lock: Hold, level: Level) -> Holder {
+    let mut stack = vec![(None, point.events.clone(), 0, false)];
+    let mut holder = Holder { point, classes: Vec::new(), locks: Vec::new(), through: Vec::new() };
+    let mut done = HashSet::default();
+    while let Some((owner, events, at, is_under)) = stack.pop() {
+        let Some(event) = events.get(at).cloned() else { continue };
+        stack.push((owner, events, at + 1, is_under));
+        let is_taken_here = has(&event, lock);
+        if is_taken_here && !is_under {
+            holder.through.extend(owner.filter(|owner| !holder.through.contains(owner)));
+        }
+        let is_under = is_under || is_taken_here;
+        match event.effect {
+            _ if !level.admits(&event) => {}
+            Effect::Lock(other) if is_under && other.lock() != lock => {
+                holder.locks.push((other.lock(), owner))
+            }
+            // In any run, a use that may not happen does not spare a later one.
+            Effect::Use(class) if is_under || level.is_usual() || event.guard.is_empty() => {
+                let mut due = vec![class];
+                while let Some(class) = due.pop() {
+                    if done.insert(class) {
+                        let node = graph.node(class);
+                        holder.classes.extend(is_under.then_some(class));
+                        stack.push((Some(class), node.events.clone(), 0, is_under));
+                        due.extend(node.supertypes());
+                    }
+                }
+            }
+            _ => {}
+        }
+    }
+    holder
+}

@@ -1,0 +1,138 @@
+//! A lock that an initializer takes, and that another thread holds while it needs that class. That thread may also
+//! need a second lock, which a third holds while it needs the class, and so on.
+
+use std::{
+    collections::{BTreeMap, VecDeque},
+    rc::Rc,
+};
+
+use clinit_bytecode::ClassIndex;
+use clinit_flow::{Effect, Event, Hold, Root};
+use foldhash::{HashMap, HashSet};
+
+use super::{
+    Finding, Hazard,
+    graph::uses,
+    holders::{Holder, holders},
+    level::Level,
+    model::Model,
+    search::Search,
+    witness::{Outcome, Wait},
+};
+
+/// How many holders are tried against one initializer.
+const MOST_TRIES: usize = 8;
+
+/// Each lock with a thread that holds it, and needs the next.
+type Chain = Vec<(Hold, Rc<Holder>)>;
+
+pub(super) fn find(search: &mut Search<'_, '_, '_>, level: Level) -> Vec<Finding> {
+    let (mut takers, mut held_by) =
+        (BTreeMap::<Hold, Vec<ClassIndex>>::new(), HashMap::<Hold, Vec<ClassIndex>>::default());
+    let add = |classes: &mut Vec<ClassIndex>, class| {
+        classes.extend(Some(class).filter(|class| classes.last() != Some(class)))
+    };
+    for &class in &search.graph.classes {
+        for event in search.graph.node(class).events.iter().filter(|event| level.admits(event)) {
+            if let Effect::Lock(hold) = event.effect {
+                add(takers.entry(hold.lock()).or_default(), class);
+            }
+            event.held.iter().for_each(|hold| add(held_by.entry(hold.lock()).or_default(), class));
+        }
+    }
+    let (mut known, mut findings) = (HashMap::<Hold, Vec<Rc<Holder>>>::default(), Vec::new());
+    for (&first, takers) in &takers {
+        let mut tries: HashMap<_, _> = takers.iter().map(|&taker| (taker, 0)).collect();
+        let (mut waiting, mut seen) = (VecDeque::from([(first, Chain::new())]), HashSet::from_iter([first]));
+        while let Some((lock, chain)) = waiting.pop_front() {
+            let initializers = held_by.get(&lock).map_or(&[][..], Vec::as_slice);
+            let found = || holders(search, lock, initializers, level).into_iter().map(Rc::new).collect();
+            for holder in known.entry(lock).or_insert_with(found).clone() {
+                let chain = [&chain[..], &[(lock, holder.clone())]].concat();
+                // A finding for each taker, since each needs its own remedy.
+                for &taker in &holder.classes {
+                    let Some(tries) =
+                        tries.get_mut(&taker).filter(|_| !search.notes.lock_takers.contains(&taker))
+                    else {
+                        continue;
+                    };
+                    *tries += 1;
+                    match *tries {
+                        ..=MOST_TRIES => findings.extend(race(search, taker, &chain, level)),
+                        _ => search.notes.limit(
+                            format!("holders of a lock past the first {MOST_TRIES}"),
+                            search.graph.program.name(taker),
+                        ),
+                    }
+                }
+                let next = holder.locks.iter().filter(|next| seen.insert(next.0));
+                waiting.extend(next.map(|next| (next.0, chain.clone())));
+            }
+        }
+    }
+    findings
+}
+
+fn race(search: &mut Search<'_, '_, '_>, taker: ClassIndex, chain: &Chain, level: Level) -> Option<Finding> {
+    let owners = chain.iter().filter_map(|(lock, _)| match lock.monitor.root {
+        Root::Class(class) | Root::Loader(class) => Some(class),
+        Root::Field(field) => Some(field.class),
+        Root::String(_) => None,
+    });
+    let mut involved = vec![taker];
+    owners.for_each(|owner| involved.extend(Some(owner).filter(|owner| !involved.contains(owner))));
+    involved.iter().find(|&&class| search.graph.is_input(class))?;
+    let way = search.entry_points.ways_into(search.graph, &[taker], level, 1).items.pop()?;
+
+    // The last holder must be waiting for the class before the one before it asks for its lock.
+    let (mut classes, mut threads) = ([&[taker], &way.path[..]].concat(), vec![way.point.events.clone()]);
+    let mut wanted = None;
+    for (lock, holder) in chain.iter().rev() {
+        let takes_the_next = holder.locks.iter().find(|next| Some(next.0) == wanted).and_then(|next| next.1);
+        let goals =
+            holder.through.iter().copied().chain(takes_the_next).chain(wanted.is_none().then_some(taker));
+        let events = toward_the_lock(&holder.point.events, *lock, level);
+        let used: Vec<_> = uses(&events, level).collect();
+        for goal in goals {
+            classes.extend(match level.is_usual() {
+                true => {
+                    let leading = search.graph.leading_to(&[goal]);
+                    search.graph.reached_from(used.clone(), level, |class| leading.contains(&class))
+                }
+                false => search.graph.path(&used, goal, level, |_| true),
+            });
+        }
+        threads.push(events);
+        wanted = Some(*lock);
+    }
+    let mut model =
+        Model { locks: chain.iter().map(|link| link.0).collect(), ..Model::new(classes, level, threads) };
+    let witness = match model.deadlock(search.graph) {
+        Outcome::Deadlock(witness) => witness,
+        Outcome::Safe => return None,
+        Outcome::Undecided => {
+            search.notes.undecided.insert(taker);
+            return None;
+        }
+    };
+    // Without the one it is a plain cycle, and without the other no matter of initialization.
+    witness.threads.iter().find(|track| matches!(track.end, Wait::Lock(_)))?;
+    witness.threads.iter().find(|track| matches!(track.end, Wait::Class(_)))?;
+    search.notes.lock_takers.insert(taker);
+    let entries: Vec<_> =
+        [&way.point.entry].into_iter().chain(chain.iter().rev().map(|link| &link.1.point.entry)).collect();
+    let mut finding = search.describe(Hazard::Monitor, &involved, &witness, &entries);
+    finding.initialize_first = search.remedy(&model, [taker]);
+    Some(finding)
+}
+
+/// In any run, a use outside the lock that may not happen is taken not to.
+fn toward_the_lock(events: &Rc<[Event]>, lock: Hold, level: Level) -> Rc<[Event]> {
+    let is_kept = |event: &&Event| {
+        level.is_usual()
+            || event.guard.is_empty()
+            || !matches!(event.effect, Effect::Use(_))
+            || event.held.iter().any(|held| held.lock() == lock)
+    };
+    events.iter().filter(is_kept).cloned().collect()
+}
