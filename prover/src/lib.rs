@@ -16,18 +16,24 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod arguments;
 mod child;
+mod compiled;
+mod conditions;
+mod cycle;
 mod entry;
+mod head;
+mod predictions;
+mod reason;
 mod source;
 mod spelling;
+mod types;
 
 use std::{
+    collections::HashMap,
     env,
     ffi::OsString,
-    fs::{self, File},
-    io::{self, Read},
     path::{self, Path, PathBuf},
-    process::Command,
     sync::{
         Arc, Mutex,
         atomic::{AtomicBool, Ordering},
@@ -37,16 +43,13 @@ use std::{
     time::Duration,
 };
 
-use clinit_analysis::hazards::{Finding, Proof};
+use clinit_analysis::hazards::{Finding, Hazards, Proof};
 use clinit_bytecode::{Paths, Program};
 
+use crate::{arguments::Style, compiled::CompiledTest, reason::printable};
+
 const JVMS_AT_ONCE: usize = 2;
-/// The compiler runs none of the library's code, so the user's limit is not for it.
-const COMPILE_LIMIT: Duration = Duration::from_secs(120);
-/// The test keeps the limit itself and says where it stood. It is killed if it is this late.
-const GRACE: Duration = Duration::from_secs(2);
 const LONGEST_LIMIT: Duration = Duration::from_secs(24 * 60 * 60);
-const LONGEST_REASON: usize = 400;
 /// Inputs that are nothing to a class path, and that `javac` may refuse there.
 const NOT_FOR_A_JVM: [&str; 8] = ["aab", "aar", "apk", "apks", "class", "dex", "jmod", "xapk"];
 
@@ -87,6 +90,8 @@ pub struct Prover {
     program: Program,
     time_limit: Duration,
     stop: Arc<AtomicBool>,
+    /// The arguments that proved the finding of each id.
+    proving_styles: Mutex<HashMap<String, Style>>,
 }
 
 impl Prover {
@@ -121,10 +126,11 @@ impl Prover {
             program: Program::read(&paths)?,
             time_limit: Duration::from_secs(20),
             stop: Arc::default(),
+            proving_styles: Mutex::default(),
         })
     }
 
-    /// Sets how long one test may run, up to a day. It is 20 seconds at first.
+    /// Sets how long one run of a test may take, up to a day. It is 20 seconds at first.
     pub fn with_time_limit(self, limit: Duration) -> Self {
         Self { time_limit: limit.min(LONGEST_LIMIT), ..self }
     }
@@ -134,104 +140,97 @@ impl Prover {
         Self { stop, ..self }
     }
 
-    /// Writes the test of a finding, and runs nothing.
+    /// Writes the test of a finding, and runs nothing. Once it is proved, this is the test that proved it.
     ///
     /// # Errors
     /// If none can be made.
     pub fn test(&self, finding: &Finding) -> Result<JavaTest, Error> {
-        source::test(&self.program, finding).map_err(|reason| Error::Untestable(printable(&reason)))
+        let proving = self.proving_styles.lock().ok().and_then(|styles| styles.get(&finding.id).copied());
+        let test = source::test(&self.program, finding, proving.unwrap_or(Style::Built));
+        test.map_err(|reason| Error::Untestable(printable(&reason)))
     }
 
-    /// Compiles and runs the test of a finding.
+    /// Compiles and runs the test of a finding, with its conditions set.
     pub fn prove(&self, finding: &Finding) -> Proof {
-        let run =
-            |test| self.run(&test).unwrap_or_else(|error| Err(format!("the test could not be run: {error}")));
-        match source::test(&self.program, finding).and_then(run) {
-            Ok(()) => Proof::Proved,
-            Err(reason) => Proof::Unproved(printable(&reason)),
-        }
+        proof(self.show(finding).map(drop))
     }
 
-    /// Sets the `proof` of each finding, two at a time. `progress` gets each one as it is done, on the calling thread.
-    pub fn prove_all(&self, findings: &mut [Finding], mut progress: impl FnMut(&Finding)) {
-        let waiting = Mutex::new(findings.iter_mut());
-        let is_stopped = || self.stop.load(Ordering::Relaxed);
-        let next = || waiting.lock().ok()?.next().filter(|_| !is_stopped());
+    /// Sets the `proof` of each finding, two at a time, and the `remedy_proof` of each proved one that has a class to
+    /// initialize first. `progress` gets each one as it is done, on the calling thread.
+    pub fn prove_all(&self, findings: &mut [Finding], progress: impl FnMut(&Finding)) {
+        self.prove_each(findings.iter_mut(), progress);
+    }
+
+    /// The same for `findings` and `possible`, after which each possible hazard that was proved is a finding. It keeps
+    /// its conditions. Those in `unreached` are not tried.
+    pub fn prove_hazards(&self, hazards: &mut Hazards, progress: impl FnMut(&Finding)) {
+        let Hazards { findings, possible, .. } = hazards;
+        self.prove_each(findings.iter_mut().chain(possible.iter_mut()), progress);
+        findings.extend(possible.extract_if(.., |hazard| hazard.proof == Proof::Proved));
+        findings.sort_by(|a, b| (a.hazard, &a.id).cmp(&(b.hazard, &b.id)));
+    }
+
+    fn prove_each<'f>(
+        &self,
+        findings: impl Iterator<Item = &'f mut Finding> + Send,
+        mut progress: impl FnMut(&Finding),
+    ) {
+        let waiting = Mutex::new(findings);
+        let next = || waiting.lock().ok()?.next().filter(|_| !self.is_stopped());
         let (sender, done) = mpsc::channel();
         thread::scope(|scope| {
             for sender in vec![sender; JVMS_AT_ONCE] {
                 scope.spawn(move || {
                     while let Some(finding) = next() {
-                        finding.proof = self.prove(finding);
+                        let shown = self.show(finding);
+                        let test = shown.as_ref().ok().filter(|_| finding.initialize_first.is_some());
+                        finding.remedy_proof = test.map_or(Proof::NotTried, |test| proof(test.try_remedy()));
+                        finding.proof = proof(shown.map(drop));
                         _ = sender.send(&*finding);
                     }
                 });
             }
-            done.into_iter().filter(|_| !is_stopped()).for_each(&mut progress);
+            done.into_iter().filter(|_| !self.is_stopped()).for_each(&mut progress);
         });
     }
 
-    fn run(&self, test: &JavaTest) -> io::Result<Result<(), String>> {
-        let folder = tempfile::Builder::new().prefix("clinit-prove").tempdir().map_err(|error| {
-            io::Error::other(format!("set TMPDIR to a folder that can be written: {error}"))
-        })?;
-        let folder = &path::absolute(folder.path())?;
-        fs::write(folder.join(&test.file_name), &test.source)?;
-        fs::create_dir(folder.join("classes"))?;
-
-        // The folder is still empty, so no source, processor or plug-in is taken from the library.
-        let mut javac = Command::new(&self.javac);
-        javac.args([
-            "-J-XX:TieredStopAtLevel=1",
-            "-J-XX:+UseSerialGC",
-            "-J-Duser.language=en",
-            "-nowarn",
-            "-proc:none",
-        ]);
-        javac.args(["-processorpath", "classes", "-sourcepath", "classes", "-d", "classes", "-cp"]);
-        javac.arg(&self.class_path).arg(&test.file_name);
-        let Some(compiled) = child::run(javac, folder, COMPILE_LIMIT, &self.stop)? else {
-            return Ok(Err("javac did not finish".into()));
-        };
-        if !compiled.status.success() {
-            let error = compiled.output.lines().find_map(|line| Some(line.split_once("error: ")?.1));
-            return Ok(Err(format!(
-                "the test does not compile: {}",
-                error.unwrap_or(compiled.output.trim())
-            )));
-        }
-
-        let verdict_file = folder.join("classes/verdict");
-        let property =
-            |name: &str, value: &Path| [name.as_ref(), value.as_os_str()].into_iter().collect::<OsString>();
-        let mut java = Command::new(&self.java);
-        java.args([
-            "-XX:TieredStopAtLevel=1",
-            "-XX:+UseSerialGC",
-            &format!("-Dlimit.ms={}", self.time_limit.as_millis()),
-        ]);
-        java.args([property("-Dverdict=", &verdict_file), property("-Djava.io.tmpdir=", folder)]);
-        java.arg("-cp").arg(&self.class_path).arg(test.file_name.trim_end_matches(".java"));
-        let ended = child::run(java, folder, self.time_limit + GRACE, &self.stop)?;
-
-        let mut verdict = Vec::new();
-        _ = File::open(verdict_file)
-            .and_then(|file| file.take(4 * LONGEST_REASON as u64).read_to_end(&mut verdict));
-        Ok(match (String::from_utf8_lossy(&verdict).split_once(": "), ended) {
-            (Some(("PROVED", _)), _) => Ok(()),
-            (Some(("UNPROVED", reason)), _) => Err(reason.into()),
-            (_, None) => Err("the time limit ran out".into()),
-            (_, Some(child::Ended { status, output })) => {
-                let said = output.lines().find(|line| line.contains("Error") || line.contains("Exception"));
-                let said = said.map(|line| format!(": {}", line.trim())).unwrap_or_default();
-                Err(format!("the JVM ended before the test did ({status}){said}"))
+    /// The first test that shows the finding, of those that differ in their arguments.
+    fn show(&self, finding: &Finding) -> Result<CompiledTest<'_>, String> {
+        let (mut tried, mut reasons) = (Vec::new(), Vec::new());
+        for style in Style::IN_ORDER_OF_TRIAL {
+            let test = source::test(&self.program, finding, style)?;
+            if tried.contains(&test) {
+                continue;
             }
-        })
+            let compiled = CompiledTest::new(self, &test);
+            match compiled.map(|compiled| compiled.show_hazard().map(|()| compiled)) {
+                Ok(Ok(compiled)) => {
+                    _ = self.proving_styles.lock().map(|mut styles| styles.insert(finding.id.clone(), style));
+                    return Ok(compiled);
+                }
+                Ok(Err(reason)) => reasons.push((Stage::Ran, reason)),
+                Err(reason) => reasons.push((Stage::NotCompiled, reason)),
+            }
+            tried.push(test);
+            if self.is_stopped() {
+                break;
+            }
+        }
+        Err(reasons.into_iter().min_by_key(|(stage, _)| *stage).map(|(_, reason)| reason).unwrap_or_default())
+    }
+
+    fn is_stopped(&self) -> bool {
+        self.stop.load(Ordering::Relaxed)
     }
 }
 
-/// A reason may quote the library, and goes to a terminal.
-fn printable(reason: &str) -> String {
-    let first_line = reason.lines().next().unwrap_or_default();
-    first_line.chars().map(|each| if each.is_control() { ' ' } else { each }).take(LONGEST_REASON).collect()
+/// How far a test got. What happened when one ran says more than why another did not compile.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Stage {
+    Ran,
+    NotCompiled,
+}
+
+fn proof(outcome: Result<(), String>) -> Proof {
+    outcome.map_or_else(|reason| Proof::Unproved(printable(&reason)), |()| Proof::Proved)
 }

@@ -21,6 +21,16 @@ pub(crate) fn name(dotted: &str) -> Result<String, String> {
     }
 }
 
+/// The name of a field or method.
+pub(crate) fn member(word: &str) -> Result<String, String> {
+    if word.contains('.') { Err(format!("{word:?} is no member")) } else { name(word) }
+}
+
+/// With commas between them.
+pub(crate) fn literals<'t>(texts: impl IntoIterator<Item = &'t String>) -> String {
+    Vec::from_iter(texts.into_iter().map(|text| literal(text))).join(", ")
+}
+
 pub(crate) fn literal(text: &str) -> String {
     format!("\"{}\"", escaped(text))
 }

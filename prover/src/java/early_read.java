@@ -18,17 +18,17 @@
     static volatile String unhooked = "";
 
     static void test(int attempt) throws Exception {
+        Hook.entrant = Thread.currentThread();
+        prepare(withRemedy || attempt > 1);
         if (attempt > 1) {
             // The early read broke initialization. See that the field does get a value in another order.
             try {
-                Class.forName(INITIALIZE_FIRST);
                 judge(", and the initializer fails");
-            } catch (Throwable e) {
+            } catch (LinkageError e) {
                 end(NOT_SHOWN, "with " + INITIALIZE_FIRST + " first, initialization " + describe(e));
             }
         }
         Throwable thrown = null;
-        Hook.entrant = Thread.currentThread();
         try {
             enter(1);
         } catch (Throwable e) {
@@ -36,18 +36,36 @@
         }
         Hook.entrant = null;
         Throwable read = predictedRead();
+        if (withRemedy && isFailedInitialization(thrown)) end(SHOWN, "initialization " + describe(thrown));
         if (read == null) {
-            String outcome = thrown == null ? "finished" : describe(thrown);
-            end(NOT_SHOWN, "the thread " + outcome + " with no early read of " + FIELD + " where predicted" + unhooked);
+            end(NOT_SHOWN, "the thread " + describe(thrown) + " with no early read of " + FIELD + " where predicted" + unhooked);
         }
+        if (withRemedy) end(SHOWN, FIELD + " is still read before it is set");
         OUT.println(OWNER + "." + FIELD + " is null or zero");
         StackTraceElement[] stack = read.getStackTrace();
         for (int at = readingFrame(stack); at < stack.length; at++) OUT.println("\tat " + stack[at]);
         try {
             judge("");
         } catch (LinkageError e) {
-            end(INITIALIZE_FIRST != null ? AGAIN : NOT_SHOWN, "initialization " + describe(thrown != null ? thrown : e));
+            Throwable failure = thrown != null ? thrown : e;
+            if (followsFrom(stack, failure)) end(SHOWN, FIELD + " is read before it is set, and initialization " + describe(failure));
+            end(INITIALIZE_FIRST != null ? AGAIN : NOT_SHOWN, "initialization " + describe(failure));
         }
+    }
+
+    /**
+     * Whether the read explains the failure, so that no other order is needed to show it: the initializer that read
+     * then fails on a null or a zero, or refuses the value on the very line that read it.
+     */
+    static boolean followsFrom(StackTraceElement[] read, Throwable failure) {
+        Throwable cause = rootCause(failure);
+        // A class that failed earlier keeps only the text and the stack of its exception.
+        String text = cause.toString();
+        boolean isOfAnEmptyValue = text.contains("NullPointerException") || text.contains("ArithmeticException");
+        boolean isARefusal = cause instanceof RuntimeException || cause instanceof AssertionError;
+        StackTraceElement reading = openInitializer(read, null), failing = openInitializer(cause.getStackTrace(), null);
+        if (failing == null || !failing.getClassName().equals(reading.getClassName())) return false;
+        return isOfAnEmptyValue || isARefusal && failing.getLineNumber() == reading.getLineNumber();
     }
 
     static void judge(String consequence) throws Exception {
@@ -64,8 +82,7 @@
             StackTraceElement[] stack = read.getKey().getStackTrace();
             int at = readingFrame(stack);
             if (LINE != 0 && stack[at].getLineNumber() != LINE) continue;
-            while (at < stack.length && !stack[at].getMethodName().equals("<clinit>")) at++;
-            if (at == stack.length || !stack[at].getClassName().equals(INITIALIZER)) continue;
+            if (openInitializer(stack, CLASSES) == null) continue;
             Class<?> named = Class.forName(read.getValue().replace('/', '.'), false, ClassLoader.getSystemClassLoader());
             if (OWNER.equals(declarer(named))) return read.getKey();
         }

@@ -1,12 +1,17 @@
 
+    /** Exit statuses. A run that ends with AGAIN is followed by another, up to ATTEMPTS. */
     static final int NOT_SHOWN = 0, SHOWN = 1, AGAIN = 75;
     static final PrintStream OUT = System.out;
-    static final long DEADLINE = System.nanoTime() + Long.getLong("limit.ms", 20_000) * 1_000_000;
+    static final long DEADLINE = System.nanoTime() + Long.getLong("clinit.limit.ms", 20_000) * 1_000_000;
+    static final String VERDICT_FILE = System.getProperty("clinit.verdict", "");
+    /** Whether INITIALIZE_FIRST is initialized before any thread enters. */
+    static boolean withRemedy;
 
     /** Starts a second JVM with this class as its agent, since only an agent can hook any class where it lies. */
     public static void main(String[] arguments) throws Exception {
-        if (arguments.length > 0) {
-            test(Integer.parseInt(arguments[0]));
+        withRemedy = arguments.length > 0 && arguments[0].equals("remedy") && INITIALIZE_FIRST != null;
+        if (arguments.length > 1) {
+            test(Integer.parseInt(arguments[1]));
             return;
         }
         Path agent = Files.createTempFile("hook", ".jar");
@@ -25,38 +30,48 @@
             long left = (DEADLINE - System.nanoTime()) / 1_000_000;
             List<String> command = new ArrayList<>(options());
             command.add(0, Paths.get(System.getProperty("java.home"), "bin", "java").toString());
-            Collections.addAll(command, "-javaagent:" + agent, "-Xbootclasspath/a:" + agent,
-                    "-XX:TieredStopAtLevel=1", "-Djava.awt.headless=true", "-Dlimit.ms=" + left * 9 / 10,
-                    "-Djava.io.tmpdir=" + agent.getParent(), "-Dverdict=" + System.getProperty("verdict", ""),
-                    "-cp", System.getProperty("java.class.path"), NAME, Integer.toString(attempt));
-            Process jvm = new ProcessBuilder(command).inheritIO().start();
+            Collections.addAll(command, "-Djava.awt.headless=true", "-Djava.io.tmpdir=" + agent.getParent());
+            Collections.addAll(command, OPTIONS);
+            Collections.addAll(command, "-javaagent:" + agent, "-Xbootclasspath/a:" + agent, "-XX:TieredStopAtLevel=1",
+                    "-Dclinit.limit.ms=" + left * 8 / 10, "-Dclinit.verdict=" + VERDICT_FILE,
+                    "-cp", System.getProperty("java.class.path"), NAME, withRemedy ? "remedy" : "hazard", "" + attempt);
+            ProcessBuilder builder = new ProcessBuilder(command).inheritIO();
+            for (int at = 0; at < ENVIRONMENT.length; at += 2) builder.environment().put(ENVIRONMENT[at], ENVIRONMENT[at + 1]);
+            Process jvm = builder.start();
             if (!jvm.waitFor(left, TimeUnit.MILLISECONDS)) {
                 jvm.destroyForcibly().waitFor();
                 agent.toFile().delete();
-                end(NOT_SHOWN, "the time limit ran out");
+                end(withRemedy ? SHOWN : NOT_SHOWN, "the time limit ran out");
             }
             status = jvm.exitValue();
         }
         System.exit(status);
     }
 
+    /** Brings about the finding's conditions, and then applies the remedy if it is wanted. */
+    static void prepare(boolean appliesRemedy) throws IOException {
+        try {
+            Entries.setUp();
+        } catch (Throwable e) {
+            // What it did before it threw may be enough.
+            setUpFailure = "; before that, setting its conditions " + describe(e);
+        }
+        try {
+            if (appliesRemedy) Class.forName(INITIALIZE_FIRST);
+        } catch (Throwable e) {
+            if (withRemedy) end(SHOWN, "initialization " + describe(e));
+            end(NOT_SHOWN, "with " + INITIALIZE_FIRST + " first, initialization " + describe(e));
+        }
+    }
+
+    static String setUpFailure = "";
+
     /** Halts, since a shutdown hook may need a class that is stuck. The library does not print to the file. */
     static void end(int status, String text) throws IOException {
-        String verdict = (status == SHOWN ? "PROVED: " : "UNPROVED: ") + text;
+        String word = withRemedy ? status == SHOWN ? "NOT PREVENTED" : "PREVENTED" : status == SHOWN ? "PROVED" : "UNPROVED";
+        String verdict = word + ": " + text + (status == SHOWN ? "" : setUpFailure);
         OUT.println(verdict);
         OUT.flush();
-        String file = System.getProperty("verdict", "");
-        if (!file.isEmpty()) Files.write(Paths.get(file), verdict.getBytes("UTF-8"));
+        if (!VERDICT_FILE.isEmpty()) Files.write(Paths.get(VERDICT_FILE), verdict.getBytes("UTF-8"));
         Runtime.getRuntime().halt(status);
-    }
-
-    static Throwable rootCause(Throwable thrown) {
-        for (int depth = 0; depth < 20 && thrown.getCause() != null; depth++) thrown = thrown.getCause();
-        return thrown;
-    }
-
-    static String describe(Throwable thrown) {
-        Throwable cause = rootCause(thrown);
-        boolean isMissing = cause instanceof ClassNotFoundException;
-        return isMissing ? "needs the missing class " + cause.getMessage() : "threw " + cause;
     }

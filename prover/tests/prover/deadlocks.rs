@@ -57,7 +57,7 @@ fn each_kind_of_member_enters_a_cycle() {
         &[
             (
                 "cycle:method.A",
-                r#"method.A.of((method.A.In) null, null, (long) 0, (char) 0, new int[0][], "", (java.util.List) new ArrayList<>());"#,
+                r#"method.A.of((method.A.In) Arguments.doingNothing(method.A.In.class), null, (long) 0, (char) 0, new int[0][], "", (java.util.List) new ArrayList<>());"#,
             ),
             ("cycle:sub.A", "throws Throwable { super((short) 0); }"),
             ("cycle:face.Shape", "return face.Shape.NONE;"),
@@ -119,11 +119,11 @@ fn a_task_and_a_monitor_are_proved() {
     assert_proved(
         sources,
         &[
-            ("task:a.Joins", "For.TASK"),
-            ("task:a.Supplies", "For.TASK"),
-            ("task:a.Sums", "For.TASK"),
-            ("monitor:a.Plugin", "For.MONITOR"),
-            ("monitor:a.Row", "For.MONITOR"),
+            ("task:a.Joins", "It waits for its task"),
+            ("task:a.Supplies", "It waits for its task"),
+            ("task:a.Sums", "It waits for its task"),
+            ("monitor:a.Plugin", "It waits for the monitor"),
+            ("monitor:a.Row", "It waits for the monitor"),
         ],
     );
 }
@@ -158,7 +158,7 @@ fn the_hook_keeps_branches_handlers_and_lines_in_a_signed_and_sealed_jar() {
         run("jar", "cfm a.jar manifest.txt a");
         run("keytool", "-genkeypair -keystore keys -storepass testing -alias test -keyalg EC -dname CN=test");
         run("jarsigner", "-keystore keys -storepass testing a.jar test");
-        assert_proved_in(&jdk, &[folder.path().join("a.jar")], &[("cycle:a.A", "For.CLASS")]);
+        assert_proved_in(&jdk, &[folder.path().join("a.jar")], &[("cycle:a.A", "to be initialized")]);
     }
 }
 

@@ -61,7 +61,8 @@ fn an_interface_from_before_java_8_is_hooked() {
             bytes[7] = 46; // Java 1.2
             fs::write(class, bytes).unwrap();
         }
-        let expected = [("cycle:a.Names", "For.CLASS"), ("early-read:a.Names", r#"READER = "a.Names""#)];
+        let expected =
+            [("cycle:a.Names", "to be initialized"), ("early-read:a.Names", r#"READER = "a.Names""#)];
         assert_proved_in(&jdk, &[library.path().into()], &expected);
     }
 }

@@ -45,6 +45,7 @@ fn assert_proved_in(jdk: &Jdk, class_path: &[PathBuf], expected: &[(&str, &str)]
         let source = prover.test(finding).unwrap().source;
         let head = source.split("// The rest").next().unwrap();
         assert_eq!(finding.proof, Proof::Proved, "on {}:\n{head}", jdk.version);
+        assert!(!matches!(finding.remedy_proof, Proof::Unproved(_)), "{id}: {:?}", finding.remedy_proof);
         assert!(head.contains(text), "no {text} in\n{head}");
     }
     assert_eq!(done, expected.len());

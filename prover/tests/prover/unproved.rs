@@ -43,11 +43,10 @@ fn a_cycle_that_does_not_hang_as_predicted() {
         &[
             ("new Child();", "new Parent();", "finished"),
             (
-                "public static",
-                "\npublic static",
-                "waits at a.Parent.<clinit>(Parent.java:3), and not for a class at",
+                "new Child();",
+                &instead("new java.util.concurrent.CountDownLatch(1).await();"),
+                "thread 1 waits for a lock, a signal or a task at a.Parent.<clinit>(Parent.java:2)",
             ),
-            ("new Child();", &instead("Thread.currentThread().join();"), "and not for a class"),
             (
                 "new Child();",
                 &instead("throw new Error(\"no\\u001b\");"),
