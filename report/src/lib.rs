@@ -55,7 +55,7 @@ mod why;
 pub use advice::AdviceReport;
 pub use diff::{DiffReport, HaltReport};
 pub use exploration::ExplorationReport;
-pub use hazards::HazardReport;
+pub use hazards::{HazardReport, SourceFiles, SourceLine};
 pub use html::HtmlReport;
 pub use inspect::{InspectReport, ProfileReport};
 pub use recordings::Recordings;

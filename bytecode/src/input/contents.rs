@@ -20,6 +20,8 @@ pub(crate) struct Contents {
     /// What manifests name in `Class-Path`.
     pub class_path: Vec<PathBuf>,
     pub warnings: Vec<Warning>,
+    /// Warnings of code that is left out since no runtime would load it, and not for any damage.
+    pub strays: Vec<Warning>,
     /// Why the file has no code, if it has none.
     pub lack_of_code: Option<Warning>,
 }
@@ -33,6 +35,7 @@ impl Contents {
         self.files.extend(later.files);
         self.class_path.extend(later.class_path);
         self.warnings.extend(later.warnings);
+        self.strays.extend(later.strays);
     }
 }
 

@@ -1,5 +1,6 @@
 //! The classes of a class path, each defined once.
 
+mod damaged;
 mod index;
 mod paths;
 mod read;
@@ -60,6 +61,8 @@ pub struct Program {
     providers: OnceLock<services::Providers>,
     budget: Budget,
     warnings: Mutex<BTreeSet<Warning>>,
+    /// Those of the warnings that leave code of the inputs unread.
+    input_damage: Mutex<BTreeSet<Warning>>,
 }
 
 struct Slot {
@@ -207,7 +210,11 @@ impl Program {
 
     pub(crate) fn warn_of_class(&self, class: ClassIndex, problem: &str) {
         let (archive, entry) = self.entry(class);
-        self.warn(archive.warning(entry, input::printable(problem)));
+        let warning = archive.warning(entry, input::printable(problem));
+        if self.source(class).role == Role::Input {
+            self.input_damage.lock().insert(warning.clone());
+        }
+        self.warn(warning);
     }
 
     /// Those of [`Self::dex_files`] that are inputs.

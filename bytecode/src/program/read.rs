@@ -18,7 +18,9 @@ impl Program {
     pub fn read(paths: &Paths) -> Result<Self, Error> {
         let budget = Budget::default();
         let [mut inputs, platform, libraries] = input::open(paths, &budget)?;
-        let (main_class, mut input_faults) = (inputs.main_class.take(), inputs.warnings.clone());
+        let (main_class, input_damage) =
+            (inputs.main_class.take(), inputs.warnings.iter().cloned().collect());
+        let mut input_faults = [&inputs.warnings[..], &inputs.strays].concat();
         let (mut parts, mut rest) = (Vec::new(), Contents::default());
         for (role, mut contents) in
             [(Role::Input, inputs), (Role::Platform, platform), (Role::Library, libraries)]
@@ -41,11 +43,13 @@ impl Program {
             service_lists: rest.services,
             providers: OnceLock::new(),
             budget,
-            warnings: parking_lot::Mutex::new(rest.warnings.into_iter().collect()),
+            warnings: parking_lot::Mutex::new(rest.warnings.into_iter().chain(rest.strays).collect()),
+            input_damage: parking_lot::Mutex::new(input_damage),
         };
         for ((role, part), loaded) in parts.into_iter().zip(loaded) {
             if role == Role::Input {
                 input_faults.extend(loaded.warnings.first().cloned());
+                program.input_damage.get_mut().extend(loaded.warnings.iter().cloned());
             }
             program.add(role, part, loaded);
         }

@@ -19,7 +19,7 @@ const LARGEST_MIB: u64 = 64;
 #[derive(Deserialize, Serialize)]
 pub struct Baseline {
     version: u32,
-    /// The ids of findings.
+    /// The ids of findings and of possible hazards.
     pub accepted: Vec<String>,
     /// The classes that each of them had. An id that someone typed in has none.
     #[serde(default)]
@@ -61,7 +61,7 @@ pub fn read(path: &Path) -> Result<Baseline> {
 }
 
 /// With a line for each id, so that changes are easy to review.
-pub fn write(output: &Output, findings: &[Finding]) -> Result<()> {
+pub fn write(output: &Output, findings: &[&Finding]) -> Result<()> {
     let baseline = Baseline {
         version: VERSION,
         accepted: findings.iter().map(|finding| finding.id.clone()).collect(),

@@ -4,10 +4,12 @@ mod baseline;
 mod code;
 mod prove;
 mod scenario;
+mod sources;
 
 use std::{path::PathBuf, process::ExitCode};
 
 use anyhow::{Result, bail, ensure};
+use clinit_report::text::count;
 
 use crate::{args::TableOrJson, output::OutputFlags};
 
@@ -33,15 +35,17 @@ Examples:
   # Accept today's findings once; from then on, fail only on new ones
   clinit check app.jar --write-baseline clinit-baseline.json
   clinit check app.jar --baseline clinit-baseline.json -o clinit.sarif
+  # Fail on hazards that need a condition too, such as a system property
+  clinit check app.jar --strict
   # Try every schedule of a scenario, and replay the one that hangs
   clinit example rare-deadlock > rare.toml
   clinit check rare.toml --write-schedule hang.json
   clinit run rare.toml --schedule hang.json
 
 Exit status:
-  1  a finding that no baseline lists
+  1  a finding that no baseline lists; with --strict, a possible hazard too
   2  bad input or usage
-  3  a search ran out of budget, and found nothing";
+  3  nothing was found, but an input is damaged or a search ran out of budget";
 
 #[derive(Clone, Copy, Default, clap::ValueEnum)]
 enum Format {
@@ -72,4 +76,15 @@ pub fn run(args: &Args) -> Result<ExitCode> {
         Format::Sarif => bail!("SARIF is for compiled code; a scenario's report is a table or JSON"),
     };
     scenario::run(path, &args.scenario, &output, format)
+}
+
+/// Such as `2 new findings and 1 new possible hazard`.
+fn counted([findings, possible]: [usize; 2], adjective: &str) -> String {
+    let both = [(findings, "finding"), (possible, "possible hazard")]
+        .map(|(number, kind)| count(number, &format!("{adjective}{kind}")));
+    match (findings, possible) {
+        (_, 0) => both[0].clone(),
+        (0, _) => both[1].clone(),
+        _ => both.join(" and "),
+    }
 }

@@ -1,10 +1,10 @@
 use std::io::{self, Write};
 
-use clinit_analysis::hazards::{End, Finding, Hop, Proof, Reach, Strand};
+use clinit_analysis::hazards::{Condition, ConditionKind, End, Finding, Fix, Hop, Proof, Reach, Strand};
 use clinit_bytecode::Site;
 use serde::Serialize;
 
-use super::{HazardReport, entry, remedy};
+use super::{HazardReport, wording};
 use crate::json::{VERSION, write_json};
 
 #[derive(Serialize)]
@@ -12,7 +12,10 @@ struct HazardsJson<'a> {
     version: u32,
     classes: usize,
     initializers: usize,
+    app: bool,
     findings: Vec<FindingJson<'a>>,
+    possible: Vec<FindingJson<'a>>,
+    unreached: Vec<FindingJson<'a>>,
     no_longer_found: Vec<&'a str>,
     closed_cycles: &'a [String],
     not_followed: NotFollowed<'a>,
@@ -26,6 +29,20 @@ struct NotFollowed<'a> {
     over_budget: &'a [String],
     undecided: &'a [String],
     doubtful_cycles: &'a [String],
+    limits: Vec<LimitJson<'a>>,
+    damaged: Vec<DamageJson<'a>>,
+}
+
+#[derive(Serialize)]
+struct LimitJson<'a> {
+    what: &'a str,
+    places: &'a [String],
+}
+
+#[derive(Serialize)]
+struct DamageJson<'a> {
+    place: &'a str,
+    problem: &'a str,
 }
 
 #[derive(Serialize)]
@@ -37,17 +54,47 @@ struct FindingJson<'a> {
     classes: Vec<&'a str>,
     entries: Vec<&'a str>,
     reach: &'static str,
+    conditions: Vec<ConditionJson<'a>>,
     proved: bool,
     unproved_because: Option<&'a str>,
     initialize_first: Option<&'a str>,
     remedy: String,
+    remedy_run: bool,
+    remedy_proved: bool,
+    remedy_withdrawn_because: Option<&'a str>,
+    fix: Option<FixJson<'a>>,
     threads: Vec<ThreadJson<'a>>,
+}
+
+#[derive(Serialize)]
+struct ConditionJson<'a> {
+    kind: &'static str,
+    name: Option<&'a str>,
+    value: Option<&'a str>,
+    text: String,
+    site: Option<SiteJson<'a>>,
+    setup: Option<&'a str>,
+}
+
+#[derive(Serialize)]
+struct FixJson<'a> {
+    class: &'a str,
+    site: SiteJson<'a>,
+    constants: Vec<ConstantJson<'a>>,
+    text: String,
+}
+
+#[derive(Serialize)]
+struct ConstantJson<'a> {
+    name: &'a str,
+    site: SiteJson<'a>,
 }
 
 #[derive(Serialize)]
 struct ThreadJson<'a> {
     entry: &'a str,
     holds: Vec<HopJson<'a>>,
+    locks: &'a [String],
     end: &'static str,
     target: Option<String>,
     calls: Vec<SiteJson<'a>>,
@@ -77,11 +124,17 @@ impl<'a> HazardReport<'a> {
     pub fn write_json(&self, out: &mut dyn Write) -> io::Result<()> {
         let coverage = &self.hazards.coverage;
         let texts = |sites: &[Site]| sites.iter().map(Site::to_string).collect();
+        let list = |all: &'a [Finding]| all.iter().map(|finding| self.finding(finding)).collect();
+        let limits = coverage.limits.iter();
+        let damaged = self.damaged.iter();
         let report = HazardsJson {
             version: VERSION,
             classes: coverage.classes,
             initializers: coverage.initializers,
-            findings: self.hazards.findings.iter().map(|finding| self.finding(finding)).collect(),
+            app: coverage.is_app,
+            findings: list(&self.hazards.findings),
+            possible: list(&self.hazards.possible),
+            unreached: list(&self.hazards.unreached),
             no_longer_found: self.gone(),
             closed_cycles: &coverage.closed_cycles,
             not_followed: NotFollowed {
@@ -91,12 +144,16 @@ impl<'a> HazardReport<'a> {
                 over_budget: &coverage.over_budget,
                 undecided: &coverage.undecided,
                 doubtful_cycles: &coverage.doubtful_cycles,
+                limits: limits.map(|limit| LimitJson { what: &limit.what, places: &limit.places }).collect(),
+                damaged: damaged.map(|it| DamageJson { place: &it.place, problem: &it.problem }).collect(),
             },
         };
         write_json(out, &report)
     }
 
     fn finding(&self, finding: &'a Finding) -> FindingJson<'a> {
+        let withdrawal = wording::withdrawal(finding);
+        let offered = finding.initialize_first.as_ref().filter(|_| withdrawal.is_none());
         FindingJson {
             id: &finding.id,
             kind: finding.hazard.kind(),
@@ -110,10 +167,15 @@ impl<'a> HazardReport<'a> {
                 .map(|entry| &*entry.class.name)
                 .collect(),
             reach: if finding.reach == Reach::Public { "public" } else { "reflection" },
+            conditions: finding.conditions.iter().map(condition).collect(),
             proved: finding.proof == Proof::Proved,
             unproved_because: if let Proof::Unproved(reason) = &finding.proof { Some(reason) } else { None },
-            initialize_first: finding.initialize_first.as_ref().map(|class| &*class.name),
-            remedy: remedy(finding),
+            initialize_first: offered.map(|class| &*class.name),
+            remedy: wording::remedy(finding),
+            remedy_run: finding.remedy_proof != Proof::NotTried,
+            remedy_proved: finding.remedy_proof == Proof::Proved,
+            remedy_withdrawn_because: withdrawal,
+            fix: finding.fix.as_ref().map(fix),
             threads: finding.threads.iter().map(thread).collect(),
         }
     }
@@ -124,11 +186,15 @@ fn thread(strand: &Strand) -> ThreadJson<'_> {
         End::Class { class, .. } => ("class", Some(class.name.clone())),
         End::Monitor(monitor) => ("monitor", Some(monitor.clone())),
         End::Read { class, field, .. } => ("read", Some(format!("{}.{field}", class.name))),
-        _ => ("task", None),
+        End::Lock(lock) => ("lock", Some(lock.clone())),
+        End::Latch(latch) => ("latch", Some(latch.clone())),
+        End::Task => ("task", None),
+        _ => ("other", None),
     };
     ThreadJson {
-        entry: entry(strand),
+        entry: wording::entry(strand),
         holds: strand.holds.iter().map(hop).collect(),
+        locks: &strand.locks,
         end,
         target,
         calls: sites(&strand.calls),
@@ -144,14 +210,42 @@ fn hop(Hop { class, is_supertype, calls, .. }: &Hop) -> HopJson<'_> {
     }
 }
 
+fn condition(condition: &Condition) -> ConditionJson<'_> {
+    let (kind, name, value) = match &condition.kind {
+        ConditionKind::Property { key, value } => ("property", Some(key), value.as_deref()),
+        ConditionKind::Environment { name, value } => ("environment", Some(name), value.as_deref()),
+        ConditionKind::Assertions => ("assertions", None, None),
+        ConditionKind::Changed { field } => ("changed", Some(field), None),
+        ConditionKind::Caught { exception } => ("caught", exception.as_ref(), None),
+        ConditionKind::Receiver { class } => ("receiver", Some(class), None),
+        ConditionKind::ContextLoader { class } => ("context-loader", Some(&class.name), None),
+        ConditionKind::SameBin { map } => ("same-bin", Some(map), None),
+        ConditionKind::NoOtherSignal { latch } => ("no-other-signal", Some(latch), None),
+        ConditionKind::Branch => ("branch", None, None),
+    };
+    ConditionJson {
+        kind,
+        name: name.map(String::as_str),
+        value,
+        text: wording::condition(condition),
+        site: condition.site.as_ref().map(site),
+        setup: condition.setup.as_ref().map(|entry| &*entry.text),
+    }
+}
+
+fn fix(fix: &Fix) -> FixJson<'_> {
+    FixJson {
+        class: &fix.class.name,
+        site: site(&fix.site),
+        constants: fix.constants.iter().map(|(name, set)| ConstantJson { name, site: site(set) }).collect(),
+        text: wording::fix(fix),
+    }
+}
+
 fn sites(sites: &[Site]) -> Vec<SiteJson<'_>> {
-    sites
-        .iter()
-        .map(|site| SiteJson {
-            class: &site.class,
-            method: &site.method,
-            file: site.file.as_deref(),
-            line: site.line,
-        })
-        .collect()
+    sites.iter().map(site).collect()
+}
+
+fn site(site: &Site) -> SiteJson<'_> {
+    SiteJson { class: &site.class, method: &site.method, file: site.file.as_deref(), line: site.line }
 }

@@ -65,7 +65,7 @@ impl Layout<'_> {
                 });
             } else {
                 let problem = format!("Android does not load it, as there is no classes{next}.dex");
-                self.contents.warnings.push(archive.warning(entry, problem));
+                self.contents.strays.push(archive.warning(entry, problem));
             }
         }
     }
