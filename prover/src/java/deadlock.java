@@ -73,8 +73,12 @@
     /** What became of each thread. One that threw is the likeliest cause, so it comes first. */
     static String states() {
         List<String> states = new ArrayList<>();
+        int causes = 0;
         for (Entrant entrant : ENTERED) {
-            if (entrant.getState() != Thread.State.NEW) states.add(entrant.thrown != null ? 0 : states.size(), entrant.state());
+            if (entrant.getState() == Thread.State.NEW) continue;
+            // This error is most often the echo of another thread's.
+            boolean isACause = entrant.thrown != null && !(entrant.thrown instanceof NoClassDefFoundError);
+            states.add(isACause ? causes++ : states.size(), entrant.state());
         }
         return String.join(", and ", states);
     }

@@ -1,6 +1,7 @@
 use std::{fs, process::Command};
 
-use clinit_testkit::{jdks, stdout_of};
+use clinit_analysis::hazards::Proof;
+use clinit_testkit::{jdks, jdks_from, stdout_of};
 
 use crate::{assert_proved, assert_proved_in, finding, prover};
 
@@ -129,6 +130,14 @@ fn a_task_and_a_monitor_are_proved() {
 }
 
 #[test]
+fn a_hang_a_line_away_from_the_prediction_is_a_proof() {
+    let Some(jdk) = jdks().pop() else { return };
+    let finding = finding(&jdk, &[jdk.compile(PARENT_AND_CHILD).path().into()], "cycle:a.Parent");
+    let moved = jdk.compile(&PARENT_AND_CHILD.replace("public static", "\npublic static"));
+    assert_eq!(prover(&jdk, moved.path()).prove(&finding), Proof::Proved);
+}
+
+#[test]
 fn the_hook_keeps_branches_handlers_and_lines_in_a_signed_and_sealed_jar() {
     // The first frame lies 62 bytes in, and one has an object under construction.
     let initializer = |other: &str| {
@@ -164,15 +173,16 @@ fn the_hook_keeps_branches_handlers_and_lines_in_a_signed_and_sealed_jar() {
 
 #[test]
 fn a_saved_test_is_java_8_and_runs_as_its_head_says() {
-    for jdk in jdks() {
+    for jdk in jdks_from(8) {
         let library = jdk.compile(PARENT_AND_CHILD);
         let test = prover(&jdk, library.path())
             .test(&finding(&jdk, &[library.path().into()], "cycle:a.Parent"))
             .unwrap();
         assert_eq!(test.file_name, "Cycle_a_Parent.java");
         fs::write(library.path().join(&test.file_name), &test.source).unwrap();
+        let release = if jdk.version > 8 { "--release" } else { "-source" };
         stdout_of(
-            Command::new(jdk.tool("javac")).args(["--release", "8", &test.file_name]).current_dir(&library),
+            Command::new(jdk.tool("javac")).args([release, "8", &test.file_name]).current_dir(&library),
         );
         let run = Command::new(jdk.tool("java"))
             .args(["-cp", ".", "Cycle_a_Parent"])

@@ -46,6 +46,20 @@ fn reads_of_null_and_zero_are_proved() {
 }
 
 #[test]
+fn a_read_that_fails_in_every_order_is_proved() {
+    let sources = "
+        // a/Config.java
+        package a;
+        public class Config {
+            static { Log.write(); }
+            static final Object PREFIX = new Object();
+            public static void load() {}
+        }
+        class Log { static void write() { Config.PREFIX.hashCode(); } }";
+    assert_proved(sources, &[("early-read:a.Config", "INITIALIZE_FIRST = null")]);
+}
+
+#[test]
 fn an_interface_from_before_java_8_is_hooked() {
     let sources = "
         // a/Names.java

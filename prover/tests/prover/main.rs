@@ -1,9 +1,14 @@
 //! Findings of the real analysis, tried on real JVMs.
 
+mod arguments;
+mod conditions;
 mod deadlocks;
 mod early_reads;
+mod generated;
 mod libraries;
+mod remedies;
 mod unproved;
+mod waits;
 
 use std::path::{Path, PathBuf};
 
@@ -12,9 +17,15 @@ use clinit_bytecode::{Paths, Program};
 use clinit_prover::Prover;
 use clinit_testkit::{Jdk, jdks};
 
-fn findings(jdk: &Jdk, class_path: &[PathBuf], reach: Reach) -> Vec<Finding> {
+fn hazards(jdk: &Jdk, class_path: &[PathBuf], reach: Reach) -> Hazards {
     let program = Program::read(&Paths::new(class_path).with_jdk(jdk.home.clone())).unwrap();
-    Hazards::find(&program, reach).findings
+    Hazards::find(&program, reach)
+}
+
+/// With the possible hazards.
+fn findings(jdk: &Jdk, class_path: &[PathBuf], reach: Reach) -> Vec<Finding> {
+    let found = hazards(jdk, class_path, reach);
+    [found.findings, found.possible].concat()
 }
 
 fn finding(jdk: &Jdk, class_path: &[PathBuf], id: &str) -> Finding {

@@ -60,6 +60,39 @@ fn a_cycle_that_does_not_hang_as_predicted() {
 }
 
 #[test]
+fn a_wait_that_is_not_mutual_is_no_hang() {
+    let Some(jdk) = jdks().pop() else { return };
+    let instead = |code: &str| format!("null; static {{ try {{ {code} }} catch (Exception e) {{ }} }}");
+    // Both threads wait for a class, but the thread that has it open is only asleep.
+    let outside = "null; static { Slow.begin(); Slow.Held.touch(); } }
+        class Slow extends Thread {
+            static final java.util.concurrent.Semaphore BEGUN = new java.util.concurrent.Semaphore(0);
+            static class Held {
+                static { BEGUN.release(); try { sleep(99_000); } catch (Exception e) { } }
+                static void touch() {}
+            }
+            static void begin() { new Slow().start(); BEGUN.acquireUninterruptibly(); }
+            public void run() { Held.touch(); }";
+    let timed = "new java.util.concurrent.CountDownLatch(1).await(1, java.util.concurrent.TimeUnit.HOURS);";
+    let reads = "java.nio.channels.Pipe.open().source().read(java.nio.ByteBuffer.allocate(1));";
+    assert_unproved(
+        &jdk,
+        PARENT_AND_CHILD,
+        "cycle:a.Parent",
+        10,
+        &[
+            (
+                "new Child();",
+                &instead(timed),
+                "thread 1 sleeps or waits with a time limit at a.Parent.<clinit>",
+            ),
+            ("new Child();", &instead(reads), "thread 1 is in native code or I/O at a.Parent.<clinit>"),
+            ("new Child();", outside, "thread 1 runs or waits for a class at a.Parent.<clinit>"),
+        ],
+    );
+}
+
+#[test]
 fn a_busy_thread_runs_out_of_time() {
     let Some(jdk) = jdks().pop() else { return };
     let spins = "null; static { while (DEFAULT == null) { } }";
@@ -121,7 +154,13 @@ fn a_process_that_the_library_starts_is_killed() {
         catch (java.io.IOException e) { return null; } }"#;
     let library = jdk.compile(&PARENT_AND_CHILD.replace("new Child();", starts));
     let reason = reason(prover(&jdk, library.path()).prove(&finding));
-    let id: u32 = reason.rsplit(' ').next().unwrap().parse().expect(&reason);
+    let id: u32 = reason
+        .split(' ')
+        .skip_while(|word| *word != "java.lang.Error:")
+        .nth(1)
+        .unwrap()
+        .parse()
+        .expect(&reason);
     // One that is dead and not yet reaped has an empty command line.
     let is_gone = || {
         std::thread::sleep(Duration::from_millis(50));
