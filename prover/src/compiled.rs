@@ -44,9 +44,7 @@ impl<'p> CompiledTest<'p> {
         let child::Ended { status, output } = ended.ok_or("javac did not finish")?;
         let class = test.file_name.trim_end_matches(".java").to_owned();
         if !status.success() {
-            let error = output.lines().find_map(|line| Some(line.split_once("error: ")?.1));
-            let error = reason::without_generated_names(error.unwrap_or(output.trim()), &class);
-            return Err(format!("the test does not compile: {error}"));
+            return Err(reason::without_generated_names(&reason::of_javac(&output), &class));
         }
         Ok(Self { prover, class, folder, _deletes_folder: temporary })
     }

@@ -28,6 +28,22 @@ pub(crate) fn without_generated_names(reason: &str, test_class: &str) -> String 
     plain
 }
 
+/// What the output of a `javac` that failed says of the cause.
+pub(crate) fn of_javac(output: &str) -> String {
+    let missing = output
+        .lines()
+        .find_map(|line| line.trim().strip_prefix("class file for ")?.strip_suffix(" not found"));
+    if let Some(class) = missing {
+        return format!("the test needs the missing class {class}");
+    }
+    let error = output.lines().find_map(|line| Some(line.split_once("error: ")?.1)).unwrap_or(output.trim());
+    // javac's words for a call whose generic signature it cannot apply.
+    match error.strip_prefix("internal error; cannot instantiate ") {
+        Some(call) => format!("the test does not compile: javac cannot apply {call}"),
+        None => format!("the test does not compile: {error}"),
+    }
+}
+
 /// What the output of a JVM that gave no verdict says of the cause.
 pub(crate) fn of_an_exit(output: &str) -> String {
     if output.contains("A fatal error has been detected by the Java Runtime") {
@@ -49,6 +65,13 @@ mod tests {
             without_generated_names(said, "Cycle_a_B"),
             "a stand-in argument is no a lambda in a.B (the test's own code), at a lambda in a.B(B.java:3)"
         );
+    }
+
+    #[test]
+    fn a_compiler_that_lacks_a_class_names_it() {
+        let output =
+            "T.java:9: error: cannot access Base\n    a.B.go();\n  class file for a.Base not found\n1 error";
+        assert_eq!(of_javac(output), "the test needs the missing class a.Base");
     }
 
     #[test]

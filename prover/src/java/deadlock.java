@@ -42,7 +42,8 @@
             }
             // A pool may leave all the work to the thread that waits for it.
             if (haveEnded && attempt < ATTEMPTS && !withRemedy && first.thrown == null) end(AGAIN, states());
-            if (areStill) endWithoutHang(missed != null && !withRemedy ? missed : states());
+            // A task that is still at work may yet come to the class.
+            if (haveEnded || areStill && !watch.isOneAtWork()) endWithoutHang(missed != null && !withRemedy ? missed : states());
         }
     }
 

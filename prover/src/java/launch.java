@@ -11,8 +11,12 @@
     public static void main(String[] arguments) throws Exception {
         withRemedy = arguments.length > 0 && arguments[0].equals("remedy") && INITIALIZE_FIRST != null;
         if (arguments.length > 1) {
-            test(Integer.parseInt(arguments[1]));
-            return;
+            try {
+                test(Integer.parseInt(arguments[1]));
+            } catch (Throwable e) {
+                // Reflection on a class fails if the type of any of its fields is missing.
+                end(withRemedy ? SHOWN : NOT_SHOWN, "looking at the outcome " + describe(e));
+            }
         }
         Path agent = Files.createTempFile("hook", ".jar");
         agent.toFile().deleteOnExit();

@@ -172,18 +172,24 @@
         }
 
         boolean hasLasted(List<Sample> hung) {
-            boolean awaitsASignal = false, isOneAtWork = false;
+            boolean awaitsASignal = false;
             long shortestMs = Long.MAX_VALUE;
+            for (Sample sample : hung) {
+                awaitsASignal |= sample.doing == Doing.SIGNAL && sample.awaitedThread(samples.keySet()) < 0;
+                shortestMs = Math.min(shortestMs, sample.stillMs());
+            }
+            return shortestMs >= (awaitsASignal && isOneAtWork() ? DOUBTFUL_HANG_MS : HANG_MS);
+        }
+
+        /** Whether a thread runs, or will wake by itself, in the library. An idle worker has only the JDK's frames. */
+        boolean isOneAtWork() {
             for (Sample sample : samples.values()) {
-                if (hung.contains(sample)) {
-                    awaitsASignal |= sample.doing == Doing.SIGNAL && sample.awaitedThread(samples.keySet()) < 0;
-                    shortestMs = Math.min(shortestMs, sample.stillMs());
-                } else if (sample.doing != Doing.SIGNAL) {
-                    // An idle worker has none but the JDK's frames.
-                    for (StackTraceElement frame : sample.stack) isOneAtWork |= !isPlumbing(frame);
+                if (sample.stillMs() >= HANG_MS) continue;
+                for (StackTraceElement frame : sample.stack) {
+                    if (!isPlumbing(frame)) return true;
                 }
             }
-            return shortestMs >= (awaitsASignal && isOneAtWork ? DOUBTFUL_HANG_MS : HANG_MS);
+            return false;
         }
 
         static void addThreads(Object container, Set<Thread> threads) throws Exception {

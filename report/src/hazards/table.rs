@@ -143,8 +143,8 @@ fn write_finding(out: &mut dyn Write, finding: &Finding, title: &str) -> io::Res
     writeln!(out, "  {BOLD}Remedy:{BOLD:#} {}", printable(&wording::remedy(finding)))?;
     if finding.proof == Proof::Proved {
         let remedy =
-            if finding.remedy_proof == Proof::Proved { ", where the remedy prevents it" } else { "" };
-        writeln!(out, "  {BOLD}Proved{BOLD:#} on a JVM{remedy}.")?;
+            if finding.remedy_proof == Proof::Proved { " The remedy prevented it there." } else { "" };
+        writeln!(out, "  {BOLD}Proved{BOLD:#} on a JVM.{remedy}")?;
     } else if let Proof::Unproved(reason) = &finding.proof {
         writeln!(out, "  {BOLD}Unproved:{BOLD:#} {}", printable(reason))?;
     }
