@@ -1,6 +1,7 @@
 use std::{fs, process::Command};
 
-use clinit_testkit::{jdks, stdout_of};
+use clinit_analysis::hazards::Proof;
+use clinit_testkit::{jdks, jdks_from, stdout_of};
 
 use crate::{assert_proved, assert_proved_in, finding, prover};
 
@@ -57,7 +58,7 @@ fn each_kind_of_member_enters_a_cycle() {
         &[
             (
                 "cycle:method.A",
-                r#"method.A.of((method.A.In) null, null, (long) 0, (char) 0, new int[0][], "", (java.util.List) new ArrayList<>());"#,
+                r#"method.A.of((method.A.In) Arguments.doingNothing(method.A.In.class), null, (long) 0, (char) 0, new int[0][], "", (java.util.List) new ArrayList<>());"#,
             ),
             ("cycle:sub.A", "throws Throwable { super((short) 0); }"),
             ("cycle:face.Shape", "return face.Shape.NONE;"),
@@ -119,13 +120,21 @@ fn a_task_and_a_monitor_are_proved() {
     assert_proved(
         sources,
         &[
-            ("task:a.Joins", "For.TASK"),
-            ("task:a.Supplies", "For.TASK"),
-            ("task:a.Sums", "For.TASK"),
-            ("monitor:a.Plugin", "For.MONITOR"),
-            ("monitor:a.Row", "For.MONITOR"),
+            ("task:a.Joins", "It waits for its task"),
+            ("task:a.Supplies", "It waits for its task"),
+            ("task:a.Sums", "It waits for its task"),
+            ("monitor:a.Plugin", "It waits for the monitor"),
+            ("monitor:a.Row", "It waits for the monitor"),
         ],
     );
+}
+
+#[test]
+fn a_hang_a_line_away_from_the_prediction_is_a_proof() {
+    let Some(jdk) = jdks().pop() else { return };
+    let finding = finding(&jdk, &[jdk.compile(PARENT_AND_CHILD).path().into()], "cycle:a.Parent");
+    let moved = jdk.compile(&PARENT_AND_CHILD.replace("public static", "\npublic static"));
+    assert_eq!(prover(&jdk, moved.path()).prove(&finding), Proof::Proved);
 }
 
 #[test]
@@ -158,21 +167,22 @@ fn the_hook_keeps_branches_handlers_and_lines_in_a_signed_and_sealed_jar() {
         run("jar", "cfm a.jar manifest.txt a");
         run("keytool", "-genkeypair -keystore keys -storepass testing -alias test -keyalg EC -dname CN=test");
         run("jarsigner", "-keystore keys -storepass testing a.jar test");
-        assert_proved_in(&jdk, &[folder.path().join("a.jar")], &[("cycle:a.A", "For.CLASS")]);
+        assert_proved_in(&jdk, &[folder.path().join("a.jar")], &[("cycle:a.A", "to be initialized")]);
     }
 }
 
 #[test]
 fn a_saved_test_is_java_8_and_runs_as_its_head_says() {
-    for jdk in jdks() {
+    for jdk in jdks_from(8) {
         let library = jdk.compile(PARENT_AND_CHILD);
         let test = prover(&jdk, library.path())
             .test(&finding(&jdk, &[library.path().into()], "cycle:a.Parent"))
             .unwrap();
         assert_eq!(test.file_name, "Cycle_a_Parent.java");
         fs::write(library.path().join(&test.file_name), &test.source).unwrap();
+        let release = if jdk.version > 8 { "--release" } else { "-source" };
         stdout_of(
-            Command::new(jdk.tool("javac")).args(["--release", "8", &test.file_name]).current_dir(&library),
+            Command::new(jdk.tool("javac")).args([release, "8", &test.file_name]).current_dir(&library),
         );
         let run = Command::new(jdk.tool("java"))
             .args(["-cp", ".", "Cycle_a_Parent"])

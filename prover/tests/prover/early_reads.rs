@@ -46,6 +46,20 @@ fn reads_of_null_and_zero_are_proved() {
 }
 
 #[test]
+fn a_read_that_fails_in_every_order_is_proved() {
+    let sources = "
+        // a/Config.java
+        package a;
+        public class Config {
+            static { Log.write(); }
+            static final Object PREFIX = new Object();
+            public static void load() {}
+        }
+        class Log { static void write() { Config.PREFIX.hashCode(); } }";
+    assert_proved(sources, &[("early-read:a.Config", "INITIALIZE_FIRST = null")]);
+}
+
+#[test]
 fn an_interface_from_before_java_8_is_hooked() {
     let sources = "
         // a/Names.java
@@ -61,7 +75,8 @@ fn an_interface_from_before_java_8_is_hooked() {
             bytes[7] = 46; // Java 1.2
             fs::write(class, bytes).unwrap();
         }
-        let expected = [("cycle:a.Names", "For.CLASS"), ("early-read:a.Names", r#"READER = "a.Names""#)];
+        let expected =
+            [("cycle:a.Names", "to be initialized"), ("early-read:a.Names", r#"READER = "a.Names""#)];
         assert_proved_in(&jdk, &[library.path().into()], &expected);
     }
 }
