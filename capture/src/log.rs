@@ -28,6 +28,7 @@ pub struct EventLog {
     /// The copies of its classes, if they were asked for.
     pub(crate) classes: Vec<u8>,
     pub(crate) launch: Launch,
+    pub(crate) thread_dump: Option<Vec<u8>>,
 }
 
 /// The launcher's view of a command. Times are on the system's monotonic clock.
@@ -110,12 +111,24 @@ pub enum Conclusion {
 impl EventLog {
     /// Takes the bytes of an event file, which only the release that wrote it can read.
     pub fn new(bytes: Vec<u8>) -> Self {
-        Self { bytes, classes: Vec::new(), launch: Launch::default() }
+        Self { bytes, classes: Vec::new(), launch: Launch::default(), thread_dump: None }
     }
 
     /// The bytes of the event file.
     pub fn as_bytes(&self) -> &[u8] {
         &self.bytes
+    }
+
+    /// What `jstack -l` would have printed at the time limit, if that was [asked for](crate::Options::dumps_threads)
+    /// and the JVM answered.
+    pub fn thread_dump(&self) -> Option<&[u8]> {
+        self.thread_dump.as_deref()
+    }
+
+    #[cfg(has_agent)]
+    pub(crate) fn pid(&self) -> Option<u32> {
+        let Kind::Process(process) = file::first(&self.bytes)?.kind else { return None };
+        Some(process.pid)
     }
 
     /// Each class file that was [copied](crate::Options::copies_classes), and whether the JDK's own loader defined it.

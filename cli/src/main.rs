@@ -10,6 +10,7 @@ mod completions;
 mod console;
 mod diff;
 mod example;
+mod explain;
 mod import;
 mod input;
 mod inspect;
@@ -71,6 +72,7 @@ enum Command {
     Diff(diff::Args),
     Import(import::Args),
     Check(check::Args),
+    Explain(explain::Args),
     Inspect(inspect::Args),
     Example(example::Args),
     Schema(schema::Args),
@@ -88,6 +90,7 @@ fn main() -> ExitCode {
         Command::Diff(args) => diff::run(&args),
         Command::Import(args) => import::run(&args),
         Command::Check(args) => check::run(&args),
+        Command::Explain(args) => explain::run(&args),
         Command::Inspect(args) => inspect::run(&args),
         Command::Example(args) => example::run(&args),
         Command::Schema(_) => schema::run(),

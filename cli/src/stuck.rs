@@ -1,19 +1,8 @@
 //! Where a run came to a halt, in one line.
 
 use clinit_report::text::count;
+pub use clinit_report::text::listed;
 use clinit_runtime::{Ending, Run, Scenario};
-
-const MOST_NAMED: usize = 10;
-
-/// The first few items, and a count of the rest.
-pub fn listed(items: impl IntoIterator<Item = String>) -> String {
-    let mut items = items.into_iter();
-    let named = items.by_ref().take(MOST_NAMED).collect::<Vec<_>>().join(", ");
-    match items.count() {
-        0 => named,
-        more => format!("{named} and {more} more"),
-    }
-}
 
 /// Who waits for what, if the run deadlocks.
 pub fn deadlock(scenario: &Scenario, run: &Run) -> Option<String> {

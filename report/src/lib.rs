@@ -11,6 +11,7 @@
 //! | A comparison | [`DiffReport`], or [`HaltReport`] if a run got stuck |
 //! | A program's statistics, or a profile's | [`InspectReport`], [`ProfileReport`] |
 //! | Hazards in bytecode | [`HazardReport`] |
+//! | A hang, from a thread dump | [`HangReport`] |
 //! | A search of a scenario's schedules | [`ExplorationReport`] |
 //!
 //! ```
@@ -38,6 +39,7 @@ mod document;
 mod evidence;
 mod exploration;
 mod grid;
+mod hang;
 mod hazards;
 mod html;
 mod inspect;
@@ -55,6 +57,7 @@ mod why;
 pub use advice::AdviceReport;
 pub use diff::{DiffReport, HaltReport};
 pub use exploration::ExplorationReport;
+pub use hang::HangReport;
 pub use hazards::HazardReport;
 pub use html::HtmlReport;
 pub use inspect::{InspectReport, ProfileReport};

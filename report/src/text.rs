@@ -4,6 +4,8 @@ use std::{borrow::Cow, fmt::Write};
 
 use clinit_analysis::Saving;
 
+const MOST_NAMED: usize = 10;
+
 /// A time with its unit, to about four digits: `16.50 ms`.
 pub fn time(ns: impl Into<u128>) -> String {
     let ns = ns.into();
@@ -64,6 +66,16 @@ pub fn count(number: usize, singular: &str) -> String {
         _ => "s",
     };
     format!("{} {singular}{suffix}", thousands(number))
+}
+
+/// The first few items, and a count of the rest.
+pub fn listed(items: impl IntoIterator<Item = String>) -> String {
+    let mut items = items.into_iter();
+    let named = items.by_ref().take(MOST_NAMED).collect::<Vec<_>>().join(", ");
+    match items.count() {
+        0 => named,
+        more => format!("{named} and {more} more"),
+    }
 }
 
 pub(crate) fn thousands(number: usize) -> String {

@@ -5,7 +5,7 @@ use std::{fs, io, time::Instant};
 pub use clinit_agent::tether::tie_to_this_thread;
 use rustix::{
     param::clock_ticks_per_second,
-    process::{Pid, getpid, set_child_subreaper},
+    process::{Pid, Signal, getpid, set_child_subreaper},
     thread::{CpuSet, sched_getaffinity},
 };
 
@@ -18,9 +18,16 @@ pub fn adopt_orphans() -> io::Result<()> {
 }
 
 pub fn is_ignored(signal: i32) -> bool {
-    let status = fs::read_to_string("/proc/self/status").unwrap_or_default();
-    let mask =
-        status.lines().find_map(|line| u64::from_str_radix(line.strip_prefix("SigIgn:")?.trim(), 16).ok());
+    is_in_mask("self", "SigIgn:", signal)
+}
+
+pub fn catches(process: Pid, signal: Signal) -> bool {
+    is_in_mask(&process.as_raw_pid().to_string(), "SigCgt:", signal.as_raw())
+}
+
+fn is_in_mask(process: &str, key: &str, signal: i32) -> bool {
+    let status = fs::read_to_string(format!("/proc/{process}/status")).unwrap_or_default();
+    let mask = status.lines().find_map(|line| u64::from_str_radix(line.strip_prefix(key)?.trim(), 16).ok());
     mask.is_some_and(|mask| mask >> (signal - 1) & 1 == 1)
 }
 

@@ -2,7 +2,7 @@
 
 use std::{io, process::Command};
 
-use rustix::process::Pid;
+use rustix::process::{Pid, Signal};
 
 /// The system has no way to, so a process that outlives its parent is not waited for.
 pub fn adopt_orphans() -> io::Result<()> {
@@ -18,6 +18,11 @@ pub fn is_ignored(signal: i32) -> bool {
         .args(["-c", &format!("kill -{signal} $$")])
         .status()
         .is_ok_and(|status| status.success())
+}
+
+/// It is not looked up here. A JVM catches SIGQUIT unless it has `-Xrs`, and then its attach socket is already open.
+pub fn catches(_: Pid, _: Signal) -> bool {
+    true
 }
 
 /// Each process, with its parent.

@@ -2,6 +2,8 @@
 
 #[cfg(has_agent)]
 mod agent_folder;
+#[cfg(has_agent)]
+mod attach;
 mod obstacle;
 #[cfg(has_agent)]
 mod run;
@@ -72,6 +74,8 @@ pub struct Options<'a> {
     pub empty_input: bool,
     /// Stop the command, and all that it started, if they run for longer than this.
     pub time_limit: Option<Duration>,
+    /// At the time limit, first ask each JVM for a [thread dump](EventLog::thread_dump).
+    pub dumps_threads: bool,
     /// Store the command as it is, and the messages of exceptions. Otherwise values are [masked](clinit_runtime::masked_words).
     pub keep_values: bool,
     /// Run the command with no agent, so that it can make what it cannot under one.

@@ -13,10 +13,11 @@ use std::{
 };
 
 use clinit_runtime::{Recording, masked_words};
+use foldhash::HashMap;
 
 use super::{
     agent_folder::AgentFolder,
-    obstacle,
+    attach, obstacle,
     supervisor::{self, StopRequest, Supervisor, monotonic_ns},
     system::ProcessorUse,
 };
@@ -78,12 +79,17 @@ pub fn record(
         stop,
     };
     let grace = options.grace.unwrap_or(if options.unrecorded { UNRECORDED_GRACE } else { GRACE });
+    let mut dumps = HashMap::default();
+    let dump_threads =
+        || dumps.extend(options.dumps_threads.then(|| thread_dumps(&folder)).into_iter().flatten());
     let finished = thread::scope(|scope| {
         if let (Some(stdout), Some(stderr)) = (child.stdout.take(), child.stderr.take()) {
             scope.spawn(|| relay.copy(stdout, Stream::Stdout));
             scope.spawn(|| relay.copy(stderr, Stream::Stderr));
         }
-        supervisor.wait(child.id(), &relay.stop, options.time_limit, grace, notify).map_err(Error::System)
+        supervisor
+            .wait(child.id(), &relay.stop, options.time_limit, grace, dump_threads, notify)
+            .map_err(Error::System)
     })?;
 
     recording.other_load_percent =
@@ -103,6 +109,7 @@ pub fn record(
     };
     for (log, number) in logs.iter_mut().zip(1..) {
         log.launch = launch.clone();
+        log.thread_dump = log.pid().and_then(|pid| dumps.remove(&pid));
         log.launch.recording.jvm_number = launch.recording.jvm_count.and(NonZeroU32::new(number));
     }
     if logs.len() > 1 {
@@ -130,6 +137,14 @@ pub fn record(
         obstacle,
         wall: Duration::from_nanos(over_ns.saturating_sub(spawned_ns)),
     })
+}
+
+/// The dump of each recorded JVM that still runs and answers, by its process id.
+fn thread_dumps(folder: &AgentFolder) -> Vec<(u32, Vec<u8>)> {
+    let recorded: Vec<_> = folder.logs().unwrap_or_default().iter().filter_map(EventLog::pid).collect();
+    let running = supervisor::descendants().into_iter().map(|process| (process.as_raw_pid() as u32, process));
+    let jvms = running.filter(|(pid, _)| recorded.contains(pid));
+    jvms.filter_map(|(pid, jvm)| Some((pid, attach::thread_dump(jvm).ok()?))).collect()
 }
 
 /// The value of a variable of options, with more after its own. A JVM reads quotes there, and no escapes.

@@ -10,7 +10,7 @@ use std::{
 
 use rustix::{
     io::Errno,
-    process::{Signal, WaitOptions, getpid, kill_process, wait},
+    process::{Pid, Signal, WaitOptions, getpid, kill_process, wait},
     time::{ClockId, clock_gettime},
 };
 use signal_hook::{
@@ -86,6 +86,7 @@ impl Supervisor {
         stop: &StopRequest,
         time_limit: Option<Duration>,
         grace: Duration,
+        mut at_time_limit: impl FnMut(),
         mut notify: impl FnMut(Notice),
     ) -> io::Result<Finished> {
         let mut finished = Finished { status: 0, timed_out: false, ended: Vec::new() };
@@ -114,6 +115,7 @@ impl Supervisor {
             let is_late = !is_asked && stop_at.is_some_and(|at| at <= Instant::now());
             if is_asked || is_late {
                 finished.timed_out |= is_late;
+                is_late.then(&mut at_time_limit);
                 stop_at = None;
                 stopping_since.get_or_insert_with(Instant::now);
                 kill_at = Some(Instant::now() + grace);
@@ -198,15 +200,20 @@ pub fn monotonic_ns() -> u64 {
     time.tv_sec as u64 * 1_000_000_000 + time.tv_nsec as u64
 }
 
-/// The command shares our process group, to keep the terminal, so its processes are found by descent.
 fn signal_descendants(signal: Signal) {
+    // It may have ended since it was listed.
+    descendants().into_iter().for_each(|process| _ = kill_process(process, signal));
+}
+
+/// The command shares our process group, to keep the terminal, so its processes are found by descent.
+pub fn descendants() -> Vec<Pid> {
     let mut others = system::processes();
-    let mut parents = vec![getpid()];
+    let (mut parents, mut found) = (vec![getpid()], Vec::new());
     while let Some(parent) = parents.pop() {
         for (child, _) in others.extract_if(.., |(_, its_parent)| *its_parent == parent) {
-            // It may have ended since it was listed.
-            _ = kill_process(child, signal);
+            found.push(child);
             parents.push(child);
         }
     }
+    found
 }

@@ -25,6 +25,7 @@ pub fn in_turns(args: &Args, sides: Sides) -> Outcome {
     options.until_output.clone_from(&args.until_output);
     options.backend = args.backend.into();
     options.time_limit = Some(args.time_limit.unwrap_or(DEFAULT_TIME_LIMIT));
+    options.dumps_threads = true;
     let (stop, side) = match Runner::new(options, args.how.jvm.clone(), &args.expect_status, Echo::OnFailure)
     {
         Ok(runner) => {

@@ -2,6 +2,7 @@
 
 mod files;
 mod folder;
+mod hang;
 mod jvms;
 mod progress;
 mod repeated;
@@ -137,6 +138,7 @@ impl Args {
         let mut options = Options::default();
         options.until_output.clone_from(&self.until_output);
         (options.time_limit, options.keep_values) = (self.time_limit, self.keep_values);
+        options.dumps_threads = true;
         options.depth = if self.deep { Depth::Samples } else { Depth::Ordinary };
         options.backend = self.backend.into();
         options

@@ -7,6 +7,7 @@ use clinit_capture::{Capture, Conclusion, Depth, Milestone, Obstacle, Options, R
 use clinit_runtime::simulate;
 
 use super::{
+    hang::Account,
     jvms::{self, Jvm, NO_MILESTONE, TIME_ONLY},
     progress::{Echo, Progress},
 };
@@ -53,9 +54,13 @@ impl Stop {
             let Ok(run) = simulate(scenario, &Default::default()) else { continue };
             let waits = stuck::deadlock(scenario, &run).map(|waits| format!("deadlocked: {waits}"));
             deadlocked = deadlocked.or(waits.is_some().then_some(position));
-            let state =
-                waits.or(stuck::unfinished(scenario, &run)).unwrap_or("no initializer was open".into());
+            let account = Account::of(&jvm.log);
+            let state = match &account {
+                Some(Account { is_deadlock: true, .. }) => "deadlocked".into(),
+                _ => waits.or(stuck::unfinished(scenario, &run)).unwrap_or("no initializer was open".into()),
+            };
             stop.reason += &format!("\n{}: {state}", jvm.title());
+            stop.reason.extend(account.map(|account| format!("\n{}", account.text.trim_end())));
         }
         stop.cause = match (deadlocked, jvm_choice::best(&jvms::candidates(&jvms), |_| true)) {
             (Some(position), _) => Cause::Deadlock(Box::new(jvms.swap_remove(position))),

@@ -14,6 +14,7 @@ use clinit_runtime::simulate;
 use super::{
     Args, NOTHING_RECORDED, OUT_OF_TIME,
     files::RecordingFiles,
+    hang::Account,
     jvms::{self, Jvm, Missing},
 };
 use crate::{console, interrupt, jvm_choice, output::Output, side_files::numbered, status, stuck};
@@ -161,10 +162,19 @@ fn summarize(jvm: &Jvm, path: &Path, is_first: bool) -> Result<()> {
         }
         _ => {}
     }
-    if let Some(waits) = stuck::deadlock(&recorded.scenario, &run) {
-        console::warning(format_args!("the program was deadlocked: {waits}; `clinit run` shows more"));
-    } else if recorded.milestone.is_none() {
-        stuck::unfinished(&recorded.scenario, &run).into_iter().for_each(console::warning);
+    let account = Account::of(&jvm.log);
+    match (&account, stuck::deadlock(&recorded.scenario, &run)) {
+        (Some(Account { is_deadlock: true, .. }), _) => console::warning("the program was deadlocked"),
+        (_, Some(waits)) => {
+            console::warning(format_args!("the program was deadlocked: {waits}; `clinit run` shows more"))
+        }
+        _ if recorded.milestone.is_none() => {
+            stuck::unfinished(&recorded.scenario, &run).into_iter().for_each(console::warning)
+        }
+        _ => {}
     }
+    account
+        .into_iter()
+        .for_each(|account| console::note(format_args!("at the time limit:\n{}", account.text)));
     Ok(())
 }
