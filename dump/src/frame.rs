@@ -2,12 +2,9 @@
 
 use std::fmt;
 
-/// The packages of the JDK, and of the languages' own libraries.
-const PLATFORM: [&str; 7] = ["java.", "javax.", "jdk.", "sun.", "com.sun.", "kotlin.", "scala."];
-
-pub(crate) fn is_platform(class: &str) -> bool {
-    PLATFORM.iter().any(|package| class.starts_with(package))
-}
+/// The packages of the JDK and Android, and of the languages' own libraries.
+const PLATFORM: [&str; 9] =
+    ["android.", "dalvik.", "java.", "javax.", "jdk.", "sun.", "com.sun.", "kotlin.", "scala."];
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Frame {
@@ -44,7 +41,7 @@ impl Frame {
     }
 
     pub fn is_platform(&self) -> bool {
-        is_platform(&self.class)
+        PLATFORM.iter().any(|package| self.class.starts_with(package))
     }
 
     /// For the class that the JVM makes for a lambda, the one in whose code the lambda stands.

@@ -85,7 +85,7 @@ pub enum Inference {
     LockInBytecode,
     /// The holder is in the class that asks for the lock.
     SameClass,
-    /// The holder runs a task that the initializer made.
+    /// The holder runs a task that the waiter made.
     OwnTask,
     /// The thread may just as well be running.
     Runnable,

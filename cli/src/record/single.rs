@@ -173,8 +173,8 @@ fn summarize(jvm: &Jvm, path: &Path, is_first: bool) -> Result<()> {
         }
         _ => {}
     }
-    account
-        .into_iter()
-        .for_each(|account| console::note(format_args!("at the time limit:\n{}", account.text)));
+    if let Some(account) = account {
+        console::note(format_args!("its threads at the time limit:\n{}", account.text));
+    }
     Ok(())
 }

@@ -6,6 +6,7 @@ mod check;
 mod dex_details;
 mod diff;
 mod example;
+mod explain;
 mod import;
 mod import_traces;
 mod inspect;

@@ -17,6 +17,16 @@ const SOURCE: &str = r#"// Main.java
     }
     class A { static { Main.BOTH.arriveAndAwaitAdvance(); new B(); } }
     class B { static { Main.BOTH.arriveAndAwaitAdvance(); new A(); } }
+    class Gauge { static { Main.BOTH.arriveAndAwaitAdvance(); Locked.LOCK.lock(); } }
+    class Locked {
+        static final java.util.concurrent.locks.Lock LOCK = new java.util.concurrent.locks.ReentrantLock();
+        public static void main(String[] args) {
+            LOCK.lock();
+            new Thread("other") { public void run() { new Gauge(); } }.start();
+            Main.BOTH.arriveAndAwaitAdvance();
+            new Gauge();
+        }
+    }
     class Hangs { static { Main.BOTH.arriveAndAwaitAdvance(); } }"#;
 
 /// Long enough for a JVM on a busy machine to get stuck.
@@ -34,6 +44,27 @@ fn record_stops_a_deadlock_and_saves_it() {
     let mut record = clinit_record(folder.path());
     expect(record.args([LIMIT, "-o", "a.json", "sh", "-c", &java]), 124, "main in A waits for B");
     expect(clinit(folder.path(), "run").arg("a.json"), 1, "");
+}
+
+#[test]
+fn a_lock_is_named_by_its_class_under_either_back_end() {
+    let Some((folder, java)) = program("A") else { return };
+    let message = "other in Gauge waits for the lock java.util.concurrent.locks.ReentrantLock";
+    for backend in ["--backend=auto", "--backend=portable"] {
+        let words = [LIMIT, backend, "sh", "-c", &java.replace("Main A", "Locked")];
+        expect(clinit_record(folder.path()).args(words), 124, message);
+    }
+}
+
+#[test]
+fn a_jvm_that_gives_no_dump_is_explained_from_its_recording() {
+    let Some((folder, java)) = program("A") else { return };
+    let words = [LIMIT, "sh", "-c", &java.replace("Main A", "-XX:+DisableAttachMechanism Main A")];
+    expect(
+        clinit_record(folder.path()).args(words),
+        124,
+        "the program was deadlocked: main in A waits for B",
+    );
 }
 
 #[test]

@@ -23,7 +23,7 @@ impl Account<'_> {
         let waits_for = match edge.kind {
             Kind::Class => sole_class(edge).map(|class| names.class(class)),
             Kind::Thread => held_by.clone(),
-            Kind::Lock | Kind::Event => names.awaited_object(thread),
+            Kind::Lock | Kind::Event => names.awaited_object(thread, edge.mirror_of.as_ref()),
         };
         let classes = edge.classes.iter().filter(|_| waits_for.is_none());
         let holders = edge.holders.iter().filter(|_| edge.holders.len() > 1);

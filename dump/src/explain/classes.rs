@@ -45,14 +45,21 @@ pub struct ClassWaits<'a, 'e> {
     /// The threads with a `<clinit>` frame of each class. Each loader can have a class of one name.
     open: HashMap<&'a str, Vec<ThreadIndex>>,
     requests: HashMap<String, Vec<Request<'a>>>,
+    has_open_platform_class: bool,
 }
 
 impl<'a, 'e> ClassWaits<'a, 'e> {
     /// The edge of each thread that waits for a class, or may.
     pub fn edges(evidence: &'e Evidence<'a>) -> Vec<Option<Edge>> {
-        let mut waits = Self { evidence, open: HashMap::default(), requests: HashMap::default() };
+        let mut waits = Self {
+            evidence,
+            open: HashMap::default(),
+            requests: HashMap::default(),
+            has_open_platform_class: false,
+        };
         for (index, thread) in evidence.threads() {
             for (depth, class) in thread.initializers() {
+                waits.has_open_platform_class |= thread.frames[depth].is_platform();
                 waits.open.entry(class).or_default().push(index);
                 waits.add_request(class, index, thread.frames.get(depth + 1));
             }
@@ -164,9 +171,7 @@ impl<'a, 'e> ClassWaits<'a, 'e> {
         if self.open.is_empty() {
             return is_stated.then(|| Edge::new(Kind::Class, Vec::new(), None));
         }
-        let is_sure = is_stated
-            || is_reflective(top)
-            || TASK_CALLERS.iter().any(|(class, method)| top.is(class, method));
+        let is_sure = is_stated || is_reflective(top) || enters_hidden_lambda(thread);
         if let Some(edge) = self.by_reflection(own).or_else(|| self.by_lambda(own)) {
             return Some(edge);
         }
@@ -177,15 +182,11 @@ impl<'a, 'e> ClassWaits<'a, 'e> {
         }
         // Its code uses no class that is held, or is the JDK's, which uses none of the program's but through a lambda.
         let is_cleared = match top.is_platform() {
-            true => !is_in_stream(top) && thread.caller().is_some() && !self.has_open_platform_class(),
+            true => !is_in_stream(top) && thread.caller().is_some() && !self.has_open_platform_class,
             false => self.evidence.code.line(top).is_some(),
         };
         let edge = (!is_cleared).then(|| self.by_elimination(own, Inference::Runnable).settled_if(false));
         edge.filter(|edge| !edge.holders.is_empty())
-    }
-
-    fn has_open_platform_class(&self) -> bool {
-        self.evidence.may_search() && self.open.keys().any(|class| crate::frame::is_platform(class))
     }
 
     /// The class is named at the caller's line, or is a provider that `ServiceLoader` makes.
@@ -262,11 +263,15 @@ impl<'a, 'e> ClassWaits<'a, 'e> {
 pub fn may_await_unnamed_class(thread: &Thread) -> bool {
     match thread.state {
         State::AwaitsClass(None) => true,
-        State::Runnable | State::Unknown => {
-            thread.frames.first().is_some_and(|top| !top.is_native() || is_reflective(top))
-        }
+        State::Runnable | State::Unknown => thread.frames.first().is_some_and(|top| {
+            is_reflective(top) || !top.is_native() && !top.is("jdk.internal.vm.Continuation", "run")
+        }),
         _ => false,
     }
+}
+
+pub fn enters_hidden_lambda(thread: &Thread) -> bool {
+    thread.frames.first().is_some_and(|top| TASK_CALLERS.iter().any(|(class, method)| top.is(class, method)))
 }
 
 fn is_reflective(frame: &Frame) -> bool {

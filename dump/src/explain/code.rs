@@ -21,6 +21,8 @@ pub struct Line {
     pub takes: Vec<Option<String>>,
     /// Those that its method may hold there.
     pub holds: Vec<Option<String>>,
+    /// The classes whose own monitor it enters.
+    pub locks_classes: Vec<String>,
     /// The classes that its method makes objects of, at any line.
     pub method_makes: Vec<String>,
     /// The class and method that each lambda of its method calls.
@@ -83,7 +85,10 @@ fn read_line(program: &Program, frame: &Frame) -> Option<Line> {
         let here: Vec<_> =
             (0..body.ops.len()).filter(|&op| is_at(program, method, body.offsets[op], frame)).collect();
         if !here.is_empty() {
-            add_method(program, &body, &here, line.get_or_insert_default());
+            let (line, access) = (line.get_or_insert_default(), program.method(method).access);
+            add_method(program, &body, &here, line);
+            line.locks_classes
+                .extend((access.is_static() && access.is_synchronized()).then(|| frame.class.clone()));
         }
     }
     line
@@ -110,6 +115,15 @@ fn add_method(program: &Program, body: &Body<'_>, here: &[usize], line: &mut Lin
             _ => {}
         }
     }
+    // HotSpot's interpreter has already stepped past the instruction when it blocks, and that may be onto the next line.
+    let entries = here.iter().flat_map(|&op| [op.saturating_sub(1), op]);
+    for op in entries.filter(|&op| matches!(body.ops[op], Op::Lock { .. })) {
+        // Only copies of it lie between the literal and the lock.
+        let source = body.ops[..op].iter().rfind(|op| !matches!(op, Op::Move { .. }));
+        if let Some(Op::Constant { value: Constant::Class(class), .. }) = source {
+            line.locks_classes.push(class.dotted());
+        }
+    }
     for op in &body.ops {
         match op {
             Op::New { class, .. } => line.method_makes.push(class.dotted()),
@@ -121,8 +135,9 @@ fn add_method(program: &Program, body: &Body<'_>, here: &[usize], line: &mut Lin
     }
     for region in lock_regions::of(body) {
         if here.contains(&region.start) {
-            line.takes.push(region.field);
-        } else if here.iter().any(|&op| region.covers[op]) {
+            line.takes.push(region.field.clone());
+        }
+        if here.iter().any(|&op| region.covers[op]) {
             line.holds.push(region.field);
         }
     }

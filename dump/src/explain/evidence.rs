@@ -9,8 +9,8 @@ use crate::{Dump, Inference, Kind, model::Thread};
 
 /// Each search may look at every frame. This allows a thousand of them in a dump of a thousand deep stacks.
 const MOST_FRAMES_SEARCHED: usize = 100_000_000;
-/// The threads that the searches may name as holders, which bounds the memory.
-const MOST_HOLDERS: usize = 4_000_000;
+/// The threads and classes that the searches may name, which bounds the memory.
+const MOST_NAMED: usize = 4_000_000;
 
 /// A thread's position in its dump.
 pub type ThreadIndex = usize;
@@ -25,7 +25,8 @@ pub struct Evidence<'a> {
 impl<'a> Evidence<'a> {
     pub fn new(dump: &'a Dump, program: Option<&'a Program>) -> Self {
         let frames: usize = dump.threads.iter().map(|thread| thread.frames.len()).sum();
-        let searches = (MOST_FRAMES_SEARCHED / frames.max(1)).min(MOST_HOLDERS / dump.threads.len().max(1));
+        let nameable: usize = dump.threads.iter().map(|thread| 1 + thread.initializers().count()).sum();
+        let searches = (MOST_FRAMES_SEARCHED / frames.max(1)).min(MOST_NAMED / nameable.max(1));
         Self { dump, code: Code::new(program), searches_left: searches.into(), was_cut_off: false.into() }
     }
 
@@ -76,6 +77,8 @@ pub struct Edge {
     pub kind: Kind,
     /// For a class, those that it may be.
     pub classes: Vec<String>,
+    /// For the monitor of a class that the dump does not name, that class.
+    pub mirror_of: Option<String>,
     /// The threads that may hold what it waits for.
     pub holders: Vec<ThreadIndex>,
     /// The one of several holders that the evidence points to.
@@ -91,6 +94,7 @@ impl Edge {
         Self {
             kind,
             classes: Vec::new(),
+            mirror_of: None,
             is_settled: !holders.is_empty(),
             holders,
             favourite: None,

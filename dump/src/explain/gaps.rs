@@ -22,10 +22,13 @@ pub fn of(evidence: &Evidence<'_>, edges: &[Option<Edge>], names: &Names<'_>) ->
     ];
     let mut gaps: BTreeSet<_> =
         general.into_iter().filter_map(|(applies, gap)| applies.then_some(gap)).collect();
+    let holders: BTreeSet<_> = edges.iter().flatten().filter_map(Edge::holder).collect();
     for (index, thread) in evidence.threads() {
         let Some(edge) = &edges[index] else { continue };
         let name = names.thread(index).to_owned();
-        if edge.holders.is_empty() {
+        // Any server has threads in the queue of a lock.
+        let matters = edge.kind != Kind::Lock || thread.is_in_initializer() || holders.contains(&index);
+        if edge.holders.is_empty() && matters {
             gaps.insert(match edge.kind {
                 Kind::Class => Gap::ClassHolder(name),
                 Kind::Lock => Gap::LockOwner(name),
@@ -52,11 +55,12 @@ pub fn of(evidence: &Evidence<'_>, edges: &[Option<Edge>], names: &Names<'_>) ->
 /// Whether a cycle could be there, and leave no other trace.
 pub fn may_hide_cycle(gap: &Gap) -> bool {
     match gap {
-        Gap::Partial | Gap::VirtualThreads | Gap::NoStates | Gap::TooManyWaits | Gap::ClassHolder(_) => true,
-        Gap::HiddenClassWaits
-        | Gap::NoClassPath
-        | Gap::NotOnClassPath(_)
-        | Gap::LockOwner(_)
-        | Gap::Signaller(_) => false,
+        Gap::Partial
+        | Gap::VirtualThreads
+        | Gap::NoStates
+        | Gap::TooManyWaits
+        | Gap::ClassHolder(_)
+        | Gap::LockOwner(_) => true,
+        Gap::HiddenClassWaits | Gap::NoClassPath | Gap::NotOnClassPath(_) | Gap::Signaller(_) => false,
     }
 }

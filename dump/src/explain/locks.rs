@@ -10,8 +10,9 @@ use crate::{
     model::{State, Thread},
 };
 
+const REENTRANT_LOCK: &str = "java.util.concurrent.locks.ReentrantLock";
 const LOCK_CLASSES: [&str; 3] = [
-    "java.util.concurrent.locks.ReentrantLock",
+    REENTRANT_LOCK,
     "java.util.concurrent.locks.ReentrantReadWriteLock",
     "java.util.concurrent.locks.StampedLock",
 ];
@@ -58,7 +59,7 @@ impl<'a, 'e> LockWaits<'a, 'e> {
             // Where the JVM itself takes a monitor, as of a class loader, the dump does not name it.
             return Some(match owners.is_empty() && thread.awaited.is_none() && thread.owner.is_none() {
                 true => self.owner_of_unnamed_monitor(own),
-                false => Edge::new(Kind::Lock, owners, None),
+                false => Edge { mirror_of: self.locked_class(thread), ..Edge::new(Kind::Lock, owners, None) },
             });
         }
         let Some(class) = awaited_lock_class(thread) else {
@@ -67,11 +68,17 @@ impl<'a, 'e> LockWaits<'a, 'e> {
             return (is_synchronizer && !owners.is_empty()).then(|| Edge::new(Kind::Lock, owners, None));
         };
         // No dump lists those that hold a lock for reading.
-        let would_be_listed = self.evidence.dump.lists_synchronizers && class == LOCK_CLASSES[0];
+        let would_be_listed = self.evidence.dump.lists_synchronizers && class == REENTRANT_LOCK;
         Some(match owners.is_empty() && !would_be_listed {
             true => self.unlisted_owner(own),
             false => Edge::new(Kind::Lock, owners, None),
         })
+    }
+
+    /// Dumps that Java code writes call the monitor of any class just `java.lang.Class`.
+    fn locked_class(&self, thread: &'a Thread) -> Option<String> {
+        thread.awaited.as_ref().filter(|lock| lock.class == "java.lang.Class" && lock.mirror_of.is_none())?;
+        self.evidence.code.line(thread.frames.first()?)?.locks_classes.iter().all_equal_value().ok().cloned()
     }
 
     fn stated_owners(&self, own: ThreadIndex) -> Vec<ThreadIndex> {

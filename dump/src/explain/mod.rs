@@ -23,7 +23,7 @@ use self::{
     locks::LockWaits,
     names::Names,
 };
-use crate::{Dump, Hang, Kind, Verdict, Wait};
+use crate::{Dump, Hang, Inference, Kind, Verdict, Wait};
 
 impl Hang {
     /// Explains a dump. The `program` that it is of settles what the dump leaves out, and a `mapping` restores its names.
@@ -58,9 +58,12 @@ impl Hang {
         };
         let mut possible = cycles::among(count, holders_if_free, name);
         // Threads that hold only subclasses cannot wait for each other, since each waits for a supertype.
+        // Nor does it mean anything that threads queue for locks in the same class.
         let anchors = |&thread: &ThreadIndex| {
             dump.threads[thread].is_in_initializer()
-                || edges[thread].as_ref().is_some_and(|edge| edge.kind != Kind::Class)
+                || edges[thread].as_ref().is_some_and(|edge| {
+                    edge.kind != Kind::Class && edge.inference != Some(Inference::SameClass)
+                })
         };
         possible.retain(|cycle| cycle.iter().any(anchors));
 
@@ -73,7 +76,7 @@ impl Hang {
                 (true, false) => Verdict::Undecided,
                 (true, true) => Verdict::NoCycle,
             },
-            remedies: cycles.iter().map(|cycle| remedy::of(cycle, &initializers)).collect(),
+            remedies: cycles.iter().map(|cycle| remedy::of(cycle)).collect(),
             deadlock: cycles.into_iter().flatten().chain(behind).collect(),
             possible: describe(&possible).concat(),
             initializers,
@@ -87,15 +90,16 @@ fn edges(evidence: &Evidence<'_>) -> Vec<Option<Edge>> {
     for (thread, edge) in edges.iter_mut().enumerate().filter(|(_, edge)| edge.is_none()) {
         *edge = locks.edge(thread);
     }
-    // Most threads that wait for an event are idle. One matters if it holds an initializer, or a lock that is wanted.
-    let lock_edges = edges.iter().flatten().filter(|edge| edge.kind == Kind::Lock);
-    let owners: HashSet<_> = lock_edges.filter_map(Edge::holder).collect();
-    let task_edges: Vec<_> = evidence
-        .threads()
-        .filter(|(index, thread)| edges[*index].is_none() && tasks::awaits_task(thread))
-        .filter(|(index, thread)| thread.is_in_initializer() || owners.contains(index))
-        .map(|(index, _)| (index, tasks::edge(evidence, index, &edges)))
-        .collect();
-    task_edges.into_iter().for_each(|(index, edge)| edges[index] = Some(edge));
+    // Most threads that wait for an event are idle. One matters if it runs an initializer, or another waits for it.
+    let mut pending: Vec<_> = edges.iter().flatten().filter_map(Edge::holder).collect();
+    pending
+        .extend(evidence.threads().filter(|(_, thread)| thread.is_in_initializer()).map(|(index, _)| index));
+    while let Some(thread) = pending.pop() {
+        if edges[thread].is_none() && tasks::awaits_task(evidence.thread(thread)) {
+            let edge = tasks::edge(evidence, thread, &edges);
+            pending.extend(&edge.holders);
+            edges[thread] = Some(edge);
+        }
+    }
     edges
 }

@@ -49,14 +49,16 @@ impl<'a> Names<'a> {
     }
 
     /// The class of the lock or event that a thread waits for. The JDK's inner classes go by the one that was called.
-    pub fn awaited_object(&self, thread: &Thread) -> Option<String> {
+    pub fn awaited_object(&self, thread: &Thread, mirror_of: Option<&String>) -> Option<String> {
         let called =
-            thread.platform_frames().last().filter(|frame| frame.class.starts_with("java.util.concurrent."));
+            thread.platform_frames().filter(|frame| frame.class.starts_with("java.util.concurrent.")).last();
         match (&thread.awaited, thread.state == State::Blocked) {
-            (Some(object), is_monitor) if is_monitor || called.is_none() => Some(match &object.mirror_of {
-                Some(class) => format!("{}.class", self.class(class)),
-                None => self.class(&object.class),
-            }),
+            (Some(object), is_monitor) if is_monitor || called.is_none() => {
+                Some(match object.mirror_of.as_ref().or(mirror_of) {
+                    Some(class) => format!("{}.class", self.class(class)),
+                    None => self.class(locks::lock_class(&object.class).unwrap_or(&object.class)),
+                })
+            }
             (None, true) => None,
             _ => locks::awaited_lock_class(thread)
                 .map(String::from)

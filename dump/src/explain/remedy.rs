@@ -1,9 +1,11 @@
 //! Where to break a cycle.
 
-use crate::{Initializer, Kind, Remedy, Wait};
+use itertools::Itertools;
+
+use crate::{Kind, Remedy, Wait};
 
 /// The first that applies is the one that changes least.
-pub fn of(cycle: &[Wait], open: &[Initializer]) -> Remedy {
+pub fn of(cycle: &[Wait]) -> Remedy {
     let in_initializers = || cycle.iter().filter_map(|wait| Some((wait, wait.within.clone()?)));
     if let Some((wait, class)) =
         in_initializers().find(|(wait, _)| matches!(wait.kind, Kind::Thread | Kind::Event))
@@ -18,19 +20,14 @@ pub fn of(cycle: &[Wait], open: &[Initializer]) -> Remedy {
         let (class, lock, site) = (wait.waits_for.clone(), lock.waits_for.clone(), wait.site.clone());
         return Remedy::InitializeBeforeLock { class, lock, site };
     }
-    // Its holder has no frame of it, and waits in this cycle for a supertype.
-    let awaits_subclass = |wait: &Wait| {
-        let mut running = open.iter().filter(|it| it.site.is_some());
-        cycle.len() == 2 && wait.waits_for.as_ref().is_some_and(|class| running.all(|it| it.class != *class))
-    };
-    let uses = in_initializers().filter(|(wait, _)| wait.kind == Kind::Class);
-    match uses.min_by_key(|(wait, _)| !awaits_subclass(wait)) {
-        Some((wait, class)) => Remedy::MoveUse {
-            class,
-            used: wait.waits_for.clone(),
-            is_subclass: awaits_subclass(wait),
-            site: wait.site.clone(),
-        },
+    // The rest run no initializer, so all that they can hold is a subclass of the one that they wait for.
+    let is_subclass = in_initializers().exactly_one().is_ok_and(|(own, class)| {
+        cycle.iter().all(|wait| wait.thread == own.thread || wait.waits_for.as_ref() == Some(&class))
+    });
+    match in_initializers().find(|(wait, _)| wait.kind == Kind::Class) {
+        Some((wait, class)) => {
+            Remedy::MoveUse { class, used: wait.waits_for.clone(), is_subclass, site: wait.site.clone() }
+        }
         None => match class_waits().next() {
             Some(wait) => Remedy::InitializeBeforeLock {
                 class: wait.waits_for.clone(),

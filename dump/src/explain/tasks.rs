@@ -1,6 +1,9 @@
 //! Waits for a thread to end, or for an event. No dump says which thread that depends on.
 
-use super::evidence::{Edge, Evidence, ThreadIndex};
+use super::{
+    classes::enters_hidden_lambda,
+    evidence::{Edge, Evidence, ThreadIndex},
+};
 use crate::{
     Inference, Kind,
     frame::Frame,
@@ -44,7 +47,7 @@ pub fn kind(thread: &Thread) -> Kind {
     if joins { Kind::Thread } else { Kind::Event }
 }
 
-/// `edges` has the waits for classes and locks.
+/// `edges` has at least the waits for classes and locks.
 pub fn edge<'a>(evidence: &Evidence<'a>, own: ThreadIndex, edges: &[Option<Edge>]) -> Edge {
     let (thread, kind) = (evidence.thread(own), kind(evidence.thread(own)));
     let is_in = |frame: &Frame, (class, method): (&str, &str)| {
@@ -55,11 +58,17 @@ pub fn edge<'a>(evidence: &Evidence<'a>, own: ThreadIndex, edges: &[Option<Edge>
     let runs_such_task =
         |other: &Thread| handover.is_none_or(|it| other.frames.iter().any(|frame| is_in(frame, it.runs_in)));
 
-    let makers = &thread.frames[..thread.initializers().next_back().map_or(0, |(depth, _)| depth + 1)];
+    let makers = &thread.frames
+        [..thread.initializers().next_back().map_or(thread.frames.len(), |(depth, _)| depth + 1)];
     let runs_own_task = |other: &'a Thread| {
         other.frames.iter().any(|task| makers.iter().any(|maker| made(evidence, maker, task)))
     };
-    let own_tasks = evidence.others(own, |_, other| runs_such_task(other) && runs_own_task(other));
+    let enters_own_lambda = |index: ThreadIndex, other: &Thread| {
+        enters_hidden_lambda(other) && edges[index].as_ref().and_then(Edge::holder) == Some(own)
+    };
+    let own_tasks = evidence.others(own, |index, other| {
+        runs_such_task(other) && (runs_own_task(other) || enters_own_lambda(index, other))
+    });
     if !own_tasks.is_empty() {
         return Edge::new(kind, own_tasks, Some(Inference::OwnTask));
     }
@@ -75,7 +84,10 @@ pub fn edge<'a>(evidence: &Evidence<'a>, own: ThreadIndex, edges: &[Option<Edge>
         _ => Vec::new(),
     };
     // If one of them waits for no class or lock, nothing speaks for any of the others.
-    if holders.iter().any(|&holder| edges[holder].is_none()) {
+    let is_held_up = |&holder: &ThreadIndex| {
+        edges[holder].as_ref().is_some_and(|edge| matches!(edge.kind, Kind::Class | Kind::Lock))
+    };
+    if !holders.iter().all(is_held_up) {
         holders.clear();
     }
     Edge::new(kind, holders, Some(Inference::Elimination)).settled_if(evidence.is_whole())

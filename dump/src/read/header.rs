@@ -13,10 +13,11 @@ pub enum Writer {
     HotSpot,
     /// `"main" prio=5 tid=1 Native`
     Art,
-    /// Java code, which cannot see a wait for a class: `#1 "main" RUNNABLE` of `Thread.dump_to_file`,
-    /// `"main" Id=1 RUNNABLE` of `ThreadInfo`, and `"main" - Thread t@1` of VisualVM.
+    /// `#1 "main" RUNNABLE`, of `Thread.dump_to_file`. It cannot see a wait for a class.
+    ThreadDumper,
+    /// `"main" Id=1 RUNNABLE` of `ThreadInfo`, and `"main" - Thread t@1` of VisualVM. Nor can these.
     #[default]
-    Java,
+    Management,
 }
 
 fn pattern(text: &str) -> Regex {
@@ -41,7 +42,7 @@ pub fn parse(line: &str) -> Option<(Thread, Writer)> {
         let state = facts.split_whitespace().find_map(State::of_java).unwrap_or_default();
         return Some((
             Thread { name: name.into(), id: id.parse().ok(), state, ..Thread::default() },
-            Writer::Java,
+            Writer::ThreadDumper,
         ));
     };
     let (facts, owner) = (&parts[2], parts.get(3).and_then(|id| id.as_str().parse().ok()));
@@ -53,7 +54,7 @@ pub fn parse(line: &str) -> Option<(Thread, Writer)> {
         }
         Some(id) if !id.starts_with("0x") => (Writer::Art, art_state(facts)),
         _ if facts.contains("(not attached)") => (Writer::Art, State::Running),
-        _ => (Writer::Java, words().find_map(State::of_java).unwrap_or_default()),
+        _ => (Writer::Management, words().find_map(State::of_java).unwrap_or_default()),
     };
     let id = ["#", "Id=", "t@", "tid="].into_iter().find_map(|key| value(key)?.parse().ok());
     let awaited = facts.split_once(" on ").and_then(|(_, object)| Object::parse(object));

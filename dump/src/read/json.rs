@@ -61,9 +61,9 @@ pub fn dumps(text: &str) -> Result<Vec<Dump>, Error> {
     let starts = keys.filter_map(|(at, _)| text[..at].rfind('{')).dedup();
     let (mut line, mut counted) = (1, 0);
     let read = |(start, end): (usize, usize)| {
-        line += text[counted..start].matches('\n').count();
-        counted = start;
-        let prefix = start - text[..start].rfind('\n').map_or(0, |at| at + 1);
+        let before = &text[std::mem::replace(&mut counted, start)..start];
+        line += before.matches('\n').count();
+        let prefix = before.rsplit('\n').next().map_or(0, str::len);
         let document = first_document(&text[start..end])
             .or_else(|error| first_document(&without_prefixes(&text[start..end], prefix)).map_err(|_| error))
             .map_err(|error| Error::Json { line, problem: error.to_string() })?;

@@ -51,6 +51,8 @@ struct Draft {
     ids: HashSet<u64>,
     has_start: bool,
     has_end: bool,
+    /// Whether a log's exception came in the middle of the last stack. The dump may also just have ended there.
+    has_broken_stack: bool,
     /// ART says beforehand how many threads there are.
     announced_threads: Option<usize>,
     /// Those that carry a virtual thread whose stack has not been seen.
@@ -64,13 +66,7 @@ impl Draft {
         if let Some((thread, writer)) =
             header::parse(line).filter(|_| !line.contains("Mounted virtual thread"))
         {
-            // The Play Console has each heading twice.
-            self.dump
-                .threads
-                .pop_if(|last| last.frames.is_empty() && (last.id, &last.name) == (thread.id, &thread.name))
-                .inspect(|last| {
-                    last.id.inspect(|id| _ = self.ids.remove(id));
-                });
+            self.drop_twin_heading(&thread);
             let is_next =
                 self.part == Part::AfterThreads || thread.id.is_some_and(|id| self.ids.contains(&id));
             let earlier = is_next.then(|| mem::take(self));
@@ -87,12 +83,22 @@ impl Draft {
         None
     }
 
+    /// The Play Console has each heading twice.
+    fn drop_twin_heading(&mut self, thread: &Thread) {
+        let is_twin =
+            |last: &mut Thread| last.frames.is_empty() && (last.id, &last.name) == (thread.id, &thread.name);
+        if let Some(id) = self.dump.threads.pop_if(is_twin).and_then(|twin| twin.id) {
+            self.ids.remove(&id);
+        }
+    }
+
     fn add_thread(&mut self, number: usize, thread: Thread, writer: Writer) {
         if self.dump.line == 0 {
             self.dump.line = number;
         }
         // HotSpot lists its own threads last.
         self.has_end |= writer == Writer::HotSpot && thread.name == "VM Thread";
+        self.dump.is_partial |= self.has_broken_stack;
         self.ids.extend(thread.id);
         self.dump.threads.push(thread);
         (self.writer, self.part) = (writer, Part::Stack);
@@ -101,7 +107,7 @@ impl Draft {
     /// Returns whether it was one.
     fn read_stack_line(&mut self, line: &str) -> bool {
         let Some(thread) = self.dump.threads.last_mut() else { return false };
-        if let Some(frame) = frame_in(line) {
+        if let Some(frame) = frame_in(line, self.writer) {
             // Markdown takes `<clinit>` for a tag, and drops it.
             self.dump.is_partial |= frame.method.is_empty();
             thread.frames.push(frame);
@@ -152,7 +158,14 @@ impl Draft {
                 .zip(lock)
                 .for_each(|(thread, lock)| thread.held.push(lock));
         } else if begins_exception(line) {
-            // Its frames are the log's, not this thread's.
+            // Its frames are the log's. If it has broken into a stack, the rest of that is lost among them.
+            let last = self
+                .dump
+                .threads
+                .last()
+                .and_then(|thread| thread.frames.last())
+                .filter(|_| self.part == Part::Stack);
+            self.has_broken_stack |= last.is_some_and(|frame| !matches!(&*frame.method, "run" | "main"));
             self.part = Part::BetweenThreads;
         } else if self.part == Part::Stack && (line.ends_with("\t...") || line.trim_start() == "...") {
             self.dump.is_partial = true;
@@ -179,8 +192,12 @@ impl Draft {
                     && threads.iter().all(|thread| thread.frames.len() != DEEPEST_STACK)
             }
             Writer::Art => self.announced_threads.is_some_and(|count| threads.len() >= count),
-            // It marks no end.
-            Writer::Java => true,
+            // These mark no end. But the thread that writes a file is in it, and mostly among the last.
+            Writer::ThreadDumper => threads
+                .iter()
+                .flat_map(|thread| &thread.frames)
+                .any(|frame| frame.class == "jdk.internal.vm.ThreadDumper"),
+            Writer::Management => true,
         };
         self.jvm_deadlocks.add_to(threads);
         for thread in threads.iter_mut() {
@@ -205,15 +222,13 @@ fn title_of_start(line: &str) -> Option<String> {
     Some(format!("pid {}", process.trim_end_matches(['-', ' '])))
 }
 
-fn frame_in(line: &str) -> Option<Frame> {
+fn frame_in(line: &str, writer: Writer) -> Option<Frame> {
     // syslog writes a tab as `#011`, and others as `\t`.
     let begins_word = |before: &str| !before.ends_with(char::is_alphabetic) || before.ends_with("\\t");
     let mut marks = line.rmatch_indices("at ").filter(|&(at, _)| begins_word(&line[..at]));
-    match marks.next() {
-        Some((at, mark)) => Frame::parse(&line[at + mark.len()..]),
-        // JDK 21's `Thread.dump_to_file` has no `at`.
-        None => Frame::parse(last_call(line)?),
-    }
+    let after_at = marks.find_map(|(at, mark)| Frame::parse(&line[at + mark.len()..]));
+    // JDK 21's `Thread.dump_to_file` has no `at`.
+    after_at.or_else(|| Frame::parse(last_call(line).filter(|_| writer == Writer::ThreadDumper)?))
 }
 
 /// The end of a line, if it has the form of a frame.
@@ -240,6 +255,8 @@ fn apply(line: LockLine, thread: &mut Thread, writer: Writer) {
         {
             thread.state = State::AwaitsClass(Some(class))
         }
+        // VisualVM says the same of `tryLock` with a time limit.
+        LockLine::Enters(..) if thread.state == State::TimedWaiting => {}
         LockLine::Enters(object, owner) => {
             (thread.state, thread.awaited, thread.owner) = (State::Blocked, object, owner.or(thread.owner))
         }

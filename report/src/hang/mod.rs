@@ -44,7 +44,12 @@ impl<'a> HangReport<'a> {
 
     /// The answer, in a line.
     pub fn headline(&self) -> String {
-        sentences::headline(self.hang())
+        let others = if self.verdict() == self.hang().verdict {
+            ""
+        } else {
+            "; another dump of the file is undecided"
+        };
+        sentences::headline(self.hang()) + others
     }
 
     /// Writes it for people, with ANSI styles.

@@ -87,7 +87,7 @@ pub fn inference(inference: Inference) -> &'static str {
             "the holder's code has taken a lock from the same field, and not released it"
         }
         Inference::SameClass => "no other thread is in the class that takes this lock",
-        Inference::OwnTask => "that thread runs a task which this initializer made",
+        Inference::OwnTask => "that thread runs a task which this one made",
         Inference::Runnable => "the thread may also be running, which looks the same in this dump",
     }
 }
