@@ -159,8 +159,8 @@ impl Bench {
             let mut command =
                 self.command(&self.clinit, ["record", "--backend", backend, "-o", "app.json", "--"]);
             let output = command.arg(jdk.tool("java")).args(words).output().expect("clinit exists");
-            let is_ours =
-                |line: &str| ["Picked up ", "clinit: recorded "].iter().any(|start| line.starts_with(start));
+            let ours = ["Picked up ", "clinit: recorded ", "warning: the machine was too busy"];
+            let is_ours = |line: &str| ours.iter().any(|start| line.starts_with(start));
             let is_unchanged = output.stdout == alone.as_bytes()
                 && String::from_utf8_lossy(&output.stderr).lines().all(is_ours);
             assert!(output.status.success() && is_unchanged, "{backend} on JDK {}: {output:?}", jdk.version);

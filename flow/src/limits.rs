@@ -4,10 +4,11 @@
 pub(crate) const STEPS: u32 = 100_000;
 /// The same for a whole program's trace.
 pub(crate) const PROGRAM_STEPS: u32 = 2_000_000;
-/// The ops after which a trace of any run follows no further call. Nothing else ends it in a large program.
-pub(crate) const LAST_STEP: u32 = 200_000;
-/// The ops after which it tries no more classes for objects that are not known.
-pub(crate) const LAST_GUESSING_STEP: u32 = 50_000;
+/// The same for an entry point in any run. Hundreds may be tried, and what matters lies near their start.
+pub(crate) const ENTRY_STEPS: u32 = 10_000;
+/// In any run, a trace follows no further call once it has run this many times its budget, and it spends at most half
+/// its budget on guesses. Nothing else would end it in a large program.
+pub(crate) const LAST_STEP_FACTOR: u32 = 2;
 /// A usual run leaves out what is behind more than six undecided branches.
 pub(crate) const LEAST_USUAL_LIKELIHOOD: f32 = 1.0 / 64.0;
 
@@ -19,6 +20,8 @@ pub(crate) const VISITS: usize = 24;
 pub(crate) const VISITS_OF_A_SWITCH: usize = 128;
 /// In any run, visits past the two above go on with the constants unknown, up to this many.
 pub(crate) const ALL_VISITS: usize = 512;
+/// Calls of a method within itself. One more is followed with its arguments unknown.
+pub(crate) const RECURSIONS: u32 = 3;
 pub(crate) const DEEPEST_CALL: usize = 1_000;
 /// A lambda can be a reference to its own interface's method.
 pub(crate) const DEEPEST_LAMBDA: usize = 64;

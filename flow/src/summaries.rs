@@ -24,12 +24,20 @@ pub enum Runs {
 pub struct Summaries<'p> {
     interpreter: Interpreter<'p>,
     initializers: HashMap<(ClassIndex, Runs), Rc<[Event]>>,
+    calls: HashMap<(ClassIndex, Vec<MethodIndex>, Runs), Rc<[Event]>>,
+    calls_on_statics: HashMap<(FieldIndex, MethodIndex, Runs), Rc<[Event]>>,
 }
 
 impl<'p> Summaries<'p> {
     /// It has followed nothing yet.
     pub fn new(program: &'p Program) -> Self {
-        Self { interpreter: Interpreter::new(program, Scope::default()), initializers: HashMap::default() }
+        let (initializers, calls, calls_on_statics) = Default::default();
+        Self {
+            interpreter: Interpreter::new(program, Scope::default()),
+            initializers,
+            calls,
+            calls_on_statics,
+        }
     }
 
     /// What a class's static initializer does. The JDK's own do nothing that leads back to the program.
@@ -41,12 +49,16 @@ impl<'p> Summaries<'p> {
     /// What calls of these methods of `class` by outside code do, with arguments that are not known. A constructor, or
     /// a static method that returns one, gives the object for the instance methods after it.
     pub fn calls(&mut self, class: ClassIndex, methods: &[MethodIndex], runs: Runs) -> Rc<[Event]> {
-        self.interpreter.follow_alone(Walk::alone(runs), |it| it.call_from_outside(class, methods))
+        let follow =
+            || self.interpreter.follow_alone(Walk::alone(runs), |it| it.call_from_outside(class, methods));
+        self.calls.entry((class, methods.into(), runs)).or_insert_with(follow).clone()
     }
 
     /// The same for a call on the object in a static field.
     pub fn call_on_static(&mut self, field: FieldIndex, method: MethodIndex, runs: Runs) -> Rc<[Event]> {
-        self.interpreter.follow_alone(Walk::alone(runs), |it| it.call_on_static(field, method))
+        let follow =
+            || self.interpreter.follow_alone(Walk::alone(runs), |it| it.call_on_static(field, method));
+        self.calls_on_statics.entry((field, method, runs)).or_insert_with(follow).clone()
     }
 
     /// The same for `loadClass` on a class loader that this constructor has made.

@@ -62,7 +62,7 @@ pub enum Effect {
     Lock(Hold),
     /// Opens a latch, or completes a future.
     Signal(Monitor),
-    /// Calls an object that is not known while it has a lock, so that its caller decides what runs under that.
+    /// Returns, or calls an object that is not known, while it has a lock. Its caller decides what runs under that.
     Callback,
     /// Has another thread run a task.
     Start(TraceId),

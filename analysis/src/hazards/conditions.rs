@@ -91,7 +91,7 @@ fn setup(
         .iter()
         .filter(|method| !inside.contains(&method.class))
         .map(|&method| Place::of(program, method));
-    let found = points.leading_to(graph, places.collect(), &inside, |_| true).items;
+    let found = points.leading_to(graph, places.collect(), &inside, Level::Sure, |_| true).items;
     let spares_them = |point: &EntryPoint| {
         let used = uses(&point.events, Level::OneBranch).collect();
         graph.reached_from(used, Level::OneBranch, |_| true).iter().all(|class| !inside.contains(class))

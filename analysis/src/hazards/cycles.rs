@@ -8,7 +8,7 @@ use super::{
     model::Model,
     search::{Search, culprits_first},
     ways::Way,
-    witness::{Outcome, Witness},
+    witness::{Outcome, Track, Witness},
 };
 
 const MOST_WAYS: usize = 8;
@@ -21,45 +21,70 @@ pub(super) fn find(search: &mut Search<'_, '_, '_>, level: Level) -> Vec<Finding
 
 fn deadlock_in(search: &mut Search<'_, '_, '_>, sorted: &[ClassIndex], level: Level) -> Option<Finding> {
     let cycle = culprits_first(search.graph, sorted, level);
-    let ways = search.entry_points.ways_into(search.graph, &cycle, level, MOST_WAYS);
-    let pairs = (1..ways.items.len()).flat_map(|second| (0..second).map(move |first| [first, second]));
-    // A pair may deadlock only in an order that no latch can force, while its reverse or a later pair needs none.
-    let (mut best, mut is_undecided) = (None::<(_, Model, Witness, [&Way; 2])>, ways.is_cut);
-    for pair in pairs.flat_map(|[a, b]| [[a, b], [b, a]]) {
-        let [a, b] = pair.map(|at| &ways.items[at]);
-        let classes =
-            if level.is_usual() { cycle.clone() } else { round_trip(search, sorted, [a, b], level) };
-        let threads = vec![a.point.events.clone(), b.point.events.clone()];
-        let mut model = Model::new([&classes[..], &a.path, &b.path].concat(), level, threads);
-        let witness = match model.deadlock(search.graph) {
-            Outcome::Deadlock(witness) => witness,
-            Outcome::Safe => continue,
-            Outcome::Undecided => {
-                is_undecided = true;
-                continue;
-            }
-        };
-        let moves = witness.threads.iter().flat_map(|track| track.moves());
-        let cost = (witness.hold_at.is_none(), moves.map(|(_, event)| event.guard.unusual()).sum::<usize>());
-        if best.as_ref().is_none_or(|best| cost < best.0) {
-            best = Some((cost, model, witness, [a, b]));
+    let mut ways = search.entry_points.direct_ways(search.graph, &cycle, MOST_WAYS);
+    let (mut race, mut is_undecided) = best_race(search, sorted, &cycle, &ways, level);
+    if race.as_ref().is_none_or(|race| race.witness.hold_at.is_none()) && ways.len() < cycle.len() {
+        let found = search.entry_points.ways_into(search.graph, &cycle, level, 2..=MOST_WAYS);
+        if found.items.len() > ways.len() {
+            ways = found.items;
+            (race, is_undecided) = best_race(search, sorted, &cycle, &ways, level);
         }
-        if cost == (false, 0) {
-            break;
-        }
+        is_undecided |= found.is_cut;
     }
-    let Some((_, model, witness, [a, b])) = best else {
+    let Some(Race { model, witness, pair }) = race else {
         search.notes.undecided.extend(is_undecided.then_some(cycle[0]));
         return None;
     };
+    let [a, b] = pair.map(|at| &ways[at]);
     search.notes.in_cycles.extend(sorted);
     // Of a tangle that needs conditions, the classes that this witness goes through name the finding.
     let mut classes = cycle;
     classes.sort_by_key(|class| !model.classes.contains(class));
     let mut finding = search.describe(Hazard::Cycle, &classes, &witness, &[&a.point.entry, &b.point.entry]);
-    let firsts = ways.items.iter().map(Way::first).filter(|class| model.classes.contains(class));
+    let firsts = ways.iter().map(Way::first).filter(|class| model.classes.contains(class));
     finding.initialize_first = search.remedy(&model, firsts);
     Some(finding)
+}
+
+struct Race {
+    model: Model,
+    witness: Witness,
+    pair: [usize; 2],
+}
+
+/// The deadlock that is easiest to bring about, and whether some pair of ways could not be decided.
+fn best_race(
+    search: &Search<'_, '_, '_>,
+    sorted: &[ClassIndex],
+    cycle: &[ClassIndex],
+    ways: &[Way],
+    level: Level,
+) -> (Option<Race>, bool) {
+    let cost = |race: &Race| {
+        let moves = race.witness.threads.iter().flat_map(Track::moves);
+        (race.witness.hold_at.is_none(), moves.map(|(_, event)| event.guard.unusual()).sum::<usize>())
+    };
+    let pairs = (1..ways.len()).flat_map(|second| (0..second).map(move |first| [first, second]));
+    let (mut best, mut is_undecided) = (None, false);
+    // A pair may deadlock only in an order that no latch can force, while its reverse or a later pair needs none.
+    for pair in pairs.flat_map(|[a, b]| [[a, b], [b, a]]) {
+        let [a, b] = pair.map(|at| &ways[at]);
+        let classes =
+            if level.is_usual() { cycle.to_vec() } else { round_trip(search, sorted, [a, b], level) };
+        let threads = vec![a.point.events.clone(), b.point.events.clone()];
+        let mut model = Model::new([&classes[..], &a.path, &b.path].concat(), level, threads);
+        match model.deadlock(search.graph) {
+            Outcome::Deadlock(witness) => {
+                best = best.into_iter().chain([Race { model, witness, pair }]).min_by_key(cost)
+            }
+            Outcome::Safe => {}
+            Outcome::Undecided => is_undecided = true,
+        }
+        if best.as_ref().is_some_and(|race| cost(race) == (false, 0)) {
+            break;
+        }
+    }
+    (best, is_undecided)
 }
 
 /// The fewest classes that lead from one way to the other and back. With all of a large cycle, a run would meet every

@@ -44,7 +44,7 @@ fn reads_in(search: &mut Search<'_, '_, '_>, sorted: &[ClassIndex], level: Level
         return Vec::new();
     }
     let (program, cycle) = (search.graph.program, culprits_first(search.graph, sorted, level));
-    let ways = search.entry_points.ways_into(search.graph, &cycle, level, MOST_WAYS);
+    let ways = search.entry_points.ways_into(search.graph, &cycle, level, 1..=MOST_WAYS);
     if ways.is_cut {
         search.notes.limit(
             format!("early reads by ways into a cycle past the first {MOST_WAYS}, or far from it"),

@@ -115,11 +115,6 @@ fn name_for(graph: &Graph<'_, '_>, class: ClassIndex) -> Option<ClassIndex> {
     [&class].into_iter().chain(heirs).copied().find(|&named| Visibility(graph.program).is_visible(named))
 }
 
-fn traced(graph: &mut Graph<'_, '_>, entry: Entry, class: ClassIndex, methods: &[MethodIndex]) -> EntryPoint {
-    let events = graph.summaries.calls(class, methods, graph.runs);
-    EntryPoint { entry, events: graph.include(events) }
-}
-
 fn inside_the_app(graph: &mut Graph<'_, '_>, method: MethodIndex) -> EntryPoint {
     let (program, names) = (graph.program, Names(graph.program));
     let (short, arguments) =
@@ -128,12 +123,10 @@ fn inside_the_app(graph: &mut Graph<'_, '_>, method: MethodIndex) -> EntryPoint 
         name if name == "<init>" => format!("new {short}{arguments}"),
         name => format!("{short}.{name}{arguments}"),
     };
-    traced(
-        graph,
-        Entry { text, ..names.entry(method.class, method.class, Member::Other) },
-        method.class,
-        &[method],
-    )
+    EntryPoint {
+        entry: Entry { text, ..names.entry(method.class, method.class, Member::Other) },
+        events: graph.call(method.class, &[method]),
+    }
 }
 
 fn from_outside(graph: &mut Graph<'_, '_>, method: MethodIndex) -> Option<Vec<EntryPoint>> {
@@ -168,7 +161,7 @@ fn from_outside(graph: &mut Graph<'_, '_>, method: MethodIndex) -> Option<Vec<En
             if declared.name == "<init>" { "constructor".into() } else { program.method_name(method) };
         entry.text += &format!(", for its {purpose}");
     }
-    found.insert(0, traced(graph, entry, named, &methods));
+    found.insert(0, EntryPoint { entry, events: graph.call(named, &methods) });
     Some(found)
 }
 

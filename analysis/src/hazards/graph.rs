@@ -2,7 +2,7 @@
 
 use std::{collections::VecDeque, rc::Rc};
 
-use clinit_bytecode::{ClassIndex, Program, Role, Supertypes};
+use clinit_bytecode::{ClassIndex, MethodIndex, Program, Role, Supertypes};
 use clinit_flow::{Effect, Event, Runs, Summaries};
 use foldhash::{HashMap, HashSet};
 use petgraph::{algo::kosaraju_scc, graph::DiGraph};
@@ -61,6 +61,12 @@ impl<'s, 'p> Graph<'s, 'p> {
             Self { program, summaries, runs, supertypes, classes: booted.to_vec(), nodes, requesters };
         graph.add(program.input_classes().collect());
         graph
+    }
+
+    /// What outside calls of these methods do.
+    pub fn call(&mut self, class: ClassIndex, methods: &[MethodIndex]) -> Rc<[Event]> {
+        let events = self.summaries.calls(class, methods, self.runs);
+        self.include(events)
     }
 
     /// Adds the classes that these events use.

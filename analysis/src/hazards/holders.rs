@@ -109,7 +109,7 @@ pub(super) fn holders(
     let shows_all = |point: &EntryPoint| {
         point.events.iter().all(|event| event.effect != Effect::Callback || !has(event, lock))
     };
-    let found = search.entry_points.leading_to(graph, places, &HashSet::default(), shows_all);
+    let found = search.entry_points.leading_to(graph, places, &HashSet::default(), level, shows_all);
     is_cut |= found.is_cut;
     if is_cut {
         let name = Names(program).monitor(graph.summaries, lock.monitor);

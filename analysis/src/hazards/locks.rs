@@ -41,7 +41,20 @@ pub(super) fn find(search: &mut Search<'_, '_, '_>, level: Level) -> Vec<Finding
         }
     }
     let (mut known, mut findings) = (HashMap::<Hold, Vec<Rc<Holder>>>::default(), Vec::new());
-    for (&first, takers) in &takers {
+    for (&first, takers) in &mut takers {
+        // Whoever has the object of a static field has initialized its class, with all that that is sure to use.
+        if let Root::Field(field) = first.monitor.root {
+            let done = search.graph.reached_from(vec![field.class], Level::Sure, |_| true);
+            takers.retain(|taker| !done.contains(taker));
+        }
+        // A hazard that is only possible adds nothing to the cycle that its class is known to be in.
+        takers.retain(|taker| {
+            !search.notes.lock_takers.contains(taker)
+                && (level.is_usual() || !search.notes.in_cycles.contains(taker))
+        });
+        if takers.is_empty() {
+            continue;
+        }
         let mut tries: HashMap<_, _> = takers.iter().map(|&taker| (taker, 0)).collect();
         let (mut waiting, mut seen) = (VecDeque::from([(first, Chain::new())]), HashSet::from_iter([first]));
         while let Some((lock, chain)) = waiting.pop_front() {
@@ -82,7 +95,7 @@ fn race(search: &mut Search<'_, '_, '_>, taker: ClassIndex, chain: &Chain, level
     let mut involved = vec![taker];
     owners.for_each(|owner| involved.extend(Some(owner).filter(|owner| !involved.contains(owner))));
     involved.iter().find(|&&class| search.graph.is_input(class))?;
-    let way = search.entry_points.ways_into(search.graph, &[taker], level, 1).items.pop()?;
+    let way = search.entry_points.ways_into(search.graph, &[taker], level, 1..=1).items.pop()?;
 
     // The last holder must be waiting for the class before the one before it asks for its lock.
     let (mut classes, mut threads) = ([&[taker], &way.path[..]].concat(), vec![way.point.events.clone()]);

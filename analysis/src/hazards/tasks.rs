@@ -63,7 +63,7 @@ fn waits_for_itself(
     let mut needed = needed;
     needed.swap(0, position);
     needed.iter().find(|&&class| search.graph.is_input(class))?;
-    let ways = search.entry_points.ways_into(search.graph, &needed, level, MOST_WAYS);
+    let ways = search.entry_points.ways_into(search.graph, &needed, level, 1..=MOST_WAYS);
     let mut is_undecided = ways.is_cut;
     for way in &ways.items {
         let threads = vec![way.point.events.clone(), events.clone()];

@@ -1,6 +1,6 @@
 //! Searching backwards from some classes or methods for the entry points that lead there.
 
-use std::collections::VecDeque;
+use std::{collections::VecDeque, ops::RangeInclusive, rc::Rc};
 
 use clinit_bytecode::{ClassIndex, MethodIndex, Program};
 use clinit_flow::{Effect, Event};
@@ -12,9 +12,12 @@ use super::{
     level::Level,
 };
 
-/// A search looks at this many classes and methods, and follows this many entry points.
-pub(super) const MOST_VISITED: usize = 3_000;
-pub(super) const MOST_FOLLOWED: usize = 100;
+/// A search for the ways into one cycle, or the holders of one lock, follows this many methods.
+const MOST_FOLLOWED: usize = 300;
+/// Once there is a way into a class, this many more are followed to find a plainer one.
+const MOST_FOR_A_PLAINER_WAY: usize = 40;
+/// How many callers in a row may show nothing of the class. An object can pass through some before it is used.
+const MOST_BLIND_HOPS: usize = 4;
 
 /// An entry point into a cycle.
 #[derive(Clone)]
@@ -37,6 +40,13 @@ pub(super) enum Place {
 }
 
 impl Place {
+    fn class(self) -> ClassIndex {
+        match self {
+            Self::Class(class) => class,
+            Self::Method(method) => method.class,
+        }
+    }
+
     /// An initializer is reached through its class.
     pub fn of(program: &Program, method: MethodIndex) -> Self {
         if program.initializer(method.class) == Some(method) {
@@ -54,132 +64,240 @@ pub(super) struct Found<T> {
     pub is_cut: bool,
 }
 
+/// The places that a search backwards has yet to look at, nearest first, each with a count that it carries along.
+struct Frontier<'i> {
+    waiting: VecDeque<(Place, usize)>,
+    seen: HashSet<Place>,
+    /// The code of these classes does not count, since whoever runs it has begun to initialize them.
+    inside: &'i HashSet<ClassIndex>,
+}
+
+impl<'i> Frontier<'i> {
+    fn new(places: impl IntoIterator<Item = Place>, inside: &'i HashSet<ClassIndex>) -> Self {
+        let mut seen = HashSet::default();
+        let waiting =
+            places.into_iter().filter(|&place| seen.insert(place)).map(|place| (place, 0)).collect();
+        Self { waiting, seen, inside }
+    }
+
+    fn add_users(&mut self, graph: &Graph<'_, '_>, place: Place, count: usize) {
+        let (program, index) = (graph.program, graph.summaries.index());
+        let users: Vec<_> = match place {
+            // An initializer that really gets to a class is among its requesters.
+            Place::Class(class) => {
+                let methods =
+                    index.initializing(program, class).into_iter().map(|method| Place::of(program, method));
+                let classes = graph.requesters(class).iter().map(|&class| Place::Class(class));
+                classes.chain(methods.filter(|place| matches!(place, Place::Method(_)))).collect()
+            }
+            Place::Method(method) => {
+                index.calling(program, method).into_iter().map(|it| Place::of(program, it)).collect()
+            }
+        };
+        let is_new = |&user: &Place| !self.inside.contains(&user.class()) && self.seen.insert(user);
+        self.waiting.extend(users.into_iter().filter(is_new).map(|user| (user, count)));
+    }
+}
+
+/// A cycle, as a search for ways into it sees it.
+struct Goal {
+    inside: HashSet<ClassIndex>,
+    /// The classes whose initialization may lead to it.
+    leading: HashSet<ClassIndex>,
+    level: Level,
+    followed: usize,
+}
+
 impl EntryPoints<'_> {
-    /// Up to `wanted` ways that each claim another of `classes` before any of the rest, in the order of `classes`.
+    /// The ways by a member of one of the classes themselves, in their order.
+    pub fn direct_ways(&self, graph: &Graph<'_, '_>, classes: &[ClassIndex], wanted: usize) -> Vec<Way> {
+        let way = |&class| Some(Way { point: self.of_class(graph, class, true)?, path: vec![class] });
+        classes.iter().filter_map(way).take(wanted).collect()
+    }
+
+    /// Ways that each claim another of `classes` before any of the rest. It stops at the most that are `wanted`, and
+    /// as soon as there cannot be the least.
     pub fn ways_into(
         &mut self,
         graph: &mut Graph<'_, '_>,
         classes: &[ClassIndex],
         level: Level,
-        wanted: usize,
+        wanted: RangeInclusive<usize>,
     ) -> Found<Way> {
-        let (mut ways, mut closed) = (Vec::new(), Vec::new());
-        for &class in classes {
-            match (ways.len() < wanted).then(|| self.of_class(graph, class, true)).flatten() {
-                Some(point) => ways.push(Way { point, path: vec![class] }),
-                None => closed.push(class),
-            }
-        }
-        if ways.len() == wanted || closed.is_empty() {
-            return Found { items: ways, is_cut: !closed.is_empty() };
+        let mut ways = self.direct_ways(graph, classes, *wanted.end());
+        if ways.len() == classes.len().min(*wanted.end()) {
+            return Found { is_cut: ways.len() < classes.len(), items: ways };
         }
         let inside: HashSet<_> = classes.iter().copied().collect();
-        let from = closed.into_iter().map(Place::Class).collect();
-        let Found { items: mut points, is_cut } = self.leading_to(graph, from, &inside, |_| true);
-        points.sort_by_key(EntryPoint::objects_needed);
-        let leading = graph.leading_to(classes);
-        for way in points.iter().flat_map(|point| ways_from(graph, point, &inside, &leading, level)) {
-            if ways.len() < wanted && ways.iter().all(|other| other.first() != way.first()) {
-                ways.push(way);
+        let users = |class| {
+            let mut frontier = Frontier::new([], &inside);
+            frontier.add_users(graph, Place::Class(class), 0);
+            frontier.waiting.len()
+        };
+        let closed = classes.iter().filter(|&&class| ways.iter().all(|way| way.first() != class));
+        let mut closed: Vec<_> = closed.map(|&class| (users(class), class)).filter(|it| it.0 > 0).collect();
+        // A class with few users is soon shown to have no way in.
+        closed.sort_by_key(|it| it.0);
+        let (mut goal, mut undecided) =
+            (Goal { inside, leading: graph.leading_to(classes), level, followed: 0 }, 0);
+        for (at, &(_, class)) in closed.iter().enumerate() {
+            if ways.len() + undecided + (closed.len() - at) < *wanted.start() {
+                break;
+            }
+            if ways.len() == *wanted.end() {
+                return Found { items: ways, is_cut: true };
+            }
+            let found = self.way_into(graph, class, &mut goal);
+            undecided += usize::from(found.is_cut);
+            ways.extend(found.items);
+        }
+        ways.sort_by_key(|way| way.point.objects_needed());
+        Found { is_cut: undecided > 0 && ways.len() + undecided >= *wanted.start(), items: ways }
+    }
+
+    /// The plainest way that claims this class first.
+    fn way_into(&mut self, graph: &mut Graph<'_, '_>, class: ClassIndex, goal: &mut Goal) -> Found<Way> {
+        let inside = goal.inside.clone();
+        let (mut frontier, mut best, mut is_cut) = (Frontier::new([], &inside), None::<Way>, false);
+        frontier.add_users(graph, Place::Class(class), 0);
+        let mut last = MOST_FOLLOWED;
+        while let Some((place, blind_hops)) = frontier.waiting.pop_front() {
+            if goal.followed >= last {
+                is_cut = true;
+                break;
+            }
+            if matches!((place, self.caller), (Place::Method(method), Caller::App(app)) if !app.gets_to(graph, method, &inside))
+            {
+                continue;
+            }
+            goal.followed += usize::from(matches!(place, Place::Method(_)));
+            let events = self.events_at(graph, place);
+            let starts = starts(graph, &events, goal);
+            let gets_there = starts.iter().any(|(_, path)| path.last() == Some(&class));
+            if !gets_there {
+                // Then no caller can get to the class any sooner.
+                let is_done_first = |event: &Event| {
+                    matches!(event.effect, Effect::Use(used) if goal.leading.contains(&used))
+                        && (event.guard.is_empty() || goal.level.is_usual())
+                };
+                let is_used = uses(&events, Level::All).any(|used| used == class);
+                if is_used || events.iter().any(is_done_first) || matches!(place, Place::Class(_)) {
+                    continue;
+                }
+            }
+            let points = if gets_there { self.at(graph, place) } else { Vec::new() };
+            for point in points {
+                let start = starts_of(graph, &point, goal, class);
+                if start.is_some()
+                    && best.as_ref().is_none_or(|best| point.objects_needed() < best.point.objects_needed())
+                {
+                    (best, last) = (start, last.min(goal.followed + MOST_FOR_A_PLAINER_WAY));
+                }
+            }
+            if best.as_ref().is_some_and(|way| self.is_plain(&way.point, goal.level)) {
+                break;
+            }
+            match (gets_there, blind_hops) {
+                (true, _) => frontier.add_users(graph, place, 0),
+                (false, ..MOST_BLIND_HOPS) => frontier.add_users(graph, place, blind_hops + 1),
+                (false, _) => is_cut = true,
             }
         }
-        Found { is_cut: is_cut || ways.len() == wanted, items: ways }
+        Found { is_cut: is_cut && best.is_none(), items: Vec::from_iter(best) }
+    }
+
+    /// Whether looking on for an entry that is easier to prove would gain too little.
+    fn is_plain(&self, point: &EntryPoint, level: Level) -> bool {
+        point.objects_needed() <= usize::from(!level.is_usual()) || matches!(self.caller, Caller::App(_))
+    }
+
+    fn at(&mut self, graph: &mut Graph<'_, '_>, place: Place) -> Vec<EntryPoint> {
+        match place {
+            Place::Class(class) => Vec::from_iter(self.of_class(graph, class, false)),
+            Place::Method(method) => self.at_method(graph, method).to_vec(),
+        }
+    }
+
+    fn events_at(&self, graph: &mut Graph<'_, '_>, place: Place) -> Rc<[Event]> {
+        match place {
+            Place::Class(class) => [Effect::Use(class).into()].into(),
+            Place::Method(method) => graph.call(method.class, &[method]),
+        }
     }
 
     /// Entry points from which these places seem to be reached, nearest first, without running code of the classes
-    /// `inside`. The callers of a plain one are looked at only if it is not `enough`.
+    /// `inside`. The callers of one are looked at unless it is plain and `enough`.
     pub fn leading_to(
         &mut self,
         graph: &mut Graph<'_, '_>,
         places: Vec<Place>,
         inside: &HashSet<ClassIndex>,
+        level: Level,
         is_enough: impl Fn(&EntryPoint) -> bool,
     ) -> Found<EntryPoint> {
-        let (program, mut points) = (graph.program, Vec::new());
-        let app = if let Caller::App(app) = self.caller { Some(app) } else { None };
-        let mut seen: HashSet<_> = places.iter().copied().collect();
-        let (mut waiting, mut visited) = (VecDeque::from(places), 0);
-        while let Some(&place) =
-            waiting.front().filter(|_| points.len() < MOST_FOLLOWED && visited < MOST_VISITED)
-        {
-            waiting.pop_front();
+        let (mut frontier, mut points, mut visited) = (Frontier::new(places, inside), Vec::new(), 0);
+        let most_points = frontier.waiting.len() + MOST_FOR_A_PLAINER_WAY;
+        // Each place carries whether an entry has been found on the way to it.
+        while let Some((place, is_spare)) = frontier.waiting.pop_front() {
             visited += 1;
-            let earlier = points.len();
-            match place {
-                Place::Class(class) if inside.contains(&class) => {}
-                Place::Class(class) => points.extend(self.of_class(graph, class, false)),
-                Place::Method(method) if app.is_some_and(|app| !app.gets_to(graph, method, inside)) => {
-                    continue;
-                }
-                Place::Method(method) => points.extend_from_slice(self.at_method(graph, method)),
+            if points.len() >= most_points || visited > 10 * MOST_FOLLOWED {
+                let is_cut = is_spare == 0 || frontier.waiting.iter().any(|waiting| waiting.1 == 0);
+                return Found { items: points, is_cut };
             }
-            // A caller may offer a plainer way, or know an object that a trace from here does not.
-            if points[earlier..]
-                .iter()
-                .any(|point| (app.is_some() || point.objects_needed() == 0) && is_enough(point))
+            if matches!((place, self.caller), (Place::Method(method), Caller::App(app)) if !app.gets_to(graph, method, inside))
             {
                 continue;
             }
-            let (classes, methods) = match place {
-                Place::Class(class) => {
-                    (graph.requesters(class), graph.summaries.index().initializing(program, class))
-                }
-                Place::Method(method) => (&[][..], graph.summaries.index().calling(program, method)),
-            };
-            let classes =
-                classes.iter().filter(|class| !inside.contains(class)).map(|&class| Place::Class(class));
-            let methods = methods.into_iter().filter(|method| !inside.contains(&method.class));
-            // An initializer that gets here for real is among the requesters.
-            let methods = methods.map(|method| Place::of(program, method));
-            let methods =
-                methods.filter(|next| matches!((place, next), (Place::Method(_), _) | (_, Place::Method(_))));
-            waiting.extend(classes.chain(methods).filter(|&place| seen.insert(place)));
+            let here = self.at(graph, place);
+            let enough = || here.iter().filter(|point| is_enough(point));
+            if !enough().any(|point| self.is_plain(point, level) || !level.is_usual()) {
+                frontier.add_users(graph, place, is_spare.max(enough().count()));
+            }
+            points.extend(here);
         }
-        Found { items: points, is_cut: !waiting.is_empty() }
+        Found { items: points, is_cut: false }
     }
 }
 
+/// The way by which an entry point claims this class first, without the uses that it must skip for that.
+fn starts_of(graph: &Graph<'_, '_>, point: &EntryPoint, goal: &Goal, class: ClassIndex) -> Option<Way> {
+    let (at, path) =
+        starts(graph, &point.events, goal).into_iter().find(|(_, path)| path.last() == Some(&class))?;
+    let is_skipped =
+        |event: &Event| matches!(event.effect, Effect::Use(used) if goal.leading.contains(&used));
+    let events = point.events[..at].iter().filter(|event| !is_skipped(event)).chain(&point.events[at..]);
+    Some(Way { point: EntryPoint { entry: point.entry.clone(), events: events.cloned().collect() }, path })
+}
+
+/// The events that can be the first to lead into the cycle, each with the classes that it claims on the way.
+///
 /// In a usual run, any use that may come first is taken to, so that no way in is promised where the cycle may be done
-/// already. In any run a use is a way in unless an earlier one is sure to come before it.
-fn ways_from(
-    graph: &Graph<'_, '_>,
-    point: &EntryPoint,
-    inside: &HashSet<ClassIndex>,
-    leading: &HashSet<ClassIndex>,
-    level: Level,
-) -> Vec<Way> {
-    let (mut ways, mut earlier) = (Vec::new(), Vec::<&Event>::new());
-    for (at, event) in point.events.iter().enumerate() {
+/// already. In any run a use can be the first unless an earlier one is sure to come before it.
+fn starts(graph: &Graph<'_, '_>, events: &[Event], goal: &Goal) -> Vec<(usize, Vec<ClassIndex>)> {
+    let (mut starts, mut earlier) = (Vec::new(), Vec::<&Event>::new());
+    for (at, event) in events.iter().enumerate() {
         let Effect::Use(class) = event.effect else { continue };
-        if !leading.contains(&class) {
+        if !goal.leading.contains(&class) {
             continue;
         }
         let may_be_first = earlier.iter().all(|before| !event.guard.implies(&before.guard));
-        if may_be_first && uses(&point.events[at..], level).any(|used| used == class) {
-            let is_skipped = |event: &Event| earlier.iter().any(|before| std::ptr::eq(*before, event));
-            let events = point.events.iter().filter(|event| !is_skipped(event)).cloned().collect();
-            let point = EntryPoint { entry: point.entry.clone(), events };
-            ways.extend(path_from(graph, class, inside, leading, level).map(|path| Way { point, path }));
+        if may_be_first && uses(&events[at..], goal.level).any(|used| used == class) {
+            starts.extend(path_from(graph, class, goal).map(|path| (at, path)));
         }
-        if level.is_usual() || event.guard.is_empty() {
+        if goal.level.is_usual() || event.guard.is_empty() {
             break;
         }
         earlier.push(event);
     }
-    ways
+    starts
 }
 
-fn path_from(
-    graph: &Graph<'_, '_>,
-    class: ClassIndex,
-    inside: &HashSet<ClassIndex>,
-    leading: &HashSet<ClassIndex>,
-    level: Level,
-) -> Option<Vec<ClassIndex>> {
-    let mut path = vec![class];
-    while let Some(&last) = path.last().filter(|last| !inside.contains(last)) {
+fn path_from(graph: &Graph<'_, '_>, class: ClassIndex, goal: &Goal) -> Option<Vec<ClassIndex>> {
+    let (mut path, level) = (vec![class], goal.level);
+    while let Some(&last) = path.last().filter(|last| !goal.inside.contains(last)) {
         let (node, first_of) = (graph.node(last), if level.is_usual() { Level::All } else { level });
-        let next = node.requests(first_of).find(|class| leading.contains(class) && !path.contains(class))?;
+        let next =
+            node.requests(first_of).find(|class| goal.leading.contains(class) && !path.contains(class))?;
         path.push(node.requests(level).find(|&class| class == next)?);
     }
     Some(path)

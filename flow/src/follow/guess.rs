@@ -121,13 +121,14 @@ impl<'p> Interpreter<'p> {
             return;
         }
         let (receivers, key) = (self.receivers(call), (call.class, call.signature, self.walk.path.context()));
+        let most_steps = self.walk.budget() / 2;
         let guesses = &mut self.walk.guesses;
         if receivers.is_empty() || guesses.tried.contains(&key) {
             return;
         }
         if receivers.len() > limits::GUESSES
             || guesses.depth == limits::DEEPEST_GUESS
-            || guesses.steps > limits::LAST_GUESSING_STEP
+            || guesses.steps > most_steps
         {
             return self.note_limit(Limit::Receivers);
         }

@@ -62,7 +62,7 @@ impl<'p> Interpreter<'p> {
         arguments: &[Value],
         tells_constants: bool,
     ) -> Value {
-        if self.walk.recorder.steps > limits::LAST_STEP {
+        if self.walk.recorder.steps > limits::LAST_STEP_FACTOR * self.walk.budget() {
             self.note_over_budget();
             return self.pass_over(arguments);
         }
@@ -78,6 +78,9 @@ impl<'p> Interpreter<'p> {
             return self.visit(method, routine, arguments, exact, most);
         }
         let (arguments, shape) = match visited.is_some_and(is_one_too_many) {
+            _ if visited.is_some_and(|visited| visited.running >= limits::RECURSIONS) => {
+                (vec![Value::Unknown; arguments.len()], context)
+            }
             true => {
                 let vaguer: Vec<_> =
                     arguments.iter().map(|&argument| self.without_constants(argument)).collect();
@@ -154,16 +157,13 @@ impl<'p> Interpreter<'p> {
         self.walk.path.likelihood < least
     }
 
-    fn budget(&self) -> u32 {
-        if self.walk.is_broad { limits::PROGRAM_STEPS } else { limits::STEPS }
-    }
-
     fn is_over_budget(&self) -> bool {
-        self.walk.recorder.steps > self.budget()
+        self.walk.recorder.steps > self.walk.budget()
     }
 
     fn is_cheap(&self, routine: &Routine<'_>) -> bool {
-        routine.body.ops.len() <= limits::SHORT_METHOD_OPS && self.walk.recorder.steps < self.budget() / 4
+        routine.body.ops.len() <= limits::SHORT_METHOD_OPS
+            && self.walk.recorder.steps < self.walk.budget() / 4
     }
 
     fn note_over_budget(&mut self) {

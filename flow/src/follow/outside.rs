@@ -3,7 +3,7 @@
 use clinit_bytecode::{ClassIndex, FieldIndex, MethodIndex};
 
 use super::Interpreter;
-use crate::{code::split_descriptor, memory::Value};
+use crate::{Effect, code::split_descriptor, memory::Value};
 
 impl Interpreter<'_> {
     pub fn call_from_outside(&mut self, class: ClassIndex, methods: &[MethodIndex]) {
@@ -41,6 +41,11 @@ impl Interpreter<'_> {
         if !declared.access.is_static() {
             arguments.insert(0, receiver);
         }
-        self.enter(method, &arguments)
+        let result = self.enter(method, &arguments);
+        // It has left a lock for its caller to release.
+        if !self.walk.path.held.is_empty() {
+            self.note(Effect::Callback);
+        }
+        result
     }
 }

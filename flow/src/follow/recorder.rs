@@ -24,7 +24,10 @@ impl Path {
     /// Stands for the locks and claims that it is under, which make the same code another hazard.
     pub fn context(&self) -> u64 {
         let mut hasher = foldhash::fast::FixedState::default().build_hasher();
-        self.held.iter().for_each(|hold| hold.hash(&mut hasher));
+        // Entering a lock again changes nothing.
+        let is_outermost =
+            |&(at, hold): &(usize, _)| self.held.iter().skip(at + 1).all(|outer| outer != hold);
+        self.held.iter().enumerate().filter(is_outermost).for_each(|(_, hold)| hold.hash(&mut hasher));
         self.guard.claim_count().min(1).hash(&mut hasher);
         hasher.finish()
     }

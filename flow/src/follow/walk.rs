@@ -4,7 +4,7 @@ use clinit_bytecode::{ClassIndex, FieldIndex, MethodIndex};
 use foldhash::HashSet;
 
 use super::{guess::Guesses, recorder::Recorder, visits::Visits};
-use crate::{Guard, Hold, List, Runs, TraceId, memory::Value};
+use crate::{Guard, Hold, List, Runs, TraceId, limits, memory::Value};
 
 #[derive(Default)]
 pub(crate) struct Walk<'p> {
@@ -14,6 +14,8 @@ pub(crate) struct Walk<'p> {
     pub(super) initializing: Option<ClassIndex>,
     /// It is of a whole program, so a call on an unknown object goes to all that it could.
     pub(super) is_broad: bool,
+    /// It is of a call from outside, or of one of its tasks.
+    is_of_an_entry: bool,
     pub(super) path: Path,
     /// The region of the outermost method.
     pub(super) first_region: u32,
@@ -64,7 +66,7 @@ impl Walk<'_> {
     }
 
     pub fn alone(runs: Runs) -> Self {
-        Self { runs: Some(runs), ..Self::default() }
+        Self { runs: Some(runs), is_of_an_entry: true, ..Self::default() }
     }
 
     pub(super) fn of_initializer(class: ClassIndex, runs: Option<Runs>) -> Self {
@@ -74,7 +76,22 @@ impl Walk<'_> {
     /// The walk of a task that this one starts.
     pub(super) fn child(&self) -> Self {
         let tasks = Tasks { generation: self.tasks.generation + 1, ..Tasks::default() };
-        Self { runs: self.runs, is_broad: self.is_broad, tasks, ..Self::default() }
+        Self {
+            runs: self.runs,
+            is_broad: self.is_broad,
+            is_of_an_entry: self.is_of_an_entry,
+            tasks,
+            ..Self::default()
+        }
+    }
+
+    /// The ops that it may run before it follows each further method only once.
+    pub(super) fn budget(&self) -> u32 {
+        match self.is_broad {
+            true => limits::PROGRAM_STEPS,
+            false if self.is_of_an_entry && self.is_of_any_run() => limits::ENTRY_STEPS,
+            false => limits::STEPS,
+        }
     }
 
     pub(super) fn is_of_any_run(&self) -> bool {

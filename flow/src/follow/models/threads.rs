@@ -53,7 +53,8 @@ pub(super) fn kind(class: &str, name: &str) -> Option<Kind> {
     let is_future = ends_in(&["Future", "FutureTask", "ForkJoinTask", "CompletionStage"]);
     let is_stage = ends_in(&["CompletableFuture", "CompletionStage"]);
     let is_builder = class.starts_with("java/lang/Thread$Builder") || class == "ThreadFactory";
-    let is_queue = ends_in(&["BlockingQueue", "BlockingDeque", "SynchronousQueue", "TransferQueue"]);
+    let is_queue =
+        ends_in(&["BlockingQueue", "BlockingDeque", "SynchronousQueue", "TransferQueue", "/AbstractQueue"]);
     let is_chained = ["then", "when", "handle", "exceptionally"].iter().any(|start| name.starts_with(start));
     Some(match (class, name) {
         ("java/lang/Thread" | "FutureTask", "<init>") => Kind::Keep,
