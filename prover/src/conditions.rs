@@ -27,8 +27,9 @@ impl Setup {
     pub fn of(finding: &Finding, arguments: Arguments<'_>) -> Result<Self, String> {
         let (mut setup, mut statements) = (Self::default(), String::new());
         if let Some((class, made)) = loader(finding, arguments)? {
-            setup.code += &format!("static {class} loader;\n\n");
-            statements += &format!("    Thread.currentThread().setContextClassLoader(loader = {made});\n");
+            // In capitals, since a field would hide a package of its name.
+            setup.code += &format!("static {class} LOADER;\n\n");
+            statements += &format!("    Thread.currentThread().setContextClassLoader(LOADER = {made});\n");
             setup.notes.push(format!("The threads share one {class} as their context class loader."));
         }
         let mut texts_run = Vec::new();

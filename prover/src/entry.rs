@@ -42,7 +42,7 @@ pub(crate) fn method(arguments: Arguments<'_>, entry: &Entry, method: &str) -> R
             ("void", format!("{}.{source}.{}", named()?, on(class, name, descriptor)?))
         }
         Member::OnLoader { name, descriptor, .. } => {
-            ("void", format!("loader.{}", on(class, name, descriptor)?))
+            ("void", format!("LOADER.{}", on(class, name, descriptor)?))
         }
         Member::ProtectedMethod { constructor, name, descriptor } => {
             subtype = format!("\nabstract static class {own} extends {} {{\n", named()?);

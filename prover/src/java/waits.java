@@ -21,7 +21,8 @@
         /** Null for a virtual thread. */
         final ThreadInfo info;
         final Doing doing;
-        final long processorNs;
+        /** It grows whenever the thread runs. */
+        final long progress;
         long stillSince = System.nanoTime();
 
         /** A virtual thread has no processor time of its own, so that of all carriers stands in for it. */
@@ -34,7 +35,9 @@
                     : state == Thread.State.WAITING || state == Thread.State.TIMED_WAITING && closesAnExecutor() ? Doing.SIGNAL
                     : state == Thread.State.TIMED_WAITING ? Doing.TIMED
                     : isInNativeCode() ? Doing.NATIVE : Doing.RUNNING_OR_CLASS;
-            processorNs = info != null ? THREADS.getThreadCpuTime(thread.getId()) : doing == Doing.RUNNING_OR_CLASS ? carriersNs : 0;
+            // HotSpot may wake a blocked thread to look at its monitor again, which takes processor time.
+            progress = info == null ? doing == Doing.RUNNING_OR_CLASS ? carriersNs : 0
+                    : doing == Doing.MONITOR ? info.getBlockedCount() : THREADS.getThreadCpuTime(thread.getId());
         }
 
         /** ExecutorService.close waits a day at a time, for ever. */
@@ -54,7 +57,7 @@
         boolean mayGoOn() { return doing == Doing.TIMED || doing == Doing.NATIVE; }
 
         boolean isSameAs(Sample before) {
-            return !mayGoOn() && doing == before.doing && processorNs == before.processorNs && Arrays.equals(stack, before.stack);
+            return !mayGoOn() && doing == before.doing && progress == before.progress && Arrays.equals(stack, before.stack);
         }
 
         long stillMs() { return (System.nanoTime() - stillSince) / 1_000_000; }

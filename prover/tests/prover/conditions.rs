@@ -69,7 +69,7 @@ fn each_condition_is_set_and_a_proved_hazard_becomes_a_finding() {
         ("cycle:environment.A", "with A_VERBOSE=true in the environment"),
         ("cycle:property.A", r#"{"-Da.\042verbose=true"}"#),
         ("cycle:value.A", "It runs the library with -Dmode=a b."),
-        ("monitor:loader.Plugins", "loader = new loader.Noisy(ClassLoader.getSystemClassLoader())"),
+        ("monitor:loader.Plugins", "LOADER = new loader.Noisy(ClassLoader.getSystemClassLoader())"),
     ];
     assert_eq!(Vec::from_iter(found.findings.iter().map(|it| &*it.id)), expected.map(|(id, _)| id));
     for (finding, (_, text)) in found.findings.iter().zip(expected) {

@@ -59,7 +59,10 @@ public class Racer {
         for (int idleRounds = 0; idleRounds < 15; Thread.sleep(50)) {
             threads.removeIf(thread -> !thread.isAlive());
             long used = 0;
-            for (Thread thread : threads) used += THREADS.getThreadCpuTime(thread.getId());
+            for (Thread thread : threads) {
+                // HotSpot may wake a blocked thread to look at its monitor again, which is no progress.
+                if (thread.getState() != Thread.State.BLOCKED) used += THREADS.getThreadCpuTime(thread.getId());
+            }
             idleRounds = used == before ? idleRounds + 1 : 0;
             before = used;
             if (idleRounds == 0) continue;
