@@ -84,7 +84,7 @@ impl Code<'_> {
         let class = self.random.usize(..INITIALIZERS);
         let not = if self.random.u8(..4) == 0 { "!" } else { "" };
         match self.random.u8(..if depth < DEEPEST { 12 } else { 7 }) {
-            0 => format!("C{class}.touch();"),
+            0 | 5 => format!("C{class}.touch();"),
             1 => format!("C{class}.value = 1;"),
             2 => format!("new C{class}();"),
             3 if self.first_helper < HELPERS => {

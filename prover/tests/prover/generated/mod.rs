@@ -1,4 +1,5 @@
 //! Generated libraries are raced on a JVM, with no help from the analysis. None that hangs may pass the check.
+//! `CLINIT_TEST_SEED` gives other libraries.
 
 mod library;
 
@@ -27,6 +28,7 @@ fn no_library_that_hangs_passes_in_silence() {
     let hangs = printed.lines().map(|line| line.split_once(' ').unwrap());
     let hangs: Vec<(usize, _)> = hangs.map(|(number, how)| (number.parse().unwrap(), how)).collect();
     let hung: BTreeSet<_> = hangs.iter().map(|(number, _)| *number).collect();
+    println!("seed {seed}: {} of {LIBRARIES} libraries hung", hung.len());
     assert!((LIBRARIES / 5..=LIBRARIES * 4 / 5).contains(&hung.len()), "{} libraries hung", hung.len());
 
     let found = hazards(&jdk, &[classes.path().into()], Reach::Public);
