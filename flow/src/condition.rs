@@ -115,6 +115,18 @@ impl Guard {
         Self(self.0.with(Fork { condition, share, unusual, claims }))
     }
 
+    /// With the other's conditions after its own. Of plain branches the last few are kept, to bound the copying.
+    pub(crate) fn then(&self, other: &Self) -> Self {
+        const BRANCHES_KEPT: usize = 3;
+        if self.is_empty() {
+            return other.clone();
+        }
+        let is_kept =
+            |&(at, fork): &(usize, &Fork)| at < BRANCHES_KEPT || fork.condition.need != Need::Branch;
+        let kept: Vec<_> = other.0.iter().enumerate().filter(is_kept).collect();
+        kept.into_iter().rev().fold(self.clone(), |guard, (_, fork)| guard.and(fork.condition, 1.0))
+    }
+
     /// Without the branches whose ways have all met again in a block that has `share`. The first `kept` are the
     /// callers', whose shares are of other methods.
     pub(crate) fn rejoined(&self, share: f32, kept: usize) -> Self {

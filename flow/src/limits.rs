@@ -4,11 +4,15 @@
 pub(crate) const STEPS: u32 = 100_000;
 /// The same for a whole program's trace.
 pub(crate) const PROGRAM_STEPS: u32 = 2_000_000;
-/// The same for an entry point in any run. Hundreds may be tried, and what matters lies near their start.
-pub(crate) const ENTRY_STEPS: u32 = 10_000;
-/// In any run, a trace follows no further call once it has run this many times its budget, and it spends at most half
-/// its budget on guesses. Nothing else would end it in a large program.
+/// In any run, the initializers of the inputs divide these evenly, since most can reach all of a program's error paths.
+pub(crate) const STEPS_OF_ALL_INITIALIZERS: u32 = 4_000_000;
+pub(crate) const FEWEST_STEPS: u32 = 4_000;
+/// There, a trace that has run this many times its budget follows calls only to this depth.
 pub(crate) const LAST_STEP_FACTOR: u32 = 2;
+pub(crate) const DEPTH_PAST_THE_LAST_STEP: usize = 2;
+/// A static method with this many callers, that takes this many steps, is followed once for all of them.
+pub(crate) const CALLERS_OF_A_SHARED_CALL: usize = 4;
+pub(crate) const STEPS_OF_A_SHARED_CALL: u32 = 2_000;
 /// A usual run leaves out what is behind more than six undecided branches.
 pub(crate) const LEAST_USUAL_LIKELIHOOD: f32 = 1.0 / 64.0;
 

@@ -5,10 +5,7 @@ use std::rc::Rc;
 use clinit_bytecode::{ClassIndex, FieldIndex, MethodIndex, Op, Program};
 use foldhash::HashMap;
 
-use crate::{
-    Event, Gap, Index, Reachable, Scope, TraceId, Word,
-    follow::{Interpreter, Walk},
-};
+use crate::{Event, Gap, Index, Reachable, Scope, TraceId, Word, follow::Interpreter};
 
 /// Which runs of a program a trace stands for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -49,26 +46,24 @@ impl<'p> Summaries<'p> {
     /// What calls of these methods of `class` by outside code do, with arguments that are not known. A constructor, or
     /// a static method that returns one, gives the object for the instance methods after it.
     pub fn calls(&mut self, class: ClassIndex, methods: &[MethodIndex], runs: Runs) -> Rc<[Event]> {
-        let follow =
-            || self.interpreter.follow_alone(Walk::alone(runs), |it| it.call_from_outside(class, methods));
+        let follow = || self.interpreter.follow_entry(runs, |it| it.call_from_outside(class, methods));
         self.calls.entry((class, methods.into(), runs)).or_insert_with(follow).clone()
     }
 
     /// The same for a call on the object in a static field.
     pub fn call_on_static(&mut self, field: FieldIndex, method: MethodIndex, runs: Runs) -> Rc<[Event]> {
-        let follow =
-            || self.interpreter.follow_alone(Walk::alone(runs), |it| it.call_on_static(field, method));
+        let follow = || self.interpreter.follow_entry(runs, |it| it.call_on_static(field, method));
         self.calls_on_statics.entry((field, method, runs)).or_insert_with(follow).clone()
     }
 
     /// The same for `loadClass` on a class loader that this constructor has made.
     pub fn load_with(&mut self, constructor: MethodIndex, runs: Runs) -> Rc<[Event]> {
-        self.interpreter.follow_alone(Walk::alone(runs), |it| it.load_with(constructor))
+        self.interpreter.follow_entry(runs, |it| it.load_with(constructor))
     }
 
     /// What a task that some trace starts does.
-    pub fn task(&self, task: TraceId) -> Rc<[Event]> {
-        self.interpreter.trace(task).events.clone()
+    pub fn task(&mut self, task: TraceId) -> Rc<[Event]> {
+        self.interpreter.with_shared_calls(self.interpreter.trace(task).events.clone())
     }
 
     /// The classes of the objects that a static field's initializer gives it.

@@ -24,8 +24,8 @@ pub struct Trace {
 pub struct Event {
     /// What happens.
     pub effect: Effect,
-    /// The calls that lead to it. It is empty for what the runtime does to call an entry point.
-    pub chain: List<Frame>,
+    /// The calls that lead to it: those up to a shared call, and the rest.
+    pub(crate) chain: [List<Frame>; 2],
     /// The locks that the thread has then.
     pub held: List<Hold>,
     /// What must be so for it to happen. A [`Startup`](crate::Startup) does not keep this.
@@ -34,12 +34,35 @@ pub struct Event {
     pub likelihood: f32,
 }
 
+impl Event {
+    /// The calls that lead to it, outermost first. There are none for what the runtime does to call an entry point.
+    pub fn chain(&self) -> Vec<Frame> {
+        self.chain.iter().flat_map(List::to_vec).collect()
+    }
+
+    /// The same, with a lock held from before its own.
+    pub fn under(&self, hold: Hold) -> Self {
+        Self { held: [hold].into_iter().chain(self.held.to_vec()).collect(), ..self.clone() }
+    }
+
+    /// An event of a shared call, as it happens for one caller.
+    pub(crate) fn within(&self, call: &Self) -> Self {
+        Self {
+            effect: self.effect,
+            chain: [call.chain[1].clone(), self.chain[1].clone()],
+            held: self.held.to_vec().into_iter().fold(call.held.clone(), |held, hold| held.with(hold)),
+            guard: call.guard.then(&self.guard),
+            likelihood: call.likelihood * self.likelihood,
+        }
+    }
+}
+
 impl From<Effect> for Event {
     /// An effect that is sure, and that no code in the program leads to.
     fn from(effect: Effect) -> Self {
         Self {
             effect,
-            chain: List::default(),
+            chain: Default::default(),
             held: List::default(),
             guard: Guard::default(),
             likelihood: 1.0,
@@ -64,6 +87,8 @@ pub enum Effect {
     Signal(Monitor),
     /// Returns, or calls an object that is not known, while it has a lock. Its caller decides what runs under that.
     Callback,
+    /// Stands for all that a method may do, until the trace is read.
+    Call(MethodIndex),
     /// Has another thread run a task.
     Start(TraceId),
     /// Waits without a time limit for a task to end.

@@ -98,7 +98,7 @@ impl<'p> Script<'p> {
                     };
                     if happens && seen.insert(event.effect) {
                         self.need(class);
-                        actions.push(Action::Use(class, event.chain.to_vec().into()));
+                        actions.push(Action::Use(class, event.chain().into()));
                     }
                 }
                 Effect::Start(task) if is_likely && seen.insert(event.effect) => {

@@ -72,7 +72,7 @@ fn of_the_wait(graph: &Graph<'_, '_>, track: &Track) -> Option<Condition> {
         LockKind::Latch => ConditionKind::NoOtherSignal { latch: name },
         LockKind::Monitor | LockKind::Exclusive | LockKind::Shared => return None,
     };
-    let site = track.last.as_ref().and_then(|(_, event)| event.chain.top()).map(|&frame| names.site(frame));
+    let site = track.last.as_ref().and_then(|(_, event)| event.chain().pop()).map(|frame| names.site(frame));
     Some(Condition { kind, site, setup: None })
 }
 

@@ -52,7 +52,7 @@ impl Search<'_, '_, '_> {
 fn strand(graph: &Graph<'_, '_>, track: &Track, entry: Option<Entry>) -> Strand {
     let (program, names) = (graph.program, Names(graph.program));
     let calls = |made: &Option<Move>| {
-        made.iter().flat_map(|(_, event)| event.chain.to_vec()).map(|frame| names.site(frame)).collect()
+        made.iter().flat_map(|(_, event)| event.chain()).map(|frame| names.site(frame)).collect()
     };
     let hop = |(class, made): &(ClassIndex, Option<Move>)| Hop {
         class: names.class(*class),

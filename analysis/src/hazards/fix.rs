@@ -16,7 +16,7 @@ pub(super) fn fix(graph: &mut Graph<'_, '_>, classes: &[ClassIndex], witness: &W
     let (program, names) = (graph.program, Names(graph.program));
     let step_of = |&class: &ClassIndex| {
         let mut moves = witness.threads.iter().flat_map(Track::moves);
-        moves.find(|made| made.0 == Owner::Initializer(class))?.1.chain.iter().last().copied()
+        moves.find(|made| made.0 == Owner::Initializer(class))?.1.chain().first().copied()
     };
     let frame = classes.iter().filter(|&&class| graph.is_input(class)).find_map(step_of)?;
     let (class, body) = (frame.method.class, program.body(frame.method));
@@ -38,7 +38,10 @@ pub(super) fn fix(graph: &mut Graph<'_, '_>, classes: &[ClassIndex], witness: &W
         has_the_step |= number == at;
         let ends_a_statement = match *op {
             Op::PutStatic { field, .. } if field.class == own_name => {
-                let can_move = !(is_enum && field.descriptor.class_of_descriptor() == Some(own_name));
+                let is_final =
+                    |it| program.field(it).name == field.name && program.field(it).access.is_final();
+                let can_move = program.fields(class).any(is_final)
+                    && !(is_enum && field.descriptor.class_of_descriptor() == Some(own_name));
                 if leads_in
                     && can_move
                     && !field.name.starts_with("$")

@@ -29,7 +29,7 @@ pub(super) struct Holder {
     pub through: Vec<ClassIndex>,
 }
 
-fn has(event: &Event, lock: Hold) -> bool {
+pub(super) fn has(event: &Event, lock: Hold) -> bool {
     event.held.iter().any(|held| held.lock() == lock)
 }
 
@@ -37,8 +37,7 @@ fn has(event: &Event, lock: Hold) -> bool {
 fn with_latch(events: Rc<[Event]>, lock: Hold) -> Rc<[Event]> {
     let opens = |event: &Event| lock.kind == LockKind::Latch && event.effect == Effect::Signal(lock.monitor);
     let Some(opened) = events.iter().position(opens) else { return events };
-    let held = |event: &Event| [lock].into_iter().chain(event.held.to_vec()).collect();
-    let before = events[..opened].iter().map(|event| Event { held: held(event), ..event.clone() });
+    let before = events[..opened].iter().map(|event| event.under(lock));
     before.chain(events[opened..].iter().cloned()).collect()
 }
 

@@ -13,7 +13,7 @@ use foldhash::{HashMap, HashSet};
 use super::{
     Finding, Hazard,
     graph::uses,
-    holders::{Holder, holders},
+    holders::{Holder, has, holders},
     level::Level,
     model::Model,
     search::Search,
@@ -106,13 +106,22 @@ fn race(search: &mut Search<'_, '_, '_>, taker: ClassIndex, chain: &Chain, level
             holder.through.iter().copied().chain(takes_the_next).chain(wanted.is_none().then_some(taker));
         let events = toward_the_lock(&holder.point.events, *lock, level);
         let used: Vec<_> = uses(&events, level).collect();
+        let through = holder.through.iter().map(|&class| search.graph.node(class).events.clone());
+        let held = through
+            .chain([events.clone()])
+            .flat_map(|events| events.iter().filter(|event| has(event, *lock)).cloned().collect::<Vec<_>>());
+        let used_under: Vec<_> = uses(&held.collect::<Vec<_>>(), level).collect();
         for goal in goals {
             classes.extend(match level.is_usual() {
                 true => {
                     let leading = search.graph.leading_to(&[goal]);
                     search.graph.reached_from(used.clone(), level, |class| leading.contains(&class))
                 }
-                false => search.graph.path(&used, goal, level, |_| true),
+                // A shorter way may lie outside the lock.
+                false => [&used, &used_under]
+                    .into_iter()
+                    .flat_map(|from| search.graph.path(from, goal, level, |_| true))
+                    .collect(),
             });
         }
         threads.push(events);
@@ -145,7 +154,7 @@ fn toward_the_lock(events: &Rc<[Event]>, lock: Hold, level: Level) -> Rc<[Event]
         level.is_usual()
             || event.guard.is_empty()
             || !matches!(event.effect, Effect::Use(_))
-            || event.held.iter().any(|held| held.lock() == lock)
+            || has(event, lock)
     };
     events.iter().filter(is_kept).cloned().collect()
 }

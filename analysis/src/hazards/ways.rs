@@ -10,6 +10,7 @@ use super::{
     entry_points::{Caller, EntryPoint, EntryPoints},
     graph::{Graph, uses},
     level::Level,
+    visibility::Visibility,
 };
 
 /// A search for the ways into one cycle, or the holders of one lock, follows this many methods.
@@ -94,6 +95,10 @@ impl<'i> Frontier<'i> {
                 index.calling(program, method).into_iter().map(|it| Place::of(program, it)).collect()
             }
         };
+        self.add(users, count);
+    }
+
+    fn add(&mut self, users: impl IntoIterator<Item = Place>, count: usize) {
         let is_new = |&user: &Place| !self.inside.contains(&user.class()) && self.seen.insert(user);
         self.waiting.extend(users.into_iter().filter(is_new).map(|user| (user, count)));
     }
@@ -169,6 +174,18 @@ impl EntryPoints<'_> {
             if matches!((place, self.caller), (Place::Method(method), Caller::App(app)) if !app.gets_to(graph, method, &inside))
             {
                 continue;
+            }
+            match place {
+                // Its class comes first, whatever it goes on to do.
+                Place::Method(method)
+                    if goal.leading.contains(&method.class)
+                        && is_sure_to_lead_in(graph, method.class, goal) =>
+                {
+                    frontier.add([Place::Class(method.class)], blind_hops);
+                    continue;
+                }
+                Place::Method(method) if needs_an_object_from(graph, method, &inside) => continue,
+                _ => {}
             }
             goal.followed += usize::from(matches!(place, Place::Method(_)));
             let events = self.events_at(graph, place);
@@ -257,6 +274,26 @@ impl EntryPoints<'_> {
         }
         Found { items: points, is_cut: false }
     }
+}
+
+fn is_sure_to_lead_in(graph: &Graph<'_, '_>, class: ClassIndex, goal: &Goal) -> bool {
+    let reached = graph.reached_from(vec![class], Level::Sure, |other| goal.leading.contains(&other));
+    !graph.program.class(class).access().is_interface()
+        && reached.iter().any(|class| goal.inside.contains(class))
+}
+
+/// Whether it is an instance method of a class that only the code of these classes makes.
+fn needs_an_object_from(graph: &Graph<'_, '_>, method: MethodIndex, makers: &HashSet<ClassIndex>) -> bool {
+    let (program, index, declared) = (graph.program, graph.summaries.index(), graph.program.method(method));
+    let is_theirs = |class| {
+        let made_by = index.making(program, class);
+        !Visibility(program).is_visible(class)
+            && !made_by.is_empty()
+            && made_by.iter().all(|it| makers.contains(&it.class))
+    };
+    !declared.access.is_static()
+        && is_theirs(method.class)
+        && index.subtypes(program, program.class(method.class).name()).into_iter().all(is_theirs)
 }
 
 /// The way by which an entry point claims this class first, without the uses that it must skip for that.

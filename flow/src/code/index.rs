@@ -31,6 +31,7 @@ pub struct Index {
     methods: Vec<(u64, MethodIndex)>,
     /// Sorted by the hash of a direct supertype's name.
     subtypes: Vec<(u64, ClassIndex)>,
+    initializers: u32,
 }
 
 fn hash(key: impl std::hash::Hash) -> u64 {
@@ -63,7 +64,13 @@ impl Index {
         };
         let mut subtypes: Vec<_> = classes.into_iter().flat_map(supertypes).collect();
         subtypes.sort_unstable();
-        Self { methods, subtypes }
+        let initializers =
+            program.input_classes().filter_map(|class| program.initializer(class)).count() as u32;
+        Self { methods, subtypes, initializers }
+    }
+
+    pub(crate) fn initializers(&self) -> u32 {
+        self.initializers
     }
 
     fn find(&self, key: Key<'_>) -> impl Iterator<Item = MethodIndex> + use<'_> {

@@ -4,14 +4,19 @@ use std::rc::Rc;
 
 use clinit_bytecode::{ClassIndex, FieldIndex};
 
-use super::{Interpreter, Walk};
+use super::{Interpreter, Purpose, Walk};
 use crate::{
     Event, Runs,
     memory::{Answer, Workspace},
 };
 
 impl<'p> Interpreter<'p> {
-    pub fn follow_alone(&mut self, walk: Walk<'p>, follow: impl FnOnce(&mut Self)) -> Rc<[Event]> {
+    pub fn follow_entry(&mut self, runs: Runs, follow: impl FnOnce(&mut Self)) -> Rc<[Event]> {
+        let events = self.follow_alone(Walk::alone(runs, Purpose::Entry), follow);
+        self.with_shared_calls(events)
+    }
+
+    pub(super) fn follow_alone(&mut self, walk: Walk<'p>, follow: impl FnOnce(&mut Self)) -> Rc<[Event]> {
         let outer = std::mem::replace(&mut self.heap.own, Workspace::new(walk.is_of_any_run()));
         let trace = stacker::maybe_grow(64 << 10, 4 << 20, || self.follow(walk, follow));
         self.heap.own = outer;
@@ -25,9 +30,10 @@ impl<'p> Interpreter<'p> {
         self.settle(class, runs);
         let settled = self.statics.of(runs).traces.remove(&class);
         // Now that the classes which it was blind to have settled, it can see their fields.
-        settled.unwrap_or_else(|| {
+        let events = settled.unwrap_or_else(|| {
             self.follow_alone(Walk::of_initializer(class, Some(runs)), |it| it.run_initializer(method))
-        })
+        });
+        self.with_shared_calls(events)
     }
 
     /// Whether the running trace can see the fields of a class.

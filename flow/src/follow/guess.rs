@@ -121,7 +121,7 @@ impl<'p> Interpreter<'p> {
             return;
         }
         let (receivers, key) = (self.receivers(call), (call.class, call.signature, self.walk.path.context()));
-        let most_steps = self.walk.budget() / 2;
+        let most_steps = self.budget() / 2;
         let guesses = &mut self.walk.guesses;
         if receivers.is_empty() || guesses.tried.contains(&key) {
             return;

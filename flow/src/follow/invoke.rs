@@ -6,11 +6,11 @@
 use clinit_bytecode::MethodIndex;
 
 use super::{
-    Interpreter,
+    Interpreter, Purpose,
     visits::{Detail, Visit, shape},
 };
 use crate::{
-    Gap, Limit,
+    Gap, Limit, Runs,
     code::Routine,
     limits,
     memory::{Nature, Value},
@@ -62,9 +62,14 @@ impl<'p> Interpreter<'p> {
         arguments: &[Value],
         tells_constants: bool,
     ) -> Value {
-        if self.walk.recorder.steps > limits::LAST_STEP_FACTOR * self.walk.budget() {
+        if self.walk.recorder.steps > limits::LAST_STEP_FACTOR * self.budget()
+            && self.walk.recorder.stack.len() > limits::DEPTH_PAST_THE_LAST_STEP
+        {
             self.note_over_budget();
             return self.pass_over(arguments);
+        }
+        if self.share_call(method, arguments) {
+            return Value::Unknown;
         }
         let context = self.walk.path.context();
         let exact = shape(&self.heap, context, arguments, Detail::Full);
@@ -157,13 +162,29 @@ impl<'p> Interpreter<'p> {
         self.walk.path.likelihood < least
     }
 
+    /// The ops that the trace may run before it follows each further method only once.
+    pub(super) fn budget(&self) -> u32 {
+        let share = || {
+            let each = limits::STEPS_OF_ALL_INITIALIZERS / self.index().initializers().max(1);
+            each.clamp(limits::FEWEST_STEPS, limits::STEPS)
+        };
+        match (self.walk.runs, self.walk.purpose) {
+            (None, _) if self.walk.is_broad => limits::PROGRAM_STEPS,
+            (Some(Runs::Usual), Purpose::Entry) => limits::STEPS / 4,
+            (None | Some(Runs::Usual), _) => limits::STEPS,
+            (Some(Runs::Any), Purpose::Initializer) => share(),
+            (Some(Runs::Any), Purpose::SharedCall) => limits::STEPS.min(4 * share()),
+            (Some(Runs::Any), Purpose::Entry) => limits::FEWEST_STEPS.max(share() / 4),
+            (Some(Runs::Any), Purpose::Measure) => limits::STEPS_OF_A_SHARED_CALL / limits::LAST_STEP_FACTOR,
+        }
+    }
+
     fn is_over_budget(&self) -> bool {
-        self.walk.recorder.steps > self.walk.budget()
+        self.walk.recorder.steps > self.budget()
     }
 
     fn is_cheap(&self, routine: &Routine<'_>) -> bool {
-        routine.body.ops.len() <= limits::SHORT_METHOD_OPS
-            && self.walk.recorder.steps < self.walk.budget() / 4
+        routine.body.ops.len() <= limits::SHORT_METHOD_OPS && self.walk.recorder.steps < self.budget() / 4
     }
 
     fn note_over_budget(&mut self) {

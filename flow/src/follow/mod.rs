@@ -12,6 +12,7 @@ mod models;
 mod objects;
 mod outside;
 mod recorder;
+mod shared_calls;
 mod statics;
 mod visits;
 mod walk;
@@ -20,7 +21,10 @@ use std::{cell::OnceCell, collections::BTreeSet};
 
 use clinit_bytecode::{ClassIndex, Program, Role};
 
-pub(crate) use self::{models::Model, walk::Walk};
+pub(crate) use self::{
+    models::Model,
+    walk::{Purpose, Walk},
+};
 use crate::{
     Condition, Effect, Frame, Gap, Index, Limit, Need, Scope, Trace, TraceId,
     code::{TypeId, Types},
@@ -39,6 +43,7 @@ pub(crate) struct Interpreter<'p> {
     heap: Heap<'p>,
     statics: statics::Statics,
     stand_ins: guess::StandIns,
+    shared_calls: shared_calls::SharedCalls,
     traces: Vec<Trace>,
     pub gaps: BTreeSet<Gap<'p>>,
     /// The trace that is being made.
@@ -57,6 +62,7 @@ impl<'p> Interpreter<'p> {
             heap: Heap::default(),
             statics: Default::default(),
             stand_ins: Default::default(),
+            shared_calls: Default::default(),
             traces: Vec::new(),
             gaps: BTreeSet::new(),
             walk: Walk::default(),

@@ -46,7 +46,13 @@ impl Recorder {
             |old: &Event| (path.guard.unusual(), -path.likelihood) < (old.guard.unusual(), -old.likelihood);
         if self.events.get(place).is_none_or(is_better) {
             let (held, guard) = (path.held.clone(), path.guard.clone());
-            let event = Event { effect, chain: self.chain(), held, guard, likelihood: path.likelihood };
+            let event = Event {
+                effect,
+                chain: [List::default(), self.chain()],
+                held,
+                guard,
+                likelihood: path.likelihood,
+            };
             match self.events.get_mut(place) {
                 Some(old) => *old = event,
                 None => self.events.push(event),

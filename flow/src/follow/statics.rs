@@ -5,7 +5,7 @@ use std::rc::Rc;
 use clinit_bytecode::{ClassIndex, FieldIndex, MemberRef, MethodIndex, Role};
 use foldhash::HashMap;
 
-use super::{Interpreter, Walk};
+use super::{Interpreter, Purpose, Walk};
 use crate::{
     Effect, Event, Need, Runs, TraceId,
     code::{OBJECT, ReadUse, Signature, can_be_filled},
@@ -136,7 +136,13 @@ impl<'p> Interpreter<'p> {
             _ if self.walk.initializing == Some(field.class) => (own, true),
             None => (own, matches!(self.statics.begun.get(&field.class), Some(Initialization::Done(_)))),
             Some(_) if own.is_some() => (own, true),
-            Some(_) if self.is_platform(field.class) || self.is_unlikely() => (None, false),
+            Some(_)
+                if self.is_platform(field.class)
+                    || self.is_unlikely()
+                    || self.walk.purpose == Purpose::Measure =>
+            {
+                (None, false)
+            }
             // Waiting for a value that is not followed would only make more traces blind.
             Some(_) if ["J", "F", "D"].iter().any(|&kind| self.program.field(field).descriptor == kind) => {
                 (None, false)
@@ -191,7 +197,7 @@ impl<'p> Interpreter<'p> {
     pub(super) fn note_if_early(&mut self, field: FieldIndex, usage: impl FnOnce() -> ReadUse) {
         let (declared, is_own) = (self.program.field(field), self.walk.initializing == Some(field.class));
         let may_be_unset = self.walk.runs.is_some()
-            && self.walk.initializing.is_some()
+            && (self.walk.initializing.is_some() || self.walk.purpose == Purpose::SharedCall)
             && !declared.has_constant
             && !self.is_platform(field.class)
             && self.program.initializer(field.class).is_some()

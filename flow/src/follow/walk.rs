@@ -4,7 +4,7 @@ use clinit_bytecode::{ClassIndex, FieldIndex, MethodIndex};
 use foldhash::HashSet;
 
 use super::{guess::Guesses, recorder::Recorder, visits::Visits};
-use crate::{Guard, Hold, List, Runs, TraceId, limits, memory::Value};
+use crate::{Guard, Hold, List, Runs, TraceId, memory::Value};
 
 #[derive(Default)]
 pub(crate) struct Walk<'p> {
@@ -14,8 +14,7 @@ pub(crate) struct Walk<'p> {
     pub(super) initializing: Option<ClassIndex>,
     /// It is of a whole program, so a call on an unknown object goes to all that it could.
     pub(super) is_broad: bool,
-    /// It is of a call from outside, or of one of its tasks.
-    is_of_an_entry: bool,
+    pub(super) purpose: Purpose,
     pub(super) path: Path,
     /// The region of the outermost method.
     pub(super) first_region: u32,
@@ -30,6 +29,17 @@ pub(crate) struct Walk<'p> {
     pub(super) visits: Visits,
     pub(super) guesses: Guesses<'p>,
     pub(super) tasks: Tasks,
+}
+
+/// What a walk, with its tasks, is made for.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(crate) enum Purpose {
+    #[default]
+    Initializer,
+    Entry,
+    SharedCall,
+    /// Counting a method's steps. It sees no static field, so that it waits for no other trace.
+    Measure,
 }
 
 /// What is known of the way to the op that is running.
@@ -65,8 +75,8 @@ impl Walk<'_> {
         Self { is_broad: true, ..Self::default() }
     }
 
-    pub fn alone(runs: Runs) -> Self {
-        Self { runs: Some(runs), is_of_an_entry: true, ..Self::default() }
+    pub fn alone(runs: Runs, purpose: Purpose) -> Self {
+        Self { runs: Some(runs), purpose, ..Self::default() }
     }
 
     pub(super) fn of_initializer(class: ClassIndex, runs: Option<Runs>) -> Self {
@@ -76,22 +86,7 @@ impl Walk<'_> {
     /// The walk of a task that this one starts.
     pub(super) fn child(&self) -> Self {
         let tasks = Tasks { generation: self.tasks.generation + 1, ..Tasks::default() };
-        Self {
-            runs: self.runs,
-            is_broad: self.is_broad,
-            is_of_an_entry: self.is_of_an_entry,
-            tasks,
-            ..Self::default()
-        }
-    }
-
-    /// The ops that it may run before it follows each further method only once.
-    pub(super) fn budget(&self) -> u32 {
-        match self.is_broad {
-            true => limits::PROGRAM_STEPS,
-            false if self.is_of_an_entry && self.is_of_any_run() => limits::ENTRY_STEPS,
-            false => limits::STEPS,
-        }
+        Self { runs: self.runs, is_broad: self.is_broad, purpose: self.purpose, tasks, ..Self::default() }
     }
 
     pub(super) fn is_of_any_run(&self) -> bool {

@@ -87,7 +87,8 @@ impl<'p> Interpreter<'p> {
         let class = if is_objects { "java/lang/Object" } else { class };
         let is_platform =
             ["java/", "javax/", "jdk/", "sun/"].iter().any(|platform| class.starts_with(platform));
-        if !is_platform && !(is_missing && class.starts_with("kotlin/")) {
+        let is_kotlins = is_missing && class.starts_with("kotlin/");
+        if !is_platform && !is_kotlins {
             return None;
         }
         Some(match (class, name) {
