@@ -6,7 +6,7 @@ use anyhow::{Result, anyhow};
 use clinit_capture::{Milestone, Recorded};
 use clinit_runtime::{Scenario, simulate};
 
-use crate::stuck::listed;
+use clinit_report::text::listed;
 
 /// What each command says of `--jvm`.
 pub const HELP: &str = "Of a command that starts several JVMs, take this one: its number in order of start, or a part of \

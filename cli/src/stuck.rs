@@ -1,7 +1,6 @@
 //! Where a run came to a halt, in one line.
 
-use clinit_report::text::count;
-pub use clinit_report::text::listed;
+use clinit_report::text::{count, listed};
 use clinit_runtime::{Ending, Run, Scenario};
 
 /// Who waits for what, if the run deadlocks.

@@ -7,7 +7,7 @@ use clinit_bytecode::{Paths, Program};
 use clinit_testkit::{jdks, skip, smali};
 
 /// Each nested class of `L` is one case. Those called `Safe…` have no public hazard.
-const LIBRARY: &str = r#"
+pub const LIBRARY: &str = r#"
 // p/L.java
 package p;
 import java.util.*;
@@ -113,7 +113,7 @@ public class L {
 p.L$Served$Provider
 "#;
 
-fn check(input: &Path, reach: Reach) -> Hazards {
+pub fn check(input: &Path, reach: Reach) -> Hazards {
     let jdk = jdks().pop().map(|jdk| jdk.home);
     Hazards::find(&Program::read(&Paths::new([input]).with_jdk(jdk)).unwrap(), reach)
 }
@@ -357,4 +357,48 @@ fn the_known_deadlocks_of_real_libraries_are_found_and_the_known_false_alarms_ar
             Hazards::find(&program, Reach::Public).findings.into_iter().map(|finding| finding.id).collect();
         assert_eq!(ids, culprits.iter().map(|class| format!("cycle:{class}")).collect::<Vec<_>>());
     }
+}
+
+fn hazards_of(sources: &str) -> Option<Hazards> {
+    Some(check(jdks().first()?.compile(sources).path(), Reach::Public))
+}
+
+#[test]
+fn each_early_read_of_a_cycle_is_a_finding_and_the_first_has_the_cycles_id() {
+    let Some(hazards) = hazards_of(
+        r#"// p/A.java
+        package p; public class A { public static final A ONE = new A(); static final String NAME = "" + 1L * System.nanoTime();
+            static final int[] SIZES = {1}; final String name = NAME; final int[] sizes = SIZES; }"#,
+    ) else {
+        return;
+    };
+    let ids: Vec<_> = hazards.findings.iter().map(|finding| &*finding.id).collect();
+    assert_eq!(ids, ["early-read:p.A", "early-read:p.A#p.A.SIZES"]);
+}
+
+#[test]
+fn the_fix_moves_the_constants_that_lead_into_the_cycle_and_those_made_from_them() {
+    let Some(hazards) = hazards_of(
+        "// p/A.java
+        package p; public class A {
+            public static final Object PLAIN = new Object();
+            public static final A FIRST = new Heir();
+            public static final A SAME = FIRST;
+            public static class Heir extends A {} }
+        // p/B.java
+        package p; public class B { public static B current = new Heir(); public static class Heir extends B {} }",
+    ) else {
+        return;
+    };
+    let fix = |finding: &Finding| {
+        let fix = finding.fix.as_ref().unwrap();
+        let constants = fix.constants.iter().map(|(name, site)| format!("{name} at {site}"));
+        (fix.site.to_string(), constants.collect::<Vec<_>>().join(", "))
+    };
+    let in_a = "FIRST at p.A.<clinit>(A.java:3), SAME at p.A.<clinit>(A.java:4)";
+    assert_eq!(
+        hazards.findings.iter().map(fix).collect::<Vec<_>>(),
+        // A field that can be set again is no constant.
+        [("p.A.<clinit>(A.java:3)".into(), in_a.into()), ("p.B.<clinit>(B.java:1)".into(), String::new())]
+    );
 }

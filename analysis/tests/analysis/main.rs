@@ -1,11 +1,13 @@
 //! The analyses, on small scenarios whose answers were worked out from their steps, and on random ones.
 
 mod advise;
+mod apps;
 mod code;
 mod diff;
 mod estimate;
 mod hazards;
 mod ids;
+mod libraries;
 mod noise;
 mod path;
 mod what_if;

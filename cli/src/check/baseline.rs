@@ -11,7 +11,8 @@ use clinit_analysis::hazards::Finding;
 use clinit_runtime::{Mistake, load_json};
 use serde::{Deserialize, Serialize};
 
-use crate::{output::Output, stuck::listed};
+use crate::output::Output;
+use clinit_report::text::listed;
 
 const VERSION: u32 = 1;
 const LARGEST_MIB: u64 = 64;

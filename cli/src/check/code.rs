@@ -5,6 +5,7 @@ use std::{path::PathBuf, process::ExitCode};
 use anyhow::{Result, ensure};
 use clinit_analysis::hazards::{Finding, Hazards, Reach};
 use clinit_report::HazardReport;
+use clinit_report::text::listed;
 
 use super::{Format, baseline, counted, prove::ProofFlags, sources::Repository};
 use crate::{
@@ -12,7 +13,6 @@ use crate::{
     output::{Output, OutputFlags},
     program::{ProgramFlags, warn},
     status,
-    stuck::listed,
 };
 
 #[derive(clap::Args)]
