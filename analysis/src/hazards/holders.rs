@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use clinit_bytecode::{ClassIndex, FieldIndex, MethodIndex, Op, Program, Text};
-use clinit_flow::{Effect, Event, Hold, LockKind, Root};
+use clinit_flow::{Effect, Event, Hold, LockKind, Root, split_descriptor};
 use foldhash::HashSet;
 
 use super::{
@@ -21,12 +21,28 @@ const MOST_USERS: usize = 200;
 
 pub(super) struct Holder {
     pub point: EntryPoint,
-    /// The classes that it is the first to initialize, and does so under the lock.
+    pub needs: Needs,
+}
+
+/// What a thread may wait for while it has a lock.
+#[derive(Default)]
+pub(super) struct Needs {
+    /// The classes that it is the first to initialize.
     pub classes: Vec<ClassIndex>,
-    /// The other locks that it then takes, each with the class whose initializer does, if one does.
+    /// The other locks that it takes, each with the class whose initializer does, if one does.
     pub locks: Vec<(Hold, Option<ClassIndex>)>,
     /// The classes whose initializers take the lock for it.
     pub through: Vec<ClassIndex>,
+}
+
+/// The code that takes one lock, and may wait while it has it.
+pub(super) struct Users {
+    lock: Hold,
+    level: Level,
+    points: Vec<EntryPoint>,
+    places: Vec<Place>,
+    /// All that any of their callers could need under the lock. None if that is for the callers to say.
+    pub most_needed: Option<Vec<Needs>>,
 }
 
 pub(super) fn has(event: &Event, lock: Hold) -> bool {
@@ -47,13 +63,17 @@ fn waits_under(events: &[Event], lock: Hold, level: Level) -> bool {
     events.iter().any(|event| may_wait(event) && level.admits(event) && has(event, lock))
 }
 
+fn calls_back(events: &[Event], lock: Hold) -> bool {
+    events.iter().any(|event| event.effect == Effect::Callback && has(event, lock))
+}
+
 /// `initializers` are the classes whose initializers hold it.
-pub(super) fn holders(
+pub(super) fn users(
     search: &mut Search<'_, '_, '_>,
     lock: Hold,
     initializers: &[ClassIndex],
     level: Level,
-) -> Vec<Holder> {
+) -> Users {
     let graph = &mut *search.graph;
     let (program, runs, mut points) = (graph.program, graph.runs, Vec::new());
     let index = graph.summaries.index();
@@ -82,14 +102,22 @@ pub(super) fn holders(
     if let Caller::App(app) = search.entry_points.caller {
         users.retain(|user| app.can_run(graph, user.1));
     }
-    let mut is_cut = users.len() > MOST_USERS;
+    let (is_cut, mut callers_decide) = (users.len() > MOST_USERS, false);
+    let mut traces: Vec<Rc<[Event]>> =
+        initializers.iter().map(|&class| [Effect::Use(class).into()].into()).collect();
+    traces.extend(points.iter().map(|point| point.events.clone()));
     let mut places: Vec<_> = initializers.iter().copied().map(Place::Class).collect();
     for (field, method) in users.into_iter().take(MOST_USERS) {
         let events = match field {
             Some(field) => graph.summaries.call_on_static(field, method, runs),
             None => graph.summaries.calls(method.class, &[method], runs),
         };
-        if waits_under(&with_latch(events, lock), lock, level) {
+        let events = with_latch(events, lock);
+        if waits_under(&events, lock, level) {
+            // Only a monitor is sure to be let go before the method returns.
+            let is_closed = lock.kind == LockKind::Monitor && !takes_objects(program, method);
+            callers_decide |= lock.kind == LockKind::Latch || calls_back(&events, lock) && !is_closed;
+            traces.push(graph.include(events));
             let is_public = |field: &FieldIndex| {
                 is_callable(program.field(*field).access)
                     && is_callable(program.method(method).access)
@@ -104,26 +132,47 @@ pub(super) fn holders(
             }
         }
     }
-    // What runs in a callback is for a caller to say.
-    let shows_all = |point: &EntryPoint| {
-        point.events.iter().all(|event| event.effect != Effect::Callback || !has(event, lock))
-    };
-    let found = search.entry_points.leading_to(graph, places, &HashSet::default(), level, shows_all);
-    is_cut |= found.is_cut;
+    let most_needed = || traces.into_iter().map(|events| under(graph, events, lock, Level::All)).collect();
+    let most_needed = (!callers_decide).then(most_needed);
     if is_cut {
-        let name = Names(program).monitor(graph.summaries, lock.monitor);
-        search.notes.limit("some of the many callers that can hold a lock".into(), name);
+        note_cut(search, lock);
     }
-    points.extend(found.items);
-    points.sort_by_key(EntryPoint::objects_needed);
-    let holder = |point: EntryPoint| {
-        under(graph, EntryPoint { events: with_latch(point.events, lock), ..point }, lock, level)
-    };
-    points
-        .into_iter()
-        .map(holder)
-        .filter(|holder| !holder.classes.is_empty() || !holder.locks.is_empty())
-        .collect()
+    Users { lock, level, points, places, most_needed }
+}
+
+impl Users {
+    /// The entry points that lead to them, and need something under the lock.
+    pub fn holders(&self, search: &mut Search<'_, '_, '_>) -> Vec<Holder> {
+        let (graph, lock, level) = (&mut *search.graph, self.lock, self.level);
+        let shows_all = |point: &EntryPoint| self.most_needed.is_some() || !calls_back(&point.events, lock);
+        let found =
+            search.entry_points.leading_to(graph, self.places.clone(), &HashSet::default(), level, shows_all);
+        if found.is_cut {
+            note_cut(search, lock);
+        }
+        let mut points = [self.points.clone(), found.items].concat();
+        points.sort_by_key(EntryPoint::objects_needed);
+        let holder = |point: EntryPoint| {
+            let events = with_latch(point.events, lock);
+            Holder {
+                needs: under(search.graph, events.clone(), lock, level),
+                point: EntryPoint { events, ..point },
+            }
+        };
+        let waits = |holder: &Holder| !holder.needs.classes.is_empty() || !holder.needs.locks.is_empty();
+        points.into_iter().map(holder).filter(waits).collect()
+    }
+}
+
+fn note_cut(search: &mut Search<'_, '_, '_>, lock: Hold) {
+    let name = Names(search.graph.program).monitor(search.graph.summaries, lock.monitor);
+    search.notes.limit("some of the many callers that can hold a lock".into(), name);
+}
+
+fn takes_objects(program: &Program, method: MethodIndex) -> bool {
+    let method = program.method(method);
+    let parameters = split_descriptor(method.descriptor).0;
+    !method.access.is_static() || parameters.iter().any(|it| it.as_bytes().ends_with(b";"))
 }
 
 /// Nothing of the program's runs under a collection's lock, unless a method takes that itself or hands in a function.
@@ -162,23 +211,22 @@ fn methods_of_the_object(graph: &mut Graph<'_, '_>, field: FieldIndex) -> Vec<Me
         .collect()
 }
 
-/// Plays an entry point with the initializers that it sets off.
-fn under(graph: &Graph<'_, '_>, point: EntryPoint, lock: Hold, level: Level) -> Holder {
-    let mut stack = vec![(None, point.events.clone(), 0, false)];
-    let mut holder = Holder { point, classes: Vec::new(), locks: Vec::new(), through: Vec::new() };
+/// Plays a trace with the initializers that it sets off.
+fn under(graph: &Graph<'_, '_>, events: Rc<[Event]>, lock: Hold, level: Level) -> Needs {
+    let (mut stack, mut needs) = (vec![(None, events, 0, false)], Needs::default());
     let mut done = HashSet::default();
     while let Some((owner, events, at, is_under)) = stack.pop() {
         let Some(event) = events.get(at).cloned() else { continue };
         stack.push((owner, events, at + 1, is_under));
         let is_taken_here = has(&event, lock);
         if is_taken_here && !is_under {
-            holder.through.extend(owner.filter(|owner| !holder.through.contains(owner)));
+            needs.through.extend(owner.filter(|owner| !needs.through.contains(owner)));
         }
         let is_under = is_under || is_taken_here;
         match event.effect {
             _ if !level.admits(&event) => {}
             Effect::Lock(other) if is_under && other.lock() != lock => {
-                holder.locks.push((other.lock(), owner))
+                needs.locks.push((other.lock(), owner))
             }
             // In any run, a use that may not happen does not spare a later one.
             Effect::Use(class) if is_under || level.is_usual() || event.guard.is_empty() => {
@@ -186,7 +234,7 @@ fn under(graph: &Graph<'_, '_>, point: EntryPoint, lock: Hold, level: Level) -> 
                 while let Some(class) = due.pop() {
                     if done.insert(class) {
                         let node = graph.node(class);
-                        holder.classes.extend(is_under.then_some(class));
+                        needs.classes.extend(is_under.then_some(class));
                         stack.push((Some(class), node.events.clone(), 0, is_under));
                         due.extend(node.supertypes());
                     }
@@ -195,5 +243,5 @@ fn under(graph: &Graph<'_, '_>, point: EntryPoint, lock: Hold, level: Level) -> 
             _ => {}
         }
     }
-    holder
+    needs
 }

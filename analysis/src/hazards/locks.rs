@@ -13,7 +13,7 @@ use foldhash::{HashMap, HashSet};
 use super::{
     Finding, Hazard,
     graph::uses,
-    holders::{Holder, has, holders},
+    holders::{Holder, Needs, Users, has, users},
     level::Level,
     model::Model,
     search::Search,
@@ -25,6 +25,49 @@ const MOST_TRIES: usize = 8;
 
 /// Each lock with a thread that holds it, and needs the next.
 type Chain = Vec<(Hold, Rc<Holder>)>;
+
+/// Who holds each lock, worked out when it is first asked.
+struct Known {
+    level: Level,
+    /// The classes whose initializers do.
+    held_by: HashMap<Hold, Vec<ClassIndex>>,
+    users: HashMap<Hold, Rc<Users>>,
+    holders: HashMap<Hold, Vec<Rc<Holder>>>,
+}
+
+impl Known {
+    fn users(&mut self, search: &mut Search<'_, '_, '_>, lock: Hold) -> Rc<Users> {
+        let initializers = self.held_by.get(&lock).map_or(&[][..], Vec::as_slice);
+        self.users.entry(lock).or_insert_with(|| users(search, lock, initializers, self.level).into()).clone()
+    }
+
+    fn holders(&mut self, search: &mut Search<'_, '_, '_>, lock: Hold) -> Vec<Rc<Holder>> {
+        let users = self.users(search, lock);
+        self.holders
+            .entry(lock)
+            .or_insert_with(|| users.holders(search).into_iter().map(Rc::new).collect())
+            .clone()
+    }
+
+    /// Whether some chain of holders could need one of the classes. Most cannot, which spares the search for entries.
+    fn may_lead_to(&mut self, search: &mut Search<'_, '_, '_>, first: Hold, classes: &[ClassIndex]) -> bool {
+        let (mut waiting, mut seen) = (vec![first], HashSet::from_iter([first]));
+        while let Some(lock) = waiting.pop() {
+            let mut leads_there = |needs: &Needs| {
+                waiting.extend(needs.locks.iter().map(|next| next.0).filter(|&next| seen.insert(next)));
+                needs.classes.iter().any(|class| classes.contains(class))
+            };
+            let is_found = match &self.users(search, lock).most_needed {
+                Some(most) => most.iter().any(leads_there),
+                None => self.holders(search, lock).iter().any(|holder| leads_there(&holder.needs)),
+            };
+            if is_found {
+                return true;
+            }
+        }
+        false
+    }
+}
 
 pub(super) fn find(search: &mut Search<'_, '_, '_>, level: Level) -> Vec<Finding> {
     let (mut takers, mut held_by) =
@@ -40,7 +83,8 @@ pub(super) fn find(search: &mut Search<'_, '_, '_>, level: Level) -> Vec<Finding
             event.held.iter().for_each(|hold| add(held_by.entry(hold.lock()).or_default(), class));
         }
     }
-    let (mut known, mut findings) = (HashMap::<Hold, Vec<Rc<Holder>>>::default(), Vec::new());
+    let mut known = Known { level, held_by, users: HashMap::default(), holders: HashMap::default() };
+    let mut findings = Vec::new();
     for (&first, takers) in &mut takers {
         // Whoever has the object of a static field has initialized its class, with all that that is sure to use.
         if let Root::Field(field) = first.monitor.root {
@@ -52,18 +96,16 @@ pub(super) fn find(search: &mut Search<'_, '_, '_>, level: Level) -> Vec<Finding
             !search.notes.lock_takers.contains(taker)
                 && (level.is_usual() || !search.notes.in_cycles.contains(taker))
         });
-        if takers.is_empty() {
+        if takers.is_empty() || !known.may_lead_to(search, first, takers) {
             continue;
         }
         let mut tries: HashMap<_, _> = takers.iter().map(|&taker| (taker, 0)).collect();
         let (mut waiting, mut seen) = (VecDeque::from([(first, Chain::new())]), HashSet::from_iter([first]));
         while let Some((lock, chain)) = waiting.pop_front() {
-            let initializers = held_by.get(&lock).map_or(&[][..], Vec::as_slice);
-            let found = || holders(search, lock, initializers, level).into_iter().map(Rc::new).collect();
-            for holder in known.entry(lock).or_insert_with(found).clone() {
+            for holder in known.holders(search, lock) {
                 let chain = [&chain[..], &[(lock, holder.clone())]].concat();
                 // A finding for each taker, since each needs its own remedy.
-                for &taker in &holder.classes {
+                for &taker in &holder.needs.classes {
                     let Some(tries) =
                         tries.get_mut(&taker).filter(|_| !search.notes.lock_takers.contains(&taker))
                     else {
@@ -78,7 +120,7 @@ pub(super) fn find(search: &mut Search<'_, '_, '_>, level: Level) -> Vec<Finding
                         ),
                     }
                 }
-                let next = holder.locks.iter().filter(|next| seen.insert(next.0));
+                let next = holder.needs.locks.iter().filter(|next| seen.insert(next.0));
                 waiting.extend(next.map(|next| (next.0, chain.clone())));
             }
         }
@@ -101,12 +143,18 @@ fn race(search: &mut Search<'_, '_, '_>, taker: ClassIndex, chain: &Chain, level
     let (mut classes, mut threads) = ([&[taker], &way.path[..]].concat(), vec![way.point.events.clone()]);
     let mut wanted = None;
     for (lock, holder) in chain.iter().rev() {
-        let takes_the_next = holder.locks.iter().find(|next| Some(next.0) == wanted).and_then(|next| next.1);
-        let goals =
-            holder.through.iter().copied().chain(takes_the_next).chain(wanted.is_none().then_some(taker));
+        let takes_the_next =
+            holder.needs.locks.iter().find(|next| Some(next.0) == wanted).and_then(|next| next.1);
+        let goals = holder
+            .needs
+            .through
+            .iter()
+            .copied()
+            .chain(takes_the_next)
+            .chain(wanted.is_none().then_some(taker));
         let events = toward_the_lock(&holder.point.events, *lock, level);
         let used: Vec<_> = uses(&events, level).collect();
-        let through = holder.through.iter().map(|&class| search.graph.node(class).events.clone());
+        let through = holder.needs.through.iter().map(|&class| search.graph.node(class).events.clone());
         let held = through
             .chain([events.clone()])
             .flat_map(|events| events.iter().filter(|event| has(event, *lock)).cloned().collect::<Vec<_>>());

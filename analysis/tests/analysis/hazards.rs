@@ -178,13 +178,14 @@ fn each_hazard_is_found_once_and_no_safe_case_is() {
 #[test]
 fn any_reach_adds_the_cycles_that_only_reflection_can_enter_twice() {
     let Some(hazards) = library(Reach::Reflection) else { return };
-    let by_reflection = hazards.findings.iter().filter(|finding| finding.reach == Reach::Reflection);
-    let ids: Vec<_> = by_reflection.map(|finding| finding.id.replace("p.L$", "")).collect();
-    assert_eq!(
-        ids,
-        ["cycle:SafeAfter", "cycle:SafeAnonymous", "cycle:SafeEnum", "cycle:SafeHidden", "cycle:SafeSealed"]
-    );
-    assert_eq!(hazards.findings.len(), 30 + 5);
+    let by_reflection = |findings: &[Finding]| {
+        let those = findings.iter().filter(|finding| finding.reach == Reach::Reflection);
+        those.map(|finding| finding.id.replace("p.L$", "")).collect::<Vec<_>>()
+    };
+    assert_eq!(by_reflection(&hazards.findings), ["cycle:SafeAfter", "cycle:SafeHidden", "cycle:SafeSealed"]);
+    assert_eq!(hazards.findings.len(), 30 + 3);
+    // No source can name these subclasses.
+    assert_eq!(by_reflection(&hazards.unreached), ["cycle:SafeAnonymous", "cycle:SafeEnum"]);
 }
 
 #[test]
