@@ -48,6 +48,10 @@ pub(crate) const LOOPS: usize = 500;
 /// A method's blocks times its handlers.
 pub(crate) const HANDLER_EDGES: usize = 1_000_000;
 
+/// Past these, the decoded methods and the traces of entries are dropped, and made again when they are next needed.
+pub(crate) const OPS_KEPT: usize = 600_000;
+pub(crate) const EVENTS_KEPT: usize = 100_000;
+
 /// A limit that left code out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Limit {

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use clinit_bytecode::{ClassIndex, FieldIndex, MethodIndex, Op, Program};
 use foldhash::HashMap;
 
-use crate::{Event, Gap, Index, Reachable, Scope, TraceId, Word, follow::Interpreter};
+use crate::{Event, Gap, Index, Reachable, Scope, TraceId, Word, follow::Interpreter, limits};
 
 /// Which runs of a program a trace stands for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -21,20 +21,41 @@ pub enum Runs {
 pub struct Summaries<'p> {
     interpreter: Interpreter<'p>,
     initializers: HashMap<(ClassIndex, Runs), Rc<[Event]>>,
-    calls: HashMap<(ClassIndex, Vec<MethodIndex>, Runs), Rc<[Event]>>,
-    calls_on_statics: HashMap<(FieldIndex, MethodIndex, Runs), Rc<[Event]>>,
+    entries: Entries,
+}
+
+#[derive(PartialEq, Eq, Hash)]
+enum Entry {
+    Calls(ClassIndex, Vec<MethodIndex>),
+    OnStatic(FieldIndex, MethodIndex),
+}
+
+/// The latest traces of entries.
+#[derive(Default)]
+struct Entries {
+    traces: HashMap<(Entry, Runs), Rc<[Event]>>,
+    events: usize,
+}
+
+impl Entries {
+    fn get(&mut self, entry: Entry, runs: Runs, follow: impl FnOnce() -> Rc<[Event]>) -> Rc<[Event]> {
+        if self.events > limits::EVENTS_KEPT {
+            *self = Self::default();
+        }
+        let counted = || {
+            let events = follow();
+            self.events += events.len();
+            events
+        };
+        self.traces.entry((entry, runs)).or_insert_with(counted).clone()
+    }
 }
 
 impl<'p> Summaries<'p> {
     /// It has followed nothing yet.
     pub fn new(program: &'p Program) -> Self {
-        let (initializers, calls, calls_on_statics) = Default::default();
-        Self {
-            interpreter: Interpreter::new(program, Scope::default()),
-            initializers,
-            calls,
-            calls_on_statics,
-        }
+        let (initializers, entries) = Default::default();
+        Self { interpreter: Interpreter::new(program, Scope::default()), initializers, entries }
     }
 
     /// What a class's static initializer does. The JDK's own do nothing that leads back to the program.
@@ -47,13 +68,13 @@ impl<'p> Summaries<'p> {
     /// a static method that returns one, gives the object for the instance methods after it.
     pub fn calls(&mut self, class: ClassIndex, methods: &[MethodIndex], runs: Runs) -> Rc<[Event]> {
         let follow = || self.interpreter.follow_entry(runs, |it| it.call_from_outside(class, methods));
-        self.calls.entry((class, methods.into(), runs)).or_insert_with(follow).clone()
+        self.entries.get(Entry::Calls(class, methods.into()), runs, follow)
     }
 
     /// The same for a call on the object in a static field.
     pub fn call_on_static(&mut self, field: FieldIndex, method: MethodIndex, runs: Runs) -> Rc<[Event]> {
         let follow = || self.interpreter.follow_entry(runs, |it| it.call_on_static(field, method));
-        self.calls_on_statics.entry((field, method, runs)).or_insert_with(follow).clone()
+        self.entries.get(Entry::OnStatic(field, method), runs, follow)
     }
 
     /// The same for `loadClass` on a class loader that this constructor has made.

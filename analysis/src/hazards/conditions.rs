@@ -17,7 +17,7 @@ use super::{
 /// The unusual ones come first.
 pub(super) fn conditions(
     graph: &mut Graph<'_, '_>,
-    points: &mut EntryPoints<'_>,
+    points: &EntryPoints<'_>,
     witness: &Witness,
 ) -> Vec<Condition> {
     let (program, names) = (graph.program, Names(graph.program));
@@ -79,7 +79,7 @@ fn of_the_wait(graph: &Graph<'_, '_>, track: &Track) -> Option<Condition> {
 /// The plainest entry that gets to one of these methods, and leaves the classes of the hazard uninitialized.
 fn setup(
     graph: &mut Graph<'_, '_>,
-    points: &mut EntryPoints<'_>,
+    points: &EntryPoints<'_>,
     methods: &[MethodIndex],
     claimed: &[ClassIndex],
 ) -> Option<Entry> {
@@ -91,7 +91,7 @@ fn setup(
         .iter()
         .filter(|method| !inside.contains(&method.class))
         .map(|&method| Place::of(program, method));
-    let found = points.leading_to(graph, places.collect(), &inside, Level::Sure, |_| true).items;
+    let found = points.leading_to(graph, places.collect(), &inside, Level::Sure, usize::MAX, |_| true).items;
     let spares_them = |point: &EntryPoint| {
         let used = uses(&point.events, Level::OneBranch).collect();
         graph.reached_from(used, Level::OneBranch, |_| true).iter().all(|class| !inside.contains(class))

@@ -39,7 +39,7 @@ impl Search<'_, '_, '_> {
             classes: shown.into_iter().map(|class| names.class(class)).collect(),
             reach: if by_reflection { Reach::Reflection } else { Reach::Public },
             threads,
-            conditions: conditions(self.graph, &mut self.entry_points, witness),
+            conditions: conditions(self.graph, &self.entry_points, witness),
             initialize_first: None,
             hold_at: witness.hold_at.map(|class| names.class(class)),
             proof: Proof::NotTried,

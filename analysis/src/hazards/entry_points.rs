@@ -4,7 +4,6 @@ use std::rc::Rc;
 
 use clinit_bytecode::{ClassIndex, MethodIndex};
 use clinit_flow::{Effect, Event};
-use foldhash::HashMap;
 
 use super::{
     Entry, Member,
@@ -53,17 +52,12 @@ impl EntryPoint {
     }
 }
 
+#[derive(Clone, Copy)]
 pub(super) struct EntryPoints<'a> {
     pub caller: Caller<'a>,
-    /// For each method that has been tried.
-    known: HashMap<MethodIndex, Vec<EntryPoint>>,
 }
 
-impl<'a> EntryPoints<'a> {
-    pub fn new(caller: Caller<'a>) -> Self {
-        Self { caller, known: HashMap::default() }
-    }
-
+impl EntryPoints<'_> {
     /// A member of the class itself that initializes it.
     pub fn of_class(
         &self,
@@ -101,11 +95,11 @@ impl<'a> EntryPoints<'a> {
     }
 
     /// Calls of this very method.
-    pub fn at_method(&mut self, graph: &mut Graph<'_, '_>, method: MethodIndex) -> &[EntryPoint] {
-        self.known.entry(method).or_insert_with(|| match self.caller {
+    pub fn at_method(&self, graph: &mut Graph<'_, '_>, method: MethodIndex) -> Vec<EntryPoint> {
+        match self.caller {
             Caller::App(_) => vec![inside_the_app(graph, method)],
             Caller::Public | Caller::Reflection => from_outside(graph, method).unwrap_or_default(),
-        })
+        }
     }
 }
 

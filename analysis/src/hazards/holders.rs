@@ -16,8 +16,20 @@ use super::{
     ways::Place,
 };
 
-/// How many of the methods that name one lock are followed.
+/// How many of the methods that name one lock are followed, and how many of their callers.
 const MOST_USERS: usize = 200;
+/// In any run, the locks divide these evenly, since a whole JDK has hundreds and each trace is long.
+const USERS_OF_ALL_LOCKS: usize = 4_000;
+const FEWEST_USERS: usize = 12;
+
+/// The same for one of this many locks.
+pub(super) fn most_users(locks: usize, level: Level) -> usize {
+    if level.is_usual() {
+        MOST_USERS
+    } else {
+        (USERS_OF_ALL_LOCKS / locks.max(1)).clamp(FEWEST_USERS, MOST_USERS)
+    }
+}
 
 pub(super) struct Holder {
     pub point: EntryPoint,
@@ -35,14 +47,31 @@ pub(super) struct Needs {
     pub through: Vec<ClassIndex>,
 }
 
+impl Needs {
+    fn with(mut self, other: Self) -> Self {
+        self.classes.extend(other.classes);
+        self.classes.sort_unstable();
+        self.classes.dedup();
+        other.locks.into_iter().for_each(|(lock, owner)| self.add_lock(lock, owner));
+        self
+    }
+
+    fn add_lock(&mut self, lock: Hold, owner: Option<ClassIndex>) {
+        if self.locks.iter().all(|known| known.0 != lock) {
+            self.locks.push((lock, owner));
+        }
+    }
+}
+
 /// The code that takes one lock, and may wait while it has it.
 pub(super) struct Users {
     lock: Hold,
     level: Level,
+    most: usize,
     points: Vec<EntryPoint>,
     places: Vec<Place>,
     /// All that any of their callers could need under the lock. None if that is for the callers to say.
-    pub most_needed: Option<Vec<Needs>>,
+    pub most_needed: Option<Needs>,
 }
 
 pub(super) fn has(event: &Event, lock: Hold) -> bool {
@@ -73,6 +102,7 @@ pub(super) fn users(
     lock: Hold,
     initializers: &[ClassIndex],
     level: Level,
+    most: usize,
 ) -> Users {
     let graph = &mut *search.graph;
     let (program, runs, mut points) = (graph.program, graph.runs, Vec::new());
@@ -102,12 +132,12 @@ pub(super) fn users(
     if let Caller::App(app) = search.entry_points.caller {
         users.retain(|user| app.can_run(graph, user.1));
     }
-    let (is_cut, mut callers_decide) = (users.len() > MOST_USERS, false);
+    let (is_cut, mut callers_decide) = (users.len() > most, false);
     let mut traces: Vec<Rc<[Event]>> =
         initializers.iter().map(|&class| [Effect::Use(class).into()].into()).collect();
     traces.extend(points.iter().map(|point| point.events.clone()));
     let mut places: Vec<_> = initializers.iter().copied().map(Place::Class).collect();
-    for (field, method) in users.into_iter().take(MOST_USERS) {
+    for (field, method) in users.into_iter().take(most) {
         let events = match field {
             Some(field) => graph.summaries.call_on_static(field, method, runs),
             None => graph.summaries.calls(method.class, &[method], runs),
@@ -132,12 +162,17 @@ pub(super) fn users(
             }
         }
     }
-    let most_needed = || traces.into_iter().map(|events| under(graph, events, lock, Level::All)).collect();
+    let most_needed = || {
+        traces
+            .into_iter()
+            .map(|events| under(graph, events, lock, Level::All))
+            .fold(Needs::default(), Needs::with)
+    };
     let most_needed = (!callers_decide).then(most_needed);
     if is_cut {
         note_cut(search, lock);
     }
-    Users { lock, level, points, places, most_needed }
+    Users { lock, level, most, points, places, most_needed }
 }
 
 impl Users {
@@ -145,15 +180,21 @@ impl Users {
     pub fn holders(&self, search: &mut Search<'_, '_, '_>) -> Vec<Holder> {
         let (graph, lock, level) = (&mut *search.graph, self.lock, self.level);
         let shows_all = |point: &EntryPoint| self.most_needed.is_some() || !calls_back(&point.events, lock);
-        let found =
-            search.entry_points.leading_to(graph, self.places.clone(), &HashSet::default(), level, shows_all);
+        let found = search.entry_points.leading_to(
+            graph,
+            self.places.clone(),
+            &HashSet::default(),
+            level,
+            self.most,
+            shows_all,
+        );
         if found.is_cut {
             note_cut(search, lock);
         }
         let mut points = [self.points.clone(), found.items].concat();
         points.sort_by_key(EntryPoint::objects_needed);
         let holder = |point: EntryPoint| {
-            let events = with_latch(point.events, lock);
+            let events = toward_the_lock(&with_latch(point.events, lock), lock, level);
             Holder {
                 needs: under(search.graph, events.clone(), lock, level),
                 point: EntryPoint { events, ..point },
@@ -162,6 +203,17 @@ impl Users {
         let waits = |holder: &Holder| !holder.needs.classes.is_empty() || !holder.needs.locks.is_empty();
         points.into_iter().map(holder).filter(waits).collect()
     }
+}
+
+/// What bears on a race for the lock. In any run, a use outside it that may not happen is taken not to.
+fn toward_the_lock(events: &[Event], lock: Hold, level: Level) -> Rc<[Event]> {
+    let is_kept = |event: &&Event| match event.effect {
+        _ if !level.admits(event) => false,
+        Effect::Use(_) => level.is_usual() || event.guard.is_empty() || has(event, lock),
+        Effect::Read(_) | Effect::Dereference(_) | Effect::Write(_) => false,
+        _ => true,
+    };
+    events.iter().filter(is_kept).cloned().collect()
 }
 
 fn note_cut(search: &mut Search<'_, '_, '_>, lock: Hold) {
@@ -225,9 +277,7 @@ fn under(graph: &Graph<'_, '_>, events: Rc<[Event]>, lock: Hold, level: Level) -
         let is_under = is_under || is_taken_here;
         match event.effect {
             _ if !level.admits(&event) => {}
-            Effect::Lock(other) if is_under && other.lock() != lock => {
-                needs.locks.push((other.lock(), owner))
-            }
+            Effect::Lock(other) if is_under && other.lock() != lock => needs.add_lock(other.lock(), owner),
             // In any run, a use that may not happen does not spare a later one.
             Effect::Use(class) if is_under || level.is_usual() || event.guard.is_empty() => {
                 let mut due = vec![class];

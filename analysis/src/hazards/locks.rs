@@ -7,16 +7,17 @@ use std::{
 };
 
 use clinit_bytecode::ClassIndex;
-use clinit_flow::{Effect, Event, Hold, Root};
+use clinit_flow::{Effect, Hold, Root};
 use foldhash::{HashMap, HashSet};
 
 use super::{
     Finding, Hazard,
     graph::uses,
-    holders::{Holder, Needs, Users, has, users},
+    holders::{Holder, Needs, Users, has, most_users, users},
     level::Level,
     model::Model,
     search::Search,
+    ways::{Found, Way},
     witness::{Outcome, Wait},
 };
 
@@ -29,16 +30,22 @@ type Chain = Vec<(Hold, Rc<Holder>)>;
 /// Who holds each lock, worked out when it is first asked.
 struct Known {
     level: Level,
+    most_users: usize,
     /// The classes whose initializers do.
     held_by: HashMap<Hold, Vec<ClassIndex>>,
     users: HashMap<Hold, Rc<Users>>,
     holders: HashMap<Hold, Vec<Rc<Holder>>>,
+    /// Into each class whose initializer takes a lock.
+    ways: HashMap<ClassIndex, Found<Way>>,
 }
 
 impl Known {
     fn users(&mut self, search: &mut Search<'_, '_, '_>, lock: Hold) -> Rc<Users> {
         let initializers = self.held_by.get(&lock).map_or(&[][..], Vec::as_slice);
-        self.users.entry(lock).or_insert_with(|| users(search, lock, initializers, self.level).into()).clone()
+        self.users
+            .entry(lock)
+            .or_insert_with(|| users(search, lock, initializers, self.level, self.most_users).into())
+            .clone()
     }
 
     fn holders(&mut self, search: &mut Search<'_, '_, '_>, lock: Hold) -> Vec<Rc<Holder>> {
@@ -58,7 +65,7 @@ impl Known {
                 needs.classes.iter().any(|class| classes.contains(class))
             };
             let is_found = match &self.users(search, lock).most_needed {
-                Some(most) => most.iter().any(leads_there),
+                Some(most) => leads_there(most),
                 None => self.holders(search, lock).iter().any(|holder| leads_there(&holder.needs)),
             };
             if is_found {
@@ -83,7 +90,14 @@ pub(super) fn find(search: &mut Search<'_, '_, '_>, level: Level) -> Vec<Finding
             event.held.iter().for_each(|hold| add(held_by.entry(hold.lock()).or_default(), class));
         }
     }
-    let mut known = Known { level, held_by, users: HashMap::default(), holders: HashMap::default() };
+    let mut known = Known {
+        level,
+        most_users: most_users(takers.len(), level),
+        held_by,
+        users: HashMap::default(),
+        holders: HashMap::default(),
+        ways: HashMap::default(),
+    };
     let mut findings = Vec::new();
     for (&first, takers) in &mut takers {
         // Whoever has the object of a static field has initialized its class, with all that that is sure to use.
@@ -113,7 +127,7 @@ pub(super) fn find(search: &mut Search<'_, '_, '_>, level: Level) -> Vec<Finding
                     };
                     *tries += 1;
                     match *tries {
-                        ..=MOST_TRIES => findings.extend(race(search, taker, &chain, level)),
+                        ..=MOST_TRIES => findings.extend(race(search, taker, &chain, &mut known)),
                         _ => search.notes.limit(
                             format!("holders of a lock past the first {MOST_TRIES}"),
                             search.graph.program.name(taker),
@@ -128,7 +142,13 @@ pub(super) fn find(search: &mut Search<'_, '_, '_>, level: Level) -> Vec<Finding
     findings
 }
 
-fn race(search: &mut Search<'_, '_, '_>, taker: ClassIndex, chain: &Chain, level: Level) -> Option<Finding> {
+fn race(
+    search: &mut Search<'_, '_, '_>,
+    taker: ClassIndex,
+    chain: &Chain,
+    known: &mut Known,
+) -> Option<Finding> {
+    let level = known.level;
     let owners = chain.iter().filter_map(|(lock, _)| match lock.monitor.root {
         Root::Class(class) | Root::Loader(class) => Some(class),
         Root::Field(field) => Some(field.class),
@@ -137,7 +157,10 @@ fn race(search: &mut Search<'_, '_, '_>, taker: ClassIndex, chain: &Chain, level
     let mut involved = vec![taker];
     owners.for_each(|owner| involved.extend(Some(owner).filter(|owner| !involved.contains(owner))));
     involved.iter().find(|&&class| search.graph.is_input(class))?;
-    let way = search.entry_points.ways_into(search.graph, &[taker], level, 1..=1).items.pop()?;
+    let find_a_way = || search.entry_points.ways_into(search.graph, &[taker], level, 1..=1);
+    let found = known.ways.entry(taker).or_insert_with(find_a_way);
+    search.notes.undecided.extend((found.is_cut && found.items.is_empty()).then_some(taker));
+    let way = found.items.first()?;
 
     // The last holder must be waiting for the class before the one before it asks for its lock.
     let (mut classes, mut threads) = ([&[taker], &way.path[..]].concat(), vec![way.point.events.clone()]);
@@ -152,7 +175,7 @@ fn race(search: &mut Search<'_, '_, '_>, taker: ClassIndex, chain: &Chain, level
             .copied()
             .chain(takes_the_next)
             .chain(wanted.is_none().then_some(taker));
-        let events = toward_the_lock(&holder.point.events, *lock, level);
+        let events = holder.point.events.clone();
         let used: Vec<_> = uses(&events, level).collect();
         let through = holder.needs.through.iter().map(|&class| search.graph.node(class).events.clone());
         let held = through
@@ -194,15 +217,4 @@ fn race(search: &mut Search<'_, '_, '_>, taker: ClassIndex, chain: &Chain, level
     let mut finding = search.describe(Hazard::Monitor, &involved, &witness, &entries);
     finding.initialize_first = search.remedy(&model, [taker]);
     Some(finding)
-}
-
-/// In any run, a use outside the lock that may not happen is taken not to.
-fn toward_the_lock(events: &Rc<[Event]>, lock: Hold, level: Level) -> Rc<[Event]> {
-    let is_kept = |event: &&Event| {
-        level.is_usual()
-            || event.guard.is_empty()
-            || !matches!(event.effect, Effect::Use(_))
-            || has(event, lock)
-    };
-    events.iter().filter(is_kept).cloned().collect()
 }

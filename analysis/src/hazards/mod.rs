@@ -90,7 +90,7 @@ impl Hazards {
         for runs in [Runs::Usual, Runs::Any] {
             let graph = &mut Graph::new(program, &mut summaries, runs, &booted);
             for &caller in &callers {
-                let mut search = Search { graph, entry_points: EntryPoints::new(caller), notes: &mut notes };
+                let mut search = Search { graph, entry_points: EntryPoints { caller }, notes: &mut notes };
                 search
                     .run(Level::all_of(runs))
                     .into_iter()
@@ -107,7 +107,7 @@ impl Hazards {
         let graph = &mut Graph::new(program, &mut summaries, Runs::Usual, &booted);
         if app.is_some() && reach == Reach::Public {
             let mut search =
-                Search { graph, entry_points: EntryPoints::new(Caller::Public), notes: &mut notes };
+                Search { graph, entry_points: EntryPoints { caller: Caller::Public }, notes: &mut notes };
             hazards.unreached.extend(search.run(Level::all_of(Runs::Usual)));
         }
         let mut closed = graph.cycles(Level::TwoBranches, &notes.in_cycles);

@@ -123,7 +123,7 @@ impl EntryPoints<'_> {
     /// Ways that each claim another of `classes` before any of the rest. It stops at the most that are `wanted`, and
     /// as soon as there cannot be the least.
     pub fn ways_into(
-        &mut self,
+        &self,
         graph: &mut Graph<'_, '_>,
         classes: &[ClassIndex],
         level: Level,
@@ -161,7 +161,7 @@ impl EntryPoints<'_> {
     }
 
     /// The plainest way that claims this class first.
-    fn way_into(&mut self, graph: &mut Graph<'_, '_>, class: ClassIndex, goal: &mut Goal) -> Found<Way> {
+    fn way_into(&self, graph: &mut Graph<'_, '_>, class: ClassIndex, goal: &mut Goal) -> Found<Way> {
         let inside = goal.inside.clone();
         let (mut frontier, mut best, mut is_cut) = (Frontier::new([], &inside), None::<Way>, false);
         frontier.add_users(graph, Place::Class(class), 0);
@@ -228,10 +228,10 @@ impl EntryPoints<'_> {
         point.objects_needed() <= usize::from(!level.is_usual()) || matches!(self.caller, Caller::App(_))
     }
 
-    fn at(&mut self, graph: &mut Graph<'_, '_>, place: Place) -> Vec<EntryPoint> {
+    fn at(&self, graph: &mut Graph<'_, '_>, place: Place) -> Vec<EntryPoint> {
         match place {
             Place::Class(class) => Vec::from_iter(self.of_class(graph, class, false)),
-            Place::Method(method) => self.at_method(graph, method).to_vec(),
+            Place::Method(method) => self.at_method(graph, method),
         }
     }
 
@@ -243,17 +243,18 @@ impl EntryPoints<'_> {
     }
 
     /// Entry points from which these places seem to be reached, nearest first, without running code of the classes
-    /// `inside`. The callers of one are looked at unless it is plain and `enough`.
+    /// `inside`. The callers of one are looked at unless it is plain and `enough`, for up to `most` more entries.
     pub fn leading_to(
-        &mut self,
+        &self,
         graph: &mut Graph<'_, '_>,
         places: Vec<Place>,
         inside: &HashSet<ClassIndex>,
         level: Level,
+        most: usize,
         is_enough: impl Fn(&EntryPoint) -> bool,
     ) -> Found<EntryPoint> {
         let (mut frontier, mut points, mut visited) = (Frontier::new(places, inside), Vec::new(), 0);
-        let most_points = frontier.waiting.len() + MOST_FOR_A_PLAINER_WAY;
+        let most_points = frontier.waiting.len() + MOST_FOR_A_PLAINER_WAY.min(most);
         // Each place carries whether an entry has been found on the way to it.
         while let Some((place, is_spare)) = frontier.waiting.pop_front() {
             visited += 1;

@@ -20,7 +20,7 @@ pub(crate) struct Contents {
     /// What manifests name in `Class-Path`.
     pub class_path: Vec<PathBuf>,
     pub warnings: Vec<Warning>,
-    /// Warnings of code that is left out since no runtime would load it, and not for any damage.
+    /// Warnings that are of no damage: of files with no code, and of code that no runtime would load.
     pub strays: Vec<Warning>,
     /// Why the file has no code, if it has none.
     pub lack_of_code: Option<Warning>,

@@ -61,7 +61,7 @@ fn inputs(opener: Opener<'_>, paths: &[PathBuf]) -> Result<Contents, Error> {
     let mut all = Contents::default();
     for contents in paths.par_iter().map(|path| opener.path(path)).collect::<Vec<_>>() {
         let mut contents = contents?;
-        contents.warnings.extend(contents.lack_of_code.take());
+        contents.strays.extend(contents.lack_of_code.take());
         all.append(contents);
     }
     Ok(all)

@@ -17,6 +17,7 @@ impl<'p> Interpreter<'p> {
     }
 
     pub(super) fn follow_alone(&mut self, walk: Walk<'p>, follow: impl FnOnce(&mut Self)) -> Rc<[Event]> {
+        self.links.bound_memory();
         let outer = std::mem::replace(&mut self.heap.own, Workspace::new(walk.is_of_any_run()));
         let trace = stacker::maybe_grow(64 << 10, 4 << 20, || self.follow(walk, follow));
         self.heap.own = outer;

@@ -8,12 +8,15 @@ use foldhash::HashMap;
 use super::Interpreter;
 use crate::{
     code::{Call, Link, Routine, Signature, Target, TypeId},
+    limits,
     memory::ObjectId,
 };
 
 #[derive(Default)]
 pub(super) struct Links<'p> {
     routines: HashMap<MethodIndex, Rc<Routine<'p>>>,
+    /// In all of those.
+    ops: usize,
     calls: HashMap<(TypeId, Signature), Rc<Call<'p>>>,
     pub strings: HashMap<Text<'p>, ObjectId>,
     pub class_objects: HashMap<TypeId, ObjectId>,
@@ -21,7 +24,19 @@ pub(super) struct Links<'p> {
 
 impl<'p> Links<'p> {
     pub fn routine(&mut self, program: &'p Program, method: MethodIndex) -> Rc<Routine<'p>> {
-        self.routines.entry(method).or_insert_with(|| Rc::new(Routine::decode(program, method))).clone()
+        let decode = || {
+            let routine = Routine::decode(program, method);
+            self.ops += routine.body.ops.len();
+            Rc::new(routine)
+        };
+        self.routines.entry(method).or_insert_with(decode).clone()
+    }
+
+    /// A method that is forgotten is linked again, which a trace's effort would count.
+    pub fn bound_memory(&mut self) {
+        if self.ops > limits::OPS_KEPT {
+            (self.routines, self.ops) = Default::default();
+        }
     }
 }
 
