@@ -12,77 +12,114 @@ use clinit_benches::{
 use clinit_testkit::{Jdk, espresso_apk, jdks, jdks_from, skip, stdout_of};
 use serde_json::Value;
 
-/// Those that are joined by `+` are checked together.
-const JARS: &str = "javapoet Saxon-HE ant antlr bcel caffeine clojure commons-io commons-lang3 commons-math3 findbugs \
+/// The rules were refined on these. Those that are joined by `+` are checked together.
+const KNOWN: &str = "javapoet Saxon-HE ant antlr bcel caffeine clojure commons-io commons-lang3 commons-math3 findbugs \
     freemarker guava guice h2 icu4j jackson-databind jaxb-runtime jetty9-server joda-time js jsoup log4j-1.2 log4j-core \
     logback-classic lucene-core-8.7.0+lucene-analyzers-common-8.7.0 lucene-spatial3d-8.7.0 netty-codec-http okhttp \
     org.eclipse.jgit pdfbox2 protobuf xercesImpl xmlbeans xmlgraphics-commons";
+/// These were picked before any result of theirs was seen.
+const UNSEEN: &str = "antlr4-runtime bcprov byte-buddy commons-collections4 commons-compress commons-configuration2 derby \
+    dom4j gson hsqldb httpclient itext5 jakarta-poi javaparser-core javassist jaxen jfreechart jna jts-core \
+    mariadb-java-client postgresql quartz2 snakeyaml velocity xstream";
+const COLUMNS: &str = "Input | Classes | Deadlocks | Proved | Early reads | Proved | Possible | Proved";
 const FINDBUGS_PATTERNS: [&str; 2] = ["IC_SUPERCLASS_USES_SUBCLASS_DURING_INIT", "IC_INIT_CIRCULARITY"];
 
-/// Classes; deadlocks and early reads, each with how many were proved; then FindBugs' warnings, if it ran.
+/// In the order of [`COLUMNS`], and then FindBugs' warnings, if it ran.
 type Counts = Vec<usize>;
+const DEADLOCKS: usize = 1;
+const POSSIBLE: usize = 5;
+const WARNINGS: usize = 7;
 
 fn main() {
-    let (clinit, Some(jdk)) = (clinit_binary(), jdks().into_iter().next()) else { return };
+    let Some(jdk) = jdks().into_iter().next() else { return };
     let Some(jdk8) = jdks_from(8).into_iter().find(|jdk| jdk.version == 8) else { return skip("JDK 8") };
-    let check = |inputs: &[PathBuf]| {
-        let mut command = Command::new(&clinit);
-        command.arg("check").args(inputs).args(["--prove", "--format", "json", "--jdk"]).arg(&jdk.home);
-        counts(&serde_json::from_slice(&command.output().expect("clinit runs").stdout).expect("a report"))
-    };
-    let mut table = Table::new(
-        "survey",
-        "Input | Classes | Deadlocks | Proved | Early reads | Proved | FindBugs: subclass | Circularity",
+    let mut totals = Table::new(
+        "survey-totals",
+        "Libraries | Deadlocks proved | Median possible | Jars with a deadlock | FindBugs warns in",
     );
-    let mut row = |name: &str, counts: &Counts| {
-        table.row(format!("{name} | {}", counts.iter().map(count).collect::<Vec<_>>().join(" | ")));
-    };
-    let mut jars: Vec<(&str, Counts)> = Vec::new();
-    for name in JARS.split_whitespace().take(if is_smoke_test() { 1 } else { usize::MAX }) {
-        let files: Vec<PathBuf> =
-            name.split('+').map(|jar| format!("/usr/share/java/{jar}.jar").into()).collect();
-        assert!(files.iter().all(|file| file.exists()), "no {files:?}: install benches/survey-packages.txt");
-        jars.push((name, [check(&files), findbugs(&jdk8, &files)].concat()));
+    totals.row("Target | 90% | 2 | |");
+    let groups = [("survey", KNOWN, "used to refine the rules"), ("survey-unseen", UNSEEN, "picked unseen")];
+    let most = if is_smoke_test() { 1 } else { usize::MAX };
+    for (figures, names, label) in groups.into_iter().take(most) {
+        let survey = |name| (name, [check(&jdk, &files(name)), findbugs(&jdk8, &files(name))].concat());
+        let jars: Vec<_> = names.split_whitespace().take(most).map(survey).collect();
+        publish_jars(figures, &jars);
+        totals.row(format!("{} {label} | {}", jars.len(), summary(&jars)));
     }
-    let (flagged, clean): (Vec<_>, Vec<_>) =
-        jars.iter().partition(|(_, counts)| counts[1..].iter().any(|&n| n > 0));
-    let sum = |jars: &[&(&str, Counts)]| {
-        (0..7).map(|at| jars.iter().map(|jar| jar.1[at]).sum()).collect::<Counts>()
-    };
-    flagged.iter().for_each(|(name, counts)| row(&name.replace('+', " with "), counts));
-    row(&clean.iter().map(|jar| jar.0).collect::<Vec<_>>().join(", "), &sum(&clean));
-    let all = sum(&jars.iter().collect::<Vec<_>>());
-    row(&format!("All {}", jars.len()), &all);
-    if !is_smoke_test() {
-        for module in ["java.base", "java.desktop"] {
-            row(module, &check(&[jdk.home.join(format!("jmods/{module}.jmod"))]));
-        }
-        espresso_apk().into_iter().for_each(|apk| row("The Espresso APK", &check(&[apk])));
-    }
-    table.publish();
+    totals.publish();
 
-    let proved = 100.0 * all[2] as f64 / all[1] as f64;
-    let deadlocking = || jars.iter().filter(|(_, counts)| counts[1] > 0);
-    let mut table =
-        Table::new("survey-totals", "Deadlocks in jars proved | Target | Jars with one | FindBugs warns in");
-    table.row(format!(
-        "{} | 90% | {} | {}",
-        judged(format!("{proved:.0}%"), proved >= 90.0),
-        deadlocking().count(),
-        deadlocking().filter(|(_, counts)| counts[5] + counts[6] > 0).count()
-    ));
+    let mut table = Table::new("survey-platforms", COLUMNS);
+    for module in ["java.base", "java.desktop"].into_iter().filter(|_| !is_smoke_test()) {
+        add_row(&mut table, module, &check(&jdk, &[jdk.home.join(format!("jmods/{module}.jmod"))]));
+    }
+    if let Some(apk) = espresso_apk().filter(|_| !is_smoke_test()) {
+        add_row(&mut table, "The Espresso APK", &check(&jdk, &[apk]));
+    }
     table.publish();
 }
 
-fn counts(report: &Value) -> Counts {
-    let findings = report["findings"].as_array().expect("a list");
-    for finding in findings.iter().filter(|finding| finding["proved"] == false) {
+fn files(name: &str) -> Vec<PathBuf> {
+    let files: Vec<PathBuf> =
+        name.split('+').map(|jar| format!("/usr/share/java/{jar}.jar").into()).collect();
+    assert!(files.iter().all(|file| file.exists()), "no {files:?}: install benches/survey-packages.txt");
+    files
+}
+
+fn add_row(table: &mut Table, name: &str, counts: &Counts) {
+    table.row(format!("{name} | {}", counts.iter().map(count).collect::<Vec<_>>().join(" | ")));
+}
+
+fn sum<'j>(jars: impl Iterator<Item = &'j (&'j str, Counts)> + Clone) -> Counts {
+    let column = |at| jars.clone().map(|jar| jar.1[at]).sum();
+    (0..WARNINGS + FINDBUGS_PATTERNS.len()).map(column).collect()
+}
+
+fn publish_jars(figures: &'static str, jars: &[(&str, Counts)]) {
+    let mut table = Table::new(figures, &format!("{COLUMNS} | FindBugs: subclass | Circularity"));
+    let (flagged, clean): (Vec<_>, Vec<_>) = jars.iter().partition(|jar| jar.1[1..].iter().any(|&n| n > 0));
+    flagged.iter().for_each(|(name, counts)| add_row(&mut table, &name.replace('+', " with "), counts));
+    let names: Vec<_> = clean.iter().map(|jar| jar.0).collect();
+    add_row(&mut table, &names.join(", "), &sum(clean.into_iter()));
+    add_row(&mut table, &format!("All {}", jars.len()), &sum(jars.iter()));
+    table.publish();
+}
+
+fn summary(jars: &[(&str, Counts)]) -> String {
+    let all = sum(jars.iter());
+    let (found, proved) = (all[DEADLOCKS], all[DEADLOCKS + 1]);
+    let share = 100.0 * proved as f64 / found as f64;
+    let mut possible: Vec<_> = jars.iter().map(|jar| jar.1[POSSIBLE]).collect();
+    possible.sort_unstable();
+    let median = possible[possible.len() / 2];
+    let deadlocking = || jars.iter().filter(|jar| jar.1[DEADLOCKS] > 0);
+    format!(
+        "{} | {} | {} | {}",
+        judged(format!("{proved} of {found}, {share:.0}%"), share >= 90.0),
+        judged(median.to_string(), median <= 2),
+        deadlocking().count(),
+        deadlocking().filter(|jar| jar.1[WARNINGS..].iter().any(|&n| n > 0)).count()
+    )
+}
+
+/// A proof makes a finding of a possible hazard, so each is counted where a plain check lists it.
+fn check(jdk: &Jdk, inputs: &[PathBuf]) -> Counts {
+    let report = |flags: &[&str]| -> Value {
+        let mut command = Command::new(clinit_binary());
+        command.arg("check").args(inputs).args(flags).args(["--format", "json", "--jdk"]).arg(&jdk.home);
+        serde_json::from_slice(&command.output().expect("clinit runs").stdout).expect("a report")
+    };
+    let (plain, tried) = (report(&[]), report(&["--prove"]));
+    let list = |report: &Value, key: &str| report[key].as_array().expect("a list").clone();
+    let (proved, unproved): (Vec<_>, Vec<_>) =
+        list(&tried, "findings").into_iter().partition(|finding| finding["proved"] == true);
+    for finding in unproved {
         eprintln!("unproved {}: {}", finding["id"], finding["unproved_because"]);
     }
-    let mut counts = vec![report["classes"].as_u64().expect("a count") as usize];
-    for kind in ["deadlock", "early-read"] {
-        let those = || findings.iter().filter(|finding| finding["kind"] == kind);
-        counts.extend([those().count(), those().filter(|finding| finding["proved"] == true).count()]);
+    let of_kind = |kind: &str| list(&plain, "findings").into_iter().filter(|it| it["kind"] == kind).collect();
+    let mut counts = vec![plain["classes"].as_u64().expect("a count") as usize];
+    for those in [of_kind("deadlock"), of_kind("early-read"), list(&plain, "possible")] {
+        let is_proved = |finding: &&Value| proved.iter().any(|other| other["id"] == finding["id"]);
+        counts.extend([those.len(), those.iter().filter(is_proved).count()]);
     }
     counts
 }
