@@ -48,7 +48,11 @@ impl Need {
 
 /// The conditions of a point in the code. With none, every run that does not throw comes there.
 #[derive(Clone, Debug, Default)]
-pub struct Guard(List<Fork>);
+pub struct Guard {
+    own: List<Fork>,
+    /// Those inside a shared call, which all of its callers have in common.
+    shared: List<Fork>,
+}
 
 #[derive(Clone, Copy, Debug)]
 struct Fork {
@@ -63,22 +67,23 @@ struct Fork {
 impl Guard {
     /// From the first that is met to the last.
     pub fn conditions(&self) -> Vec<Condition> {
-        self.0.to_vec().into_iter().map(|fork| fork.condition).collect()
+        self.parts().flat_map(List::to_vec).map(|fork| fork.condition).collect()
     }
 
     /// Whether it has no conditions.
     pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
+        self.parts().all(List::is_empty)
     }
 
     /// How many of its conditions a usual run does not meet.
     pub fn unusual(&self) -> usize {
-        self.0.top().map_or(0, |fork| fork.unusual.into())
+        self.parts().filter_map(List::top).map(|fork| usize::from(fork.unusual)).sum()
     }
 
     /// The flags that the thread has won.
     pub fn claims(&self) -> impl Iterator<Item = Monitor> {
-        self.0.iter().take_while(|fork| fork.claims > 0).filter_map(|fork| match fork.condition.need {
+        let forks = self.parts().flat_map(|part| part.iter().take_while(|fork| fork.claims > 0));
+        forks.filter_map(|fork| match fork.condition.need {
             Need::Claim(flag) => Some(flag),
             _ => None,
         })
@@ -86,15 +91,19 @@ impl Guard {
 
     /// Whether code under this guard has met all of the other's conditions.
     pub fn implies(&self, other: &Self) -> bool {
-        self.0.grew_from(&other.0)
+        self.own.grew_from(&other.own) && self.shared.grew_from(&other.shared)
+    }
+
+    fn parts(&self) -> impl Iterator<Item = &List<Fork>> {
+        [&self.own, &self.shared].into_iter()
     }
 
     pub(crate) fn len(&self) -> usize {
-        self.0.len()
+        self.own.len()
     }
 
     pub(crate) fn claim_count(&self) -> usize {
-        self.0.top().map_or(0, |fork| fork.claims.into())
+        self.own.top().map_or(0, |fork| fork.claims.into())
     }
 
     /// How many of its conditions say more than that a branch went this way.
@@ -103,7 +112,7 @@ impl Guard {
     }
 
     pub(crate) fn last_named(&self) -> Option<Need> {
-        let forks = self.0.iter().take_while(|fork| fork.unusual > 0 || fork.claims > 0);
+        let forks = self.own.iter().take_while(|fork| fork.unusual > 0 || fork.claims > 0);
         forks.map(|fork| fork.condition.need).find(|&need| need != Need::Branch)
     }
 
@@ -112,27 +121,20 @@ impl Guard {
         let count = |so_far: usize, adds: bool| (so_far as u16).saturating_add(adds.into());
         let unusual = count(self.unusual(), condition.need.is_unusual());
         let claims = count(self.claim_count(), matches!(condition.need, Need::Claim(_)));
-        Self(self.0.with(Fork { condition, share, unusual, claims }))
+        Self { own: self.own.with(Fork { condition, share, unusual, claims }), ..Self::default() }
     }
 
-    /// With the other's conditions after its own. Of plain branches the last few are kept, to bound the copying.
-    pub(crate) fn then(&self, other: &Self) -> Self {
-        const BRANCHES_KEPT: usize = 3;
-        if self.is_empty() {
-            return other.clone();
-        }
-        let is_kept =
-            |&(at, fork): &(usize, &Fork)| at < BRANCHES_KEPT || fork.condition.need != Need::Branch;
-        let kept: Vec<_> = other.0.iter().enumerate().filter(is_kept).collect();
-        kept.into_iter().rev().fold(self.clone(), |guard, (_, fork)| guard.and(fork.condition, 1.0))
+    /// With the conditions inside a shared call after its own. No code is followed under the result.
+    pub(crate) fn then(&self, inside: &Self) -> Self {
+        Self { own: self.own.clone(), shared: inside.own.clone() }
     }
 
     /// Without the branches whose ways have all met again in a block that has `share`. The first `kept` are the
     /// callers', whose shares are of other methods.
     pub(crate) fn rejoined(&self, share: f32, kept: usize) -> Self {
-        let own = self.0.iter().take(self.len().saturating_sub(kept));
+        let own = self.own.iter().take(self.len().saturating_sub(kept));
         let met = own.take_while(|fork| share >= fork.share * ALL).count();
-        Self(self.0.first(self.len() - met).clone())
+        Self { own: self.own.first(self.len() - met).clone(), ..Self::default() }
     }
 }
 

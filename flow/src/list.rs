@@ -59,6 +59,14 @@ impl<T: Copy> List<T> {
         all.reverse();
         all
     }
+
+    /// It with the other on top.
+    pub(crate) fn then(&self, other: &Self) -> Self {
+        match self.is_empty() {
+            true => other.clone(),
+            false => other.to_vec().into_iter().fold(self.clone(), |list, top| list.with(top)),
+        }
+    }
 }
 
 impl<T> FromIterator<T> for List<T> {

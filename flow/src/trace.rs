@@ -50,7 +50,7 @@ impl Event {
         Self {
             effect: self.effect,
             chain: [call.chain[1].clone(), self.chain[1].clone()],
-            held: self.held.to_vec().into_iter().fold(call.held.clone(), |held, hold| held.with(hold)),
+            held: call.held.then(&self.held),
             guard: call.guard.then(&self.guard),
             likelihood: call.likelihood * self.likelihood,
         }

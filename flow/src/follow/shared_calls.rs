@@ -3,7 +3,7 @@
 //! In any run, such a call that is handed nothing of the program's is only noted. What the method may do with unknown
 //! arguments is worked out once, and put in its place when the trace is read.
 
-use std::rc::Rc;
+use std::{collections::BTreeSet, rc::Rc};
 
 use clinit_bytecode::MethodIndex;
 use foldhash::{HashMap, HashSet};
@@ -62,8 +62,8 @@ impl Interpreter<'_> {
             };
             for inner in self.events_of(method).iter() {
                 let conditions = event.guard.unusual() + inner.guard.unusual();
-                let is_plain = event.held.is_empty() && inner.held.is_empty();
-                if !is_plain || seen.insert((inner.effect, conditions.min(2))) {
+                let locks: BTreeSet<_> = event.held.iter().chain(inner.held.iter()).copied().collect();
+                if seen.insert((inner.effect, locks, conditions.min(2))) {
                     all.push(inner.within(event));
                 }
             }
