@@ -63,7 +63,8 @@ impl Interpreter<'_> {
             for inner in self.events_of(method).iter() {
                 let conditions = event.guard.unusual() + inner.guard.unusual();
                 let locks: BTreeSet<_> = event.held.iter().chain(inner.held.iter()).copied().collect();
-                if seen.insert((inner.effect, locks, conditions.min(2))) {
+                let has_a_claim = event.guard.claim_count() + inner.guard.claim_count() > 0;
+                if seen.insert((inner.effect, locks, has_a_claim, conditions.min(2))) {
                     all.push(inner.within(event));
                 }
             }

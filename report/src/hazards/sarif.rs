@@ -123,7 +123,7 @@ impl HazardReport<'_> {
         place: &Value,
         sources: &dyn SourceFiles,
     ) -> Value {
-        let conditions: Vec<_> = finding.conditions.iter().map(wording::condition).collect();
+        let conditions: Vec<_> = wording::conditions(finding).into_iter().map(|it| it.0).collect();
         let mut text = vec![wording::explanation(finding).to_owned()];
         text.extend(conditions.iter().map(|condition| format!("It happens only if {condition}.")));
         for strand in &finding.threads {
@@ -187,8 +187,8 @@ fn line_to_edit(finding: &Finding, sources: &dyn SourceFiles) -> Place {
 
 /// Where each condition is tested, and where each constant to move is set.
 fn related_locations(finding: &Finding, sources: &dyn SourceFiles) -> Vec<Value> {
-    let conditions = finding.conditions.iter().filter_map(|condition| {
-        Some((format!("Only if {}.", wording::condition(condition)), condition.site.as_ref()?))
+    let conditions = wording::conditions(finding).into_iter().flat_map(|(condition, sites)| {
+        sites.into_iter().map(move |site| (format!("Only if {condition}."), site))
     });
     let constants = finding.fix.iter().flat_map(|fix| &fix.constants);
     let constants = constants.map(|(name, site)| (format!("Move {name} into a holder class."), site));

@@ -12,6 +12,7 @@ use crate::{
 
 const CLASSES_NAMED: usize = 4;
 const UNREACHED_NAMED: usize = 5;
+const CALLS_AT_EACH_END: usize = 6;
 
 impl HazardReport<'_> {
     /// Writes the report as styled text. Findings that the baseline lists are only counted.
@@ -115,9 +116,9 @@ fn write_finding(out: &mut dyn Write, finding: &Finding, title: &str) -> io::Res
     let reach = if finding.reach == Reach::Reflection { ", only by reflection" } else { "" };
     writeln!(out, "\n{ALARM}{title}{ALARM:#}{reach} [{BOLD}{}{BOLD:#}]", printable(&finding.id))?;
     writeln!(out, "  {}", wording::explanation(finding))?;
-    for condition in &finding.conditions {
-        writeln!(out, "  {BOLD}Only if{BOLD:#} {}", printable(&wording::condition(condition)))?;
-        write_calls(out, condition.site.as_slice())?;
+    for (condition, sites) in wording::conditions(finding) {
+        writeln!(out, "  {BOLD}Only if{BOLD:#} {}", printable(&condition))?;
+        sites.into_iter().try_for_each(|site| write_site(out, site))?;
     }
     for (number, strand) in (1..).zip(&finding.threads) {
         let thread =
@@ -160,10 +161,17 @@ fn write_strand(out: &mut dyn Write, strand: &Strand) -> io::Result<()> {
     step(wording::end(strand), &strand.calls)
 }
 
-/// Innermost first, as in a stack trace.
+/// Innermost first, as in a stack trace. Of a long one, the two ends are what a reader edits.
 fn write_calls(out: &mut dyn Write, calls: &[Site]) -> io::Result<()> {
-    calls
-        .iter()
-        .rev()
-        .try_for_each(|site| writeln!(out, "      {DIM}at {}{DIM:#}", printable(&site.to_string())))
+    let left_out = calls.len().saturating_sub(2 * CALLS_AT_EACH_END);
+    if left_out < 2 {
+        return calls.iter().rev().try_for_each(|site| write_site(out, site));
+    }
+    write_calls(out, &calls[CALLS_AT_EACH_END + left_out..])?;
+    writeln!(out, "      {DIM}… {left_out} more, which --format json lists{DIM:#}")?;
+    write_calls(out, &calls[..CALLS_AT_EACH_END])
+}
+
+fn write_site(out: &mut dyn Write, site: &Site) -> io::Result<()> {
+    writeln!(out, "      {DIM}at {}{DIM:#}", printable(&site.to_string()))
 }

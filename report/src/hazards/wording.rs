@@ -75,6 +75,21 @@ pub(super) fn end(strand: &Strand) -> String {
 }
 
 /// A clause that can follow "only if".
+/// Each with where it is tested. Plain branches come last and as one, since a long way has dozens.
+pub(super) fn conditions(finding: &Finding) -> Vec<(String, Vec<&Site>)> {
+    const BRANCHES_SHOWN: usize = 3;
+    let (branches, named): (Vec<_>, Vec<_>) =
+        finding.conditions.iter().partition(|it| it.kind == ConditionKind::Branch);
+    let together = match branches[..] {
+        [] => None,
+        [only] => Some(condition(only)),
+        _ => Some(format!("{} branches that could not be decided go this way", branches.len())),
+    };
+    let sites = branches.iter().filter_map(|it| it.site.as_ref()).dedup().take(BRANCHES_SHOWN).collect();
+    let named = named.into_iter().map(|it| (condition(it), Vec::from_iter(&it.site)));
+    named.chain(together.map(|text| (text, sites))).collect()
+}
+
 pub(super) fn condition(condition: &Condition) -> String {
     let set = |value: &Option<String>| value.as_ref().map_or("set".into(), |value| format!("{value:?}"));
     let text = match &condition.kind {
