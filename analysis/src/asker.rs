@@ -46,6 +46,12 @@ impl Asker {
             .take_while(|_| !observed.callers.is_empty())
             .find_map(|class| observed.callers.get(scenario.class_name(class)));
 
+        // A launch's sites are trace sections, which say nothing of whose code asked.
+        if observed.launch().is_some() {
+            let sections = run[used].site.into_iter().flat_map(|site| scenario.site_frames(site));
+            let frames = sections.map(|section| (section.into(), Layer::Platform)).collect();
+            return Self { frames, is_whole: false, requester: None };
+        }
         let site: Vec<_> = run[used].site.into_iter().flat_map(|site| scenario.site_frames(site)).collect();
         let whole = recorded.map(|&stack| {
             observed

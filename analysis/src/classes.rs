@@ -1,6 +1,6 @@
 //! Finding classes by what a user typed, and telling what kind of code they are.
 
-use clinit_runtime::{ClassId, ClassRun, Mistake, Run, Scenario, binary_name, did_you_mean};
+use clinit_runtime::{ClassId, ClassRun, Mistake, Origin, Run, Scenario, binary_name, did_you_mean};
 use wildmatch::WildMatch;
 
 /// The classes that a pattern names, in order of id: a whole name, a suffix that only one class has, or a glob in which `*` is
@@ -105,4 +105,25 @@ pub(crate) fn stable_name(scenario: &Scenario, class: ClassId) -> &str {
 /// Empty for a class in none.
 pub(crate) fn package_of(class: &str) -> &str {
     class.rsplit_once('.').map_or("", |(package, _)| package)
+}
+
+/// As R8 names a class: `a`, `B7` or `qz0`, and for a nested one the same after a `$`.
+pub(crate) fn is_minified_name(class: &str) -> bool {
+    let class = class.split('@').next().unwrap_or(class);
+    let is_made_up = |part: &str| match part.as_bytes() {
+        b"R" => false,
+        [first] | [first, _] => first.is_ascii_alphabetic(),
+        [first, rest @ ..] if rest.len() == 2 => first.is_ascii_lowercase() || (first.is_ascii_alphabetic() && rest[1].is_ascii_digit()),
+        _ => false,
+    };
+    class.rsplit('.').next().unwrap_or(class).split('$').any(is_made_up)
+}
+
+/// Whether a third of the program's classes have such names. A few classes may well be called `A` and `B`.
+pub(crate) fn looks_minified(scenario: &Scenario) -> bool {
+    const FEWEST: usize = 10;
+    let own = scenario.graph().declared().filter(|&class| !is_platform(scenario, class));
+    let made_up: Vec<_> = own.map(|class| is_minified_name(scenario.class_name(class))).collect();
+    let count = made_up.iter().filter(|&&is| is).count();
+    scenario.info().origin != Origin::Written && count >= FEWEST && 3 * count >= made_up.len()
 }

@@ -33,6 +33,8 @@
 
 mod advise;
 #[doc(hidden)]
+pub mod android;
+#[doc(hidden)]
 mod asker;
 mod budget;
 #[doc(hidden)]
@@ -79,7 +81,7 @@ pub use what_if::{Action, Change, Saving, SideEffect, WhatIf, prediction_options
 pub use why::Why;
 #[doc(hidden)]
 pub use {
-    advise::{Knowledge, Need, PulledIn},
+    advise::{AndroidAdvice, Knowledge, Need, PulledIn},
     asker::{Asker, Requester},
     classes::has_platform_name,
     estimate::CostTerms,

@@ -48,10 +48,12 @@ pub use {
         IdUses, InvokeDetails, Invokes, Receivers,
     },
     input::Jar,
+    mapping::CompiledFrame,
     model::{
         Access, Body, Class, CodeSize, Comparison, Constant, DexPlace, Dispatch, Field, Handler, Lambda,
         MemberRef, Method, Nesting, Op, Register, Registers, Text,
     },
+    names::is_made_by_r8,
     program::{ClassIndex, FieldIndex, MethodIndex},
     supertypes::Supertypes,
 };

@@ -1,7 +1,7 @@
 //! The names that a program's author knows: the original ones, where it was minified and has a mapping.
 
 use crate::{
-    ClassIndex, Error, FieldIndex, Mapping, MethodIndex, Paths, Program, Site, Text, Warning,
+    ClassIndex, CompiledFrame, Error, FieldIndex, Mapping, MethodIndex, Paths, Program, Site, Text, Warning,
     input::AttachmentKind,
 };
 
@@ -18,6 +18,14 @@ impl Program {
             return Ok(read.and_then(|read| read.map_err(|warning| self.warn(warning)).ok()));
         };
         let mapping = Mapping::load(path)?;
+        let ids: Vec<_> = self.input_dex_files().flat_map(|dex| dex.mapping_ids()).collect();
+        if let Some((id, first)) = mapping.id().zip(ids.first()).filter(|(id, _)| ids.iter().all(|it| it != id)) {
+            let [id, first] = [id, first].map(|id| crate::input::printable(&format!("{id:.64}")));
+            let problem = format!(
+                "it is the mapping of another build, and would give wrong names: its pg_map_id is {id}, and the dex code's is {first}"
+            );
+            return Err(Error::Unusable { place: path.display().to_string(), problem });
+        }
         let renamed: Vec<_> = mapping.renamed_classes().collect();
         let is_there = |name: &&&str| self.defines(Text(&simd_cesu8::mutf8::encode(&name.replace('.', "/"))));
         let (listed, found) = (renamed.len(), renamed.iter().filter(is_there).count());
@@ -93,22 +101,34 @@ impl Program {
     /// inlined, that is in the innermost method.
     #[doc(hidden)]
     pub fn site(&self, index: MethodIndex, offset: u32) -> Site {
+        let CompiledFrame { site, descriptor } = self.compiled_frame(index, offset);
+        let original = self.mapping().and_then(|it| it.site(&site.class, &site.method, descriptor.as_deref(), site.line));
+        original.unwrap_or(site)
+    }
+
+    /// The same for a chain of calls, [retraced](Mapping::retrace). Both lists have the innermost first.
+    #[doc(hidden)]
+    pub fn stack(&self, calls: impl Iterator<Item = (MethodIndex, u32)>) -> Vec<Site> {
+        let frames = calls.map(|(method, offset)| self.compiled_frame(method, offset));
+        match self.mapping() {
+            Some(mapping) => mapping.retrace(&frames.collect::<Vec<_>>()),
+            None => frames.map(|frame| frame.site).collect(),
+        }
+    }
+
+    fn compiled_frame(&self, index: MethodIndex, offset: u32) -> CompiledFrame {
         let (class, method) = (self.class(index.class), self.method(index));
         let (owner, name) = (class.name().dotted(), method.name.decode());
-        let line = class.line(index.number as usize, offset);
-        let original = self.mapping().and_then(|mapping| {
-            // Without a line table ART reports the offset, and R8's mapping then counts in those.
-            let line = line.or(method.dex_id.map(|_| offset).filter(|_| mapping.has_lines(&owner, &name)));
-            mapping.site(&owner, &name, Some(&method.descriptor.decode()), line)
-        });
-        original.unwrap_or_else(|| Site {
-            class: owner,
-            method: name.into(),
-            file: class
-                .source_file()
-                .filter(|file| !file.starts_with("r8-map-id-"))
-                .map(|file| file.to_string()),
-            line,
-        })
+        // Without a line table ART reports the offset, and R8's mapping then counts in those.
+        let counts_offsets = || method.dex_id.is_some() && self.mapping().is_some_and(|it| it.has_lines(&owner, &name));
+        let line = class.line(index.number as usize, offset).or_else(|| counts_offsets().then_some(offset));
+        let file = class.source_file().filter(|file| !file.starts_with("r8-map-id-")).map(|file| file.to_string());
+        CompiledFrame::new(owner, name.into(), Some(method.descriptor.decode().into()), file, line)
     }
+}
+
+/// Whether a class has a name that D8 or R8 made up, and that the next build may give to another.
+#[doc(hidden)]
+pub fn is_made_by_r8(name: &str) -> bool {
+    ["$$ExternalSynthetic", "$$InternalSynthetic", "-$$Lambda$"].iter().any(|part| name.contains(part))
 }

@@ -31,4 +31,4 @@ pub use launch::{Backend, Capture, Depth, Notice, Obstacle, Options, Recorder, S
 pub use launch::{Substitute, stop_signals};
 pub use log::{Conclusion, EventLog, Milestone, Recorded};
 pub use sighting::Pattern;
-pub use trace::{Trace, TraceError, TraceWarning};
+pub use trace::{SystemTrace, Trace, TraceError, TraceWarning};

@@ -27,3 +27,13 @@ fn labelled(label: &str, colour: AnsiColor, message: impl Display) {
 pub fn shell_word(path: &Path) -> String {
     shlex::try_quote(&path.to_string_lossy()).unwrap_or_default().into_owned()
 }
+
+/// For what each trace of a series would repeat.
+pub fn warning_once(message: impl Display) {
+    static SAID: std::sync::Mutex<Vec<String>> = std::sync::Mutex::new(Vec::new());
+    let (text, Ok(mut said)) = (message.to_string(), SAID.lock()) else { return };
+    if !said.contains(&text) {
+        warning(&text);
+        said.push(text);
+    }
+}

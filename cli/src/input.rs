@@ -9,12 +9,13 @@ use std::{
 
 use anyhow::{Context, Result, bail, ensure};
 use clinit_analysis::{CriticalPath, Crowding, Ownership, Saving, TypicalTimes, profile::Profile};
-use clinit_capture::{Recorded, Trace};
+use clinit_capture::{Recorded, SystemTrace, Trace};
 use clinit_report::{Recordings, RunReport};
 use clinit_runtime::{Engine, Format, Mistake, Options, Run, Scenario, Series};
 
 use crate::{
     console,
+    import::{system_traces, trace::TracedCode},
     jvm_choice::{self, Candidate, JvmChoice},
     side_files,
 };
@@ -97,7 +98,7 @@ pub struct Input {
 }
 
 /// What each command says of its SCENARIO.
-pub const HELP: &str = "A .toml or .json scenario, a folder of recordings, or - for standard input";
+pub const HELP: &str = "A .toml or .json scenario, a Perfetto trace, a folder of either, or - for standard input";
 
 pub const OWN_HELP: &str = "Your own code: a package, or a glob of classes or jars; may be repeated [default: found from the main class]";
 
@@ -113,13 +114,19 @@ pub fn is_code(path: &Path) -> bool {
 
 /// Whether it is no scenario, but `clinit import` makes one of it.
 pub fn is_importable(path: &Path) -> bool {
-    path.is_file() && Format::of(path).is_err() && (is_code(path) || Trace::is_one(path))
+    path.is_file() && Format::of(path).is_err() && !SystemTrace::is_one(path) && (is_code(path) || Trace::is_one(path))
 }
 
-/// The file at `path`, or the scenarios directly in that folder, by name, without their side files.
+/// The file at `path`, or the scenarios directly in that folder, by name, without their side files. A folder
+/// with Perfetto traces and no series gives those, since Macrobenchmark leaves its own JSON beside them.
 pub fn files(path: &Path) -> Result<Vec<PathBuf>> {
     if !path.is_dir() {
         return Ok(vec![path.into()]);
+    }
+    let traces = system_traces::in_folder(path);
+    let has_scenarios = || fs::read_dir(path).into_iter().flatten().flatten().any(|entry| Scenario::load(&entry.path()).is_ok());
+    if !traces.is_empty() && !has_scenarios() {
+        return system_traces::of_one_benchmark(traces, None).with_context(|| path.display().to_string());
     }
     let entries = fs::read_dir(path).and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
     let mut files: Vec<PathBuf> = entries.with_context(|| format!("cannot read {}", path.display()))?;
@@ -150,6 +157,7 @@ impl Input {
         }
         let (scenario, file) = match is_stdin(file) {
             true => (Scenario::read(io::stdin().lock()), Path::new("standard input")),
+            false if SystemTrace::is_one(file) => (Ok(system_traces::read(file, None, &TracedCode::default())?), file),
             false => (Scenario::load(file), file),
         };
         let scenario = scenario.map_err(|mistake| mistake.in_file(file))?;

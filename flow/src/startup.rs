@@ -19,6 +19,8 @@ pub struct Scope<'p> {
     /// The same for the code outside the JDK that a [whole program](Startup::program_entry) runs, which has far more
     /// branches above any one point.
     pub least_likelihood_in_program: f32,
+    /// For an Android app, the value of `SDK_INT`. Its intents are then followed too.
+    pub api_level: Option<i32>,
     /// Whether a method may run. By default all may.
     pub may_run: Box<dyn Fn(MethodIndex) -> bool + 'p>,
 }
@@ -29,6 +31,7 @@ impl Default for Scope<'_> {
             follows_platform: false,
             least_likelihood: limits::LEAST_USUAL_LIKELIHOOD,
             least_likelihood_in_program: 0.0,
+            api_level: None,
             may_run: Box::new(|_| true),
         }
     }

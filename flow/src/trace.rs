@@ -93,6 +93,8 @@ pub enum Effect {
     Start(TraceId),
     /// Waits without a time limit for a task to end.
     Await(TraceId),
+    /// Asks Android to start a component.
+    Launch(ClassIndex),
 }
 
 /// An instruction.
@@ -128,6 +130,8 @@ pub enum Gap<'p> {
     Reflection(Frame),
     /// A virtual call on an object whose class is not known.
     UnknownReceiver(Frame),
+    /// An intent that names no class of the program.
+    Intent(Frame),
     /// A native method of the program, which may call back.
     Native(MethodIndex),
     /// The trace that began at this method ran out of steps.

@@ -22,9 +22,18 @@ function adviceCard(advice, link) {
   const own = [items.length > 0 && make("ol", "steps", ...items)];
   const caching = cache ? [make("pre", "", cache.remedy), make("p", "muted", cache.evidence)] : [];
   const leads = cache !== undefined && advice.advice[0] === cache;
+  const android = advice.advice
+    .filter((step) => step.title)
+    .flatMap((step) => [
+      make("h3", "", step.title),
+      make("pre", "", step.remedy),
+      make("p", "muted", step.evidence),
+    ]);
   return card(
     "wide",
-    `Advice: ${leads ? cacheTitle : ownTitle}`,
+    android.length > 0 ? "Advice" : `Advice: ${leads ? cacheTitle : ownTitle}`,
+    ...android,
+    android.length > 0 && together && make("h3", "", `In your own code, ${ownTitle}`),
     ...(leads ? caching : own),
     cache && make("h3", "", leads ? `In your own code, ${ownTitle}` : `Besides, ${cacheTitle}`),
     ...(leads ? own : caching),

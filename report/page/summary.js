@@ -29,6 +29,7 @@ function summarize(data, runs, select) {
     sumsCard(run.data, before?.data),
     failuresCard(run, link),
     data.advice && adviceCard(data.advice, link),
+    ...(data.diff ? [] : run.data.listings).map((listing) => listingCard(listing, link)),
     data.diff && changesCard(data.diff, data.no_class_changed ?? "", link),
     run.data.outside && methodsCard(run.data.outside),
     data.warnings.length > 0 &&
@@ -88,7 +89,7 @@ function startupCard(run, before) {
       make(
         "p",
         "muted",
-        `${percent(run.initializing_ns, run.startup_ns)} of it in initializers, with their loading and sleep`,
+        `${percent(run.initializing_ns, run.startup_ns)} of it ${run.initializing_phrase}`,
       ),
     !!spread &&
       make(
@@ -127,6 +128,16 @@ function sumsCard(run, before) {
     `Summed over ${counted(sums.initialized + sums.failed + sums.unfinished, "class")} in startup`,
     make("div", "sums", ...cells),
   );
+}
+
+/**
+ * @param {Listing} listing
+ * @param {(name: string) => HTMLElement} link
+ */
+function listingCard({ title, note, heading, rows }, link) {
+  const cells = rows.map(([name, ns]) => [link(name), time(ns)]);
+  const table = rows.length > 0 && make("div", "scroll", list(["class", `>${heading}`], cells));
+  return card("wide", title, table, make("p", "muted", note));
 }
 
 /**

@@ -25,7 +25,16 @@ interface PageData {
   warnings: string[];
 }
 
+interface Listing {
+  title: string;
+  note: string;
+  heading: string;
+  rows: [name: string, ns: number][];
+}
+
 interface Suggestion {
+  /** Only the advice that is Android's own has one. */
+  title?: string;
   class: string | null;
   action: string;
   field: string | null;
@@ -104,6 +113,8 @@ interface RunData {
     number
   >;
   initializing_ns: number;
+  initializing_phrase: string;
+  listings: Listing[];
   budget: { name: string; ns: number; note: string }[];
   outside: { runs: number; unexplained_ns: number; methods: Method[] } | null;
   is_shallow: boolean;

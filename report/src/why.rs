@@ -110,11 +110,12 @@ impl<'a> WhyReport<'a> {
     /// # Errors
     /// If `out` fails.
     pub fn write_table(&self, out: &mut dyn Write) -> io::Result<()> {
-        if self.run.scenario.info().origin == Origin::Estimated {
+        if self.run.scenario.info().origin == Origin::Estimated || self.run.launch().is_some() {
             writeln!(out, "{DIM}{}{DIM:#}", self.run.facts().join(", "))?;
         }
         let (RunReport { scenario, run, view, .. }, why) = (self.run, self.why);
         self.write_summary(out)?;
+        self.run.write_launched(out, self.name(why.claim))?;
         self.failure().iter().try_for_each(|failure| failure.write(out))?;
         let (lines, top) = (self.lines(), view.top.unwrap_or(DEFAULT_TOP));
         lines.write(out, top)?;
@@ -257,7 +258,7 @@ impl<'a> WhyReport<'a> {
             time(timing.inclusive_ns()),
             time(timing.self_ns())
         )?;
-        if timing.loading_ns() + run.load_cost_ns(class) > 0 {
+        if timing.loading_ns() + run.load_cost_ns(class) > 0 && self.run.launch().is_none() {
             let (others, own) = (time(timing.loading_ns()), time(run.load_cost_ns(class)));
             writeln!(out, "  {others} of its self time is loading; its own load cost is {own}")?;
         }

@@ -3,7 +3,7 @@
 use std::{cmp::Reverse, iter::successors};
 
 use clinit_runtime::{ClaimId, Origin, Run, Scenario, SpanKind, observed::Way};
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::{
     Evidence, Knowledge, Need,
@@ -12,7 +12,8 @@ use super::{
 };
 use crate::{
     Action, CriticalPath, Layer, Ownership,
-    classes::{has_platform_name, package_of},
+    android::is_android,
+    classes::{has_platform_name, is_minified_name, looks_minified, package_of},
     is_platform,
     profile::FieldCost,
 };
@@ -31,6 +32,8 @@ pub(super) struct Candidate {
 pub(super) struct Moves {
     lazy: HashMap<ClaimId, Vec<Move>>,
     is_written: bool,
+    /// In an Android app, the only classes that can be changed: its own, if their names and initializers are known.
+    in_the_app: Option<HashSet<ClaimId>>,
     pub fields: Vec<FieldCost>,
     pub needed: Vec<(ClaimId, Need)>,
 }
@@ -38,11 +41,20 @@ pub(super) struct Moves {
 impl Moves {
     pub fn of(scenario: &Scenario, run: &Run, knowledge: &Knowledge<'_>, ownership: &Ownership<'_>) -> Self {
         let is_written = scenario.info().origin == Origin::Written;
-        let mut moves = Self { lazy: HashMap::default(), is_written, fields: Vec::new(), needed: Vec::new() };
+        let in_the_app = is_android(scenario).then(|| {
+            let (is_minified, has_initializers) = (looks_minified(scenario), scenario.info().observed.launch().is_none());
+            let can_be_changed = |name| ownership.layer(name) == Layer::Application && !(is_minified && is_minified_name(name));
+            let own = run.claims().filter(|(_, claimed)| has_initializers && can_be_changed(scenario.class_name(claimed.class)));
+            own.map(|(claim, _)| claim).collect()
+        });
+        let mut moves = Self { lazy: HashMap::default(), is_written, in_the_app, fields: Vec::new(), needed: Vec::new() };
         // One with no promise may get some, once other changes have moved the critical path.
         for &Candidate { claim, .. } in
             with_promise(scenario, run, run, 0).0.iter().filter(|candidate| candidate.can_be_lazy)
         {
+            if !moves.allows(claim) {
+                continue;
+            }
             let layer = ownership.layer(scenario.class_name(run[claim].class));
             let lazy = |field, evidence| Move {
                 claim,
@@ -65,9 +77,17 @@ impl Moves {
         moves
     }
 
+    pub fn is_android(&self) -> bool {
+        self.in_the_app.is_some()
+    }
+
+    pub fn allows(&self, claim: ClaimId) -> bool {
+        self.in_the_app.as_ref().is_none_or(|own| own.contains(&claim))
+    }
+
     pub fn of_class(&self, candidate: &Candidate) -> impl Iterator<Item = Move> {
         let lazy = self.lazy.get(&candidate.claim).into_iter().flatten().copied();
-        lazy.chain(candidate.can_be_background.then(|| self.background(candidate)))
+        lazy.chain((candidate.can_be_background && self.allows(candidate.claim)).then(|| self.background(candidate)))
     }
 
     pub fn background(&self, candidate: &Candidate) -> Move {
@@ -129,6 +149,7 @@ fn with_promise(
         && Ownership::of(scenario, original, &[])
             .main_class()
             .is_some_and(|main| comes(main, &[Way::Jar, Way::Folder, Way::Old]));
+    let application = scenario.info().observed.android.as_ref().and_then(|app| app.entries.first());
     let java_enum = graph.find("java.lang.Enum");
     let (mut editable, mut platform) = (Vec::new(), Vec::new());
     for (claim, claimed) in original.claims() {
@@ -144,6 +165,7 @@ fn with_promise(
         let can_be_lazy = !is_enum && claimed.timing.exclusive_ns() > original.load_cost_ns(class) / 100;
         // The main class is initialized before it can start a thread, and cannot name what only a later loader has.
         let can_be_background = Some(class) != main_class
+            && application.is_none_or(|name| name != graph.name(class))
             && !(is_main_on_the_class_path && comes(graph.name(class), &[Way::Custom, Way::Nested]));
         let candidate = Candidate { claim, can_be_lazy, can_be_background, promise_ns };
         if !is_platform(scenario, class) {

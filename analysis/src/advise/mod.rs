@@ -1,5 +1,6 @@
 //! Tries changes by simulation, and ranks them by the time that they save at the milestone.
 
+mod android;
 mod caching;
 mod candidates;
 mod lab;
@@ -15,6 +16,7 @@ use crate::{
     Action, Dependencies, Ownership, Saving,
     profile::{FieldCost, Profile},
 };
+pub use android::AndroidAdvice;
 pub use caching::CacheAdvice;
 use candidates::{Moves, candidates};
 use lab::{Lab, Move, Rejected};
@@ -127,6 +129,8 @@ pub struct Advice {
     pub needed: Vec<(ClaimId, Need)>,
     #[doc(hidden)]
     pub pulled_in: Vec<PulledIn>,
+    #[doc(hidden)]
+    pub android: Option<AndroidAdvice>,
 }
 
 /// The search is bounded by the steps that it simulates, not by a clock, so that its result is repeatable.
@@ -179,9 +183,12 @@ fn search(
     let mut brief = options.clone();
     brief.timeline = false;
 
-    let (ownership, (editable, platform)) =
+    let (ownership, (mut editable, mut platform)) =
         (Ownership::of(scenario, before, knowledge.own_code), candidates(scenario, before, before));
     let moves = Moves::of(scenario, before, knowledge, &ownership);
+    for list in [&mut editable, &mut platform] {
+        list.retain(|candidate| moves.allows(candidate.claim));
+    }
     let negligible_ns = startup.at_ns as i64 / 1000;
     let lab =
         Lab { scenario, before, options: &brief, code: knowledge.code, fields: &moves.fields, negligible_ns };
@@ -197,7 +204,7 @@ fn search(
             evidence,
             needs_maintainers: false,
         };
-        for one in moves.of_class(candidate).chain([ahead]) {
+        for one in moves.of_class(candidate).chain((!moves.is_android()).then_some(ahead)) {
             match lab.alone(one) {
                 Ok(suggestion) => advice.suggestions.push(suggestion),
                 Err(Rejected::Deadlocks) => advice.deadlocking.push((one.claim, one.action)),
@@ -219,6 +226,7 @@ fn search(
     let cache_rank = (false, Reverse(advice.cache.as_ref().map_or(0, |cache| cache.saving.possible_ns)));
     advice.before_cache = advice.suggestions.partition_point(|one| rank(one) < cache_rank);
     advice.pulled_in = pulled_in::pulled_in(scenario, before, &ownership, negligible_ns as u64);
+    advice.android = moves.is_android().then(|| AndroidAdvice::of(scenario, before, &ownership, negligible_ns as u64));
     (advice.fields, advice.needed) = (moves.fields, moves.needed);
     Ok(advice)
 }

@@ -6,7 +6,7 @@ use clinit_runtime::{Ending, Mistake, Origin, Run, Scenario};
 use foldhash::HashMap;
 
 use super::pieces::{self, Doing, Piece};
-use crate::{CriticalPath, Crowding, classes::stable_name, crowding::CoreWaits};
+use crate::{CriticalPath, Crowding, classes::{looks_minified, stable_name}, crowding::CoreWaits};
 
 /// Who first needed a class.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -44,6 +44,13 @@ pub struct RunCosts {
     pub(super) origin: Origin,
     pub(super) backend: Option<String>,
     pub(super) jvm: Option<Jvm>,
+    pub(super) is_minified: bool,
+    /// Its classes stand for their loading.
+    pub(super) is_a_launch: bool,
+    /// `cold`, `warm` or `hot`.
+    pub(super) start: Option<String>,
+    pub(super) api_level: Option<u32>,
+    pub(super) not_followed: Vec<String>,
     pub(super) started_ms: Option<u64>,
     pub(super) until: Option<String>,
     pub(super) failed_threads: Vec<String>,
@@ -102,6 +109,11 @@ impl RunCosts {
                 if scenario.info().observed.is_deep() { backend + " with --deep" } else { backend }
             }),
             jvm: Jvm::of(scenario),
+            is_minified: looks_minified(scenario),
+            is_a_launch: info.observed.launch().is_some(),
+            start: info.observed.launch().and_then(|launch| launch.kind.clone()),
+            api_level: info.observed.android.as_ref().and_then(|app| app.api_level),
+            not_followed: info.observed.not_followed.clone(),
             started_ms: recording.and_then(|recording| recording.started_ms),
             until: run.until.map(|mark| scenario.mark_name(mark).into()),
             failed_threads: failed.map(|thread| scenario.thread_name(thread.thread).into()).collect(),

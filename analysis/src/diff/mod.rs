@@ -18,6 +18,8 @@ pub use gate::{Gate, Judge, Metric, Threshold, Verdict};
 use machine::Comparer;
 pub use machine::{Machine, Side, Speed};
 
+use crate::classes::is_minified_name;
+
 /// A finished comparison.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
@@ -55,6 +57,16 @@ pub struct Diff {
     pub classes: Vec<ClassChange>,
     /// The others that changed, after it. They have no part in the verdict.
     pub later_classes: Vec<ClassChange>,
+    /// How many more are left out of both lists, since a minifier gave their names to other classes.
+    pub renamed_classes: usize,
+    /// Whether the runs are of system traces, which have loading and no initializers.
+    pub is_of_launches: bool,
+    /// The kinds of Android start among the runs, such as `cold`.
+    pub starts: Vec<String>,
+    /// The API level of the base's first run and of the head's, where they are of an Android app.
+    pub api_levels: [Option<u32>; 2],
+    /// What the head's estimate left out, each as a phrase.
+    pub not_followed: Vec<String>,
 }
 
 impl Diff {
@@ -68,7 +80,7 @@ impl Diff {
     /// Compares the runs. They count as pairs if their recordings say that they were made in turns.
     ///
     /// # Errors
-    /// If a side has none, or they differ in their milestone.
+    /// If a side has none, if they differ in their milestone, or if new classes are to fail it and the names are minified.
     pub fn between(base: &[RunCosts], head: &[RunCosts], gate: Gate) -> Result<Self, Mistake> {
         Self::with_looks(base, head, gate, if gate.is_sequential { Self::LOOKS.len() } else { 1 })
     }
@@ -91,10 +103,19 @@ impl Diff {
         let (fail_over, judge) = gate.settings(runs.clone());
         let startup = Metric::of(&comparer, fail_over, judge != Judge::SelfTime, |run| run.startup_ns.into());
         let self_time = Metric::of(&comparer, fail_over, judge != Judge::Startup, |run| run.self_ns);
-        let classes = classes::changes(&comparer, |run| &run.classes);
+        let mut classes = classes::changes(&comparer, |run| &run.classes);
         let mut later_classes = classes::changes(&comparer, |run| &run.later);
         let listed: BTreeSet<_> = classes.iter().map(|class| &class.name).collect();
         later_classes.retain(|class| !listed.contains(&class.name));
+        let renamed_classes = match runs.clone().any(|run| run.is_minified) {
+            true => drop_renames([&mut classes, &mut later_classes]),
+            false => 0,
+        };
+        // A JVM's program may have the same obfuscated library on both sides.
+        if gate.fail_on_new && runs.clone().any(|run| run.is_minified && (renamed_classes > 0 || run.origin != Origin::Recorded)) {
+            let mistake = Mistake::new("the classes have minified names, so --fail-on-new cannot tell a new one from a renamed one");
+            return Err(mistake.with_help("import each build with its own mapping.txt: `clinit import --mapping FILE`"));
+        }
 
         let failed_on_new = gate.fail_on_new && classes.iter().any(|class| class.kind == ChangeKind::Added);
         let judged = || [&startup, &self_time].into_iter().filter(|metric| metric.is_judged);
@@ -112,6 +133,11 @@ impl Diff {
             is_exact: comparer.is_noiseless(),
             is_estimated: runs.clone().any(|run| run.origin == Origin::Estimated),
             is_sequential: gate.is_sequential,
+            renamed_classes,
+            is_of_launches: runs.clone().any(|run| run.is_a_launch),
+            starts: Vec::from_iter(BTreeSet::from_iter(runs.clone().filter_map(|run| run.start.clone()))),
+            api_levels: [base, head].map(|side| side[0].api_level),
+            not_followed: head[0].not_followed.clone(),
             backends: Vec::from_iter(BTreeSet::from_iter(runs.filter_map(|run| run.backend.clone()))),
             jvms: [base, head].map(|side| side[0].jvm.clone()),
             machine: comparer.machine,
@@ -140,6 +166,13 @@ impl Diff {
             Verdict::Unchanged | Verdict::Improved => agrees(&self.startup) && agrees(&self.self_time),
         }
     }
+}
+
+/// If a made-up name comes or goes, the builds differ, and no such name is one class's in both. Says how many were dropped.
+fn drop_renames(lists: [&mut Vec<ClassChange>; 2]) -> usize {
+    let comes_or_goes = |class: &ClassChange| matches!(class.kind, ChangeKind::Added | ChangeKind::Removed);
+    let differ = lists.iter().flat_map(|list| list.iter()).any(|class| comes_or_goes(class) && is_minified_name(&class.name));
+    lists.map(|list| list.extract_if(.., |class| differ && is_minified_name(&class.name)).count()).iter().sum()
 }
 
 fn require_one_milestone(base: &[RunCosts], head: &[RunCosts]) -> Result<(), Mistake> {

@@ -1,10 +1,10 @@
 //! Where a program begins.
 
-use clinit_bytecode::{ClassIndex, MethodIndex, Program, Role};
+use clinit_bytecode::{AndroidStart, ClassIndex, Constant, MethodIndex, Op, Program, Role};
 use clinit_runtime::{Mistake, did_you_mean};
 
 /// What Android calls on a component before its first frame, in order.
-const LIFECYCLE: [&str; 8] = [
+const LIFECYCLE: [&str; 11] = [
     "attachBaseContext",
     "onCreate",
     "create",
@@ -13,6 +13,9 @@ const LIFECYCLE: [&str; 8] = [
     "onResume",
     "onPostResume",
     "onStartCommand",
+    "onBind",
+    "onHandleIntent",
+    "onReceive",
 ];
 
 /// A class, and the methods that the runtime calls on it.
@@ -22,8 +25,8 @@ pub(super) struct Calls {
 }
 
 /// The entries that the program's manifest names.
-pub(super) fn declared(program: &Program) -> Result<Vec<String>, Mistake> {
-    let (start, name) = (program.android_start(), |class| program.name(class));
+pub(super) fn declared(program: &Program, start: &AndroidStart) -> Result<Vec<String>, Mistake> {
+    let name = |class| program.name(class);
     let application = |method: &str| {
         start
             .application
@@ -32,7 +35,9 @@ pub(super) fn declared(program: &Program) -> Result<Vec<String>, Mistake> {
     };
     let mut names = Vec::from_iter(program.main_class().map(name));
     names.extend(application("attachBaseContext").or(application("<init>")));
-    names.extend(start.providers.iter().copied().map(name).chain(application("onCreate")));
+    let mut early = Vec::new();
+    start.providers.iter().chain(&start.plugins).for_each(|&class| add_with_dependencies(program, start, class, &mut early));
+    names.extend(early.into_iter().map(name).chain(application("onCreate")));
     names.extend(start.launched.iter().copied().map(name));
     if !names.is_empty() {
         return Ok(names);
@@ -48,11 +53,43 @@ pub(super) fn declared(program: &Program) -> Result<Vec<String>, Mistake> {
     .with_help(format!("give --entry CLASS or --profile FILE{example}")))
 }
 
+/// App Startup also runs the initializers that one lists as its dependencies, before it.
+fn add_with_dependencies(program: &Program, start: &AndroidStart, class: ClassIndex, early: &mut Vec<ClassIndex>) {
+    let (mut waiting, first) = (vec![class], early.len());
+    while let Some(next) = waiting.pop() {
+        if early.contains(&next) {
+            continue;
+        }
+        early.insert(first, next);
+        let lists = program.methods(next).filter(|&method| {
+            start.initializers.contains(&class) && program.method(method).descriptor == "()Ljava/util/List;"
+        });
+        waiting.extend(lists.flat_map(|method| program.body(method).ops).filter_map(|op| match op {
+            Op::Constant { value: Constant::Class(name), .. } => program.find(name),
+            _ => None,
+        }));
+    }
+}
+
+/// What a library may call on a class that the manifest names for it. R8 renames those methods, so any public one counts.
+fn offered_methods(program: &Program, class: ClassIndex) -> Vec<MethodIndex> {
+    let is_offered = |&method: &MethodIndex| {
+        let declared = program.method(method);
+        let is_common = ["<init>", "equals", "hashCode", "toString"].iter().any(|&name| declared.name == name);
+        declared.code_bytes > 0 && declared.access.is_public() && !declared.access.is_static() && !is_common
+    };
+    program.methods(class).filter(is_offered).collect()
+}
+
 /// `Class#method` is each method of that name. A class alone is its `main`, or else its Android lifecycle.
-pub(super) fn calls(program: &Program, entry: &str) -> Result<Calls, Mistake> {
+pub(super) fn calls(program: &Program, start: &AndroidStart, entry: &str) -> Result<Calls, Mistake> {
     let (name, method) = entry.split_once('#').map_or((entry, None), |(class, method)| (class, Some(method)));
     let class = find(program, name)?;
     let named = |name| inherited_methods(program, class, name);
+    let shares_an_interface = |others: &[ClassIndex]| {
+        let is_shared = |own| others.iter().any(|&other| program.class(other).interfaces().first() == Some(own));
+        others.contains(&class) || program.class(class).interfaces().iter().any(is_shared)
+    };
     let mut methods = match method {
         Some(method) if named(method).is_empty() => {
             let names = program.methods(class).map(|method| program.method_name(method));
@@ -64,6 +101,7 @@ pub(super) fn calls(program: &Program, entry: &str) -> Result<Calls, Mistake> {
             );
         }
         Some(method) => named(method),
+        None if start.plugins.contains(&class) || shares_an_interface(&start.initializers) => offered_methods(program, class),
         None if named("main").is_empty() => LIFECYCLE.into_iter().flat_map(named).collect(),
         None => named("main"),
     };

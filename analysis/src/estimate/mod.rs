@@ -3,15 +3,18 @@
 mod costs;
 mod entries;
 mod fitted;
+mod intents;
 mod profiled;
 mod script;
 
-use clinit_bytecode::{MethodIndex, ProfileKind, Program, Role, Usage};
+use clinit_bytecode::{ClassIndex, MethodIndex, ProfileKind, Program, Role, Usage};
 use clinit_flow::{Gap, Scope, Startup};
-use clinit_runtime::{ClassId, Mistake, Scenario};
+use clinit_runtime::{ClassId, Mistake, Scenario, observed::Observed};
 
 pub use costs::CostTerms;
 use script::{Script, Tasks};
+
+use crate::android::{NEWEST_API_LEVEL, with_app};
 
 /// A use behind more than six undecided branches is left out.
 const LEAST_LIKELIHOOD: f32 = 1.0 / 64.0;
@@ -30,7 +33,7 @@ pub struct Estimate {
     pub classes: usize,
     /// How many of them run an initializer.
     pub initializers: usize,
-    /// The classes or methods that it starts from, if not from a profile alone.
+    /// The classes or methods that it starts from, if not from a profile alone, and then the components that intents start.
     pub entries: Vec<String>,
     /// Those that were given and have no `main` or lifecycle method, so that they are only initialized.
     pub idle_entries: Vec<String>,
@@ -41,7 +44,26 @@ pub struct Estimate {
     pub missing_classes: Vec<String>,
     /// How many reflective calls could not be followed.
     pub reflective_calls: usize,
+    /// For an Android app, the value that `SDK_INT` was taken to have.
+    pub api_level: Option<u32>,
+    /// What else of such an app was left out, each as a phrase.
+    pub not_followed: Vec<String>,
     terms: Vec<CostTerms>,
+}
+
+pub(crate) fn scope<'p>(api_level: Option<u32>) -> Scope<'p> {
+    let mut scope = Scope::default();
+    scope.follows_platform = true;
+    scope.least_likelihood = LEAST_LIKELIHOOD;
+    scope.least_likelihood_in_program = LEAST_LIKELIHOOD_FROM_ENTRY;
+    scope.api_level = api_level.and_then(|level| level.try_into().ok());
+    scope
+}
+
+/// The time of a class's own initializer, if it has one.
+pub(crate) fn initializer_ns(program: &Program, startup: &mut Startup<'_>, class: ClassIndex) -> Option<u64> {
+    let trace = startup.initializer(class)?;
+    Some(CostTerms::of(program, class, Some(startup.trace(trace).effort)).work_ns())
 }
 
 impl Estimate {
@@ -51,39 +73,45 @@ impl Estimate {
     /// # Errors
     /// If there is nowhere to begin, or an entry is not in the program.
     pub fn of(program: &Program, entries: &[String], usage: Option<&Usage>) -> Result<Self, Mistake> {
+        Self::at_api_level(program, entries, usage, None)
+    }
+
+    /// The same on a device of this API level, in place of the one that an Android app targets.
+    ///
+    /// # Errors
+    /// As [`Estimate::of`].
+    pub fn at_api_level(program: &Program, entries: &[String], usage: Option<&Usage>, api_level: Option<u32>) -> Result<Self, Mistake> {
         let no_usage = Usage::default();
         let usage = usage.unwrap_or(&no_usage);
         let mut profile = profiled::Profiled::new(program, usage);
         let are_given = !entries.is_empty();
-        let entries = match entries {
-            [] if profile.is_empty() => entries::declared(program)?,
+        let start = program.android_start();
+        let mut entries = match entries {
+            [] if profile.is_empty() => entries::declared(program, &start)?,
             // A JVM's list has the order of the run, and an app's profile has none.
             [] if !usage
                 .fits()
                 .iter()
                 .any(|fit| matches!(fit.kind, ProfileKind::ClassList | ProfileKind::LoadLog)) =>
             {
-                entries::declared(program).unwrap_or_default()
+                entries::declared(program, &start).unwrap_or_default()
             }
             entries => entries.to_vec(),
         };
         let calls =
-            entries.iter().map(|entry| entries::calls(program, entry)).collect::<Result<Vec<_>, _>>()?;
+            entries.iter().map(|entry| entries::calls(program, &start, entry)).collect::<Result<Vec<_>, _>>()?;
 
         let idle = entries.iter().zip(&calls).filter(|(_, calls)| are_given && calls.methods.is_empty());
         let idle_entries = idle.map(|(entry, _)| entry.clone()).collect();
 
-        let start = program.android_start();
         let own_entries: Vec<_> = match are_given {
             true => calls.iter().map(|calls| calls.class).collect(),
             false => start.application.into_iter().chain(start.launched.iter().copied()).collect(),
         };
         let profile_lacks_entries = profile.trust_only_if_it_lists(&own_entries);
 
-        let mut scope = Scope::default();
-        scope.follows_platform = true;
-        scope.least_likelihood = LEAST_LIKELIHOOD;
-        scope.least_likelihood_in_program = LEAST_LIKELIHOOD_FROM_ENTRY;
+        let api_level = api_level.or(program.is_for_android().then(|| start.api_level.unwrap_or(NEWEST_API_LEVEL)));
+        let mut scope = scope(api_level);
         scope.may_run = Box::new(|method: MethodIndex| profile.may_run(method));
         let mut startup = Startup::new(program, scope);
         let mut script = Script::new(program, &profile);
@@ -93,16 +121,29 @@ impl Estimate {
                 script.add_to_main(&startup, trace, LEAST_LIKELIHOOD_IN_BOOT);
             }
         }
-        for calls in calls {
-            script.use_in_main(calls.class, None);
-            startup.initializer(calls.class);
-            let trace = startup.program_entry(calls.class, &calls.methods);
-            script.add_to_main(&startup, trace, LEAST_LIKELIHOOD_FROM_ENTRY);
+        let (mut waiting, mut followed, mut has_profile_uses) = (calls, Vec::new(), false);
+        while !waiting.is_empty() || !has_profile_uses {
+            if waiting.is_empty() {
+                profile.uses(&mut startup).into_iter().for_each(|(class, site)| script.use_in_main(class, site));
+                has_profile_uses = true;
+            }
+            for calls in waiting.drain(..) {
+                script.use_in_main(calls.class, None);
+                startup.initializer(calls.class);
+                let trace = startup.program_entry(calls.class, &calls.methods);
+                script.add_to_main(&startup, trace, LEAST_LIKELIHOOD_FROM_ENTRY);
+                followed.push(calls.class);
+            }
+            if has_profile_uses {
+                script.close(&mut startup, LEAST_LIKELIHOOD);
+            }
+            for class in script.take_launched() {
+                if start.components.contains(&class) && !followed.contains(&class) && waiting.iter().all(|it| it.class != class) {
+                    entries.push(program.name(class));
+                    waiting.push(entries::calls(program, &start, &program.name(class))?);
+                }
+            }
         }
-        for (class, site) in profile.uses(&mut startup) {
-            script.use_in_main(class, site);
-        }
-        script.close(&mut startup, LEAST_LIKELIHOOD);
 
         let name = entries.first().filter(|_| are_given).cloned().or_else(|| {
             let source = program.sources().iter().find(|source| source.role == Role::Input)?;
@@ -110,13 +151,20 @@ impl Estimate {
             Some(std::path::Path::new(file).file_name()?.to_string_lossy().into())
         });
         // The times are too rough for a race between threads to mean anything.
-        let (scenario, run) = match script.build(name.clone(), Tasks::OnThreads)? {
+        let (mut scenario, run) = match script.build(name.clone(), Tasks::OnThreads)? {
             (_, run) if !run.deadlock.is_empty() => script.build(name, Tasks::AfterMain)?,
             built => built,
         };
         let terms = script.into_terms();
         let priced = run.classes.iter().filter_map(|claimed| terms.get(claimed.class.index()));
         let initializers = priced.filter(|terms| terms.work_ns() > 0).count();
+
+        let mut not_followed = Vec::new();
+        if program.is_for_android() {
+            not_followed = intents::not_followed(program, &start, &followed, &startup);
+            scenario = scenario.with_observed(Observed { not_followed: not_followed.clone(), ..Observed::default() })?;
+            scenario = with_app(scenario, program, Some(usage), api_level)?;
+        }
 
         let missing = startup.gaps().filter_map(|gap| match gap {
             Gap::MissingClass(name) if !usage.preloads(name) => Some(program.original_name(name)),
@@ -132,6 +180,8 @@ impl Estimate {
             profile_lacks_entries,
             missing_classes: missing.collect(),
             reflective_calls,
+            api_level,
+            not_followed,
             terms,
         })
     }

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use clinit_bytecode::{ClassIndex, Program, Supertypes};
+use clinit_bytecode::{ClassIndex, Program, Supertypes, is_made_by_r8};
 use clinit_flow::{Effect, Frame, Startup, TraceId};
 use clinit_runtime::{
     ClassId, Declaration, Info, Mistake, Options, Origin, Reason, Run, Scenario, ScenarioBuilder, Step,
@@ -10,7 +10,7 @@ use clinit_runtime::{
 };
 use foldhash::{HashMap, HashSet};
 
-use super::{CostTerms, profiled::Profiled};
+use super::{CostTerms, LEAST_LIKELIHOOD, profiled::Profiled};
 
 /// Where the code that the program hands to other threads runs.
 #[derive(Clone, Copy, PartialEq)]
@@ -47,6 +47,8 @@ pub(super) struct Script<'p> {
     needed: Vec<ClassIndex>,
     is_needed: HashSet<ClassIndex>,
     supertypes: Supertypes<'p>,
+    /// The classes that intents are likely sent to.
+    launched: Vec<ClassIndex>,
 }
 
 /// For each use that claims a class, by its user and that class: the classes to load before it.
@@ -64,6 +66,7 @@ impl<'p> Script<'p> {
             needed,
             is_needed,
             supertypes: Supertypes::new(program),
+            launched: Vec::new(),
         }
     }
 
@@ -77,6 +80,10 @@ impl<'p> Script<'p> {
     pub fn add_to_main(&mut self, startup: &Startup<'_>, trace: TraceId, least_likelihood: f32) {
         let actions = self.actions(startup, trace, least_likelihood);
         self.main.extend(actions);
+    }
+
+    pub fn take_launched(&mut self) -> Vec<ClassIndex> {
+        std::mem::take(&mut self.launched)
     }
 
     fn need(&mut self, class: ClassIndex) {
@@ -101,6 +108,8 @@ impl<'p> Script<'p> {
                         actions.push(Action::Use(class, event.chain().into()));
                     }
                 }
+                // A whole component is too much to take on the small chance that is enough for one class.
+                Effect::Launch(class) if event.likelihood >= least_likelihood.max(LEAST_LIKELIHOOD) => self.launched.push(class),
                 Effect::Start(task) if is_likely && seen.insert(event.effect) => {
                     let run = self.actions(startup, task, least_likelihood / event.likelihood);
                     if !run.is_empty() {
@@ -217,6 +226,7 @@ impl<'p> Script<'p> {
             let declaration = Declaration::default()
                 .interfaces(&interfaces)
                 .init(&init)
+                .generated(is_made_by_r8(&program.name(class)))
                 .source(Some(&program.source(class).name));
             match program.class(class).access().is_interface() {
                 true => builder.declare_interface(id, program.has_default_methods(class), declaration)?,
@@ -235,7 +245,7 @@ impl<'p> Script<'p> {
 /// The place of a use, and then each of its callers.
 fn site_frames(program: &Program, calls: &[Frame]) -> Vec<String> {
     let mut frames: Vec<_> =
-        calls.iter().rev().map(|call| program.site(call.method, call.offset).to_string()).collect();
+        program.stack(calls.iter().rev().map(|call| (call.method, call.offset))).iter().map(ToString::to_string).collect();
     if frames.len() > 2 * FRAMES_AT_EACH_END + 1 {
         let middle = FRAMES_AT_EACH_END..frames.len() - FRAMES_AT_EACH_END;
         frames.splice(middle.clone(), [format!("{} more calls", middle.len())]);

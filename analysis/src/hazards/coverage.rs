@@ -63,6 +63,8 @@ impl Coverage {
             match gap {
                 Gap::MissingClass(name) => coverage.missing_classes.push(program.original_name(name)),
                 Gap::Reflection(frame) => coverage.reflection.push(names.site(frame)),
+                // Every component counts as an entry.
+                Gap::Intent(_) => {}
                 Gap::UnknownReceiver(frame) => coverage.unknown_receivers.push(names.site(frame)),
                 Gap::Budget(method) if program.initializer(method.class) == Some(method) => {
                     coverage.over_budget.push(program.name(method.class));

@@ -52,7 +52,8 @@ impl Search<'_, '_, '_> {
 fn strand(graph: &Graph<'_, '_>, track: &Track, entry: Option<Entry>) -> Strand {
     let (program, names) = (graph.program, Names(graph.program));
     let calls = |made: &Option<Move>| {
-        made.iter().flat_map(|(_, event)| event.chain()).map(|frame| names.site(frame)).collect()
+        let chain = made.iter().flat_map(|(_, event)| event.chain()).rev();
+        program.stack(chain.map(|frame| (frame.method, frame.offset))).into_iter().rev().collect()
     };
     let hop = |(class, made): &(ClassIndex, Option<Move>)| Hop {
         class: names.class(*class),

@@ -9,6 +9,7 @@ const START_ELEMENT: u16 = 0x0102;
 const END_ELEMENT: u16 = 0x0103;
 const UTF8_POOL: u32 = 0x100;
 const STRING_VALUE: u8 = 3;
+const DECIMAL_VALUE: u8 = 0x10;
 const BOOLEAN_VALUE: u8 = 0x12;
 const DEEPEST_ELEMENT: usize = 100;
 
@@ -47,6 +48,7 @@ fn element(data: &[u8], pool: usize, at: usize, end: usize) -> Result<Element, D
         let (name, [.., kind], value) = (attribute.u32_le()?, attribute.array::<8>()?, attribute.u32_le()?);
         let value = match kind {
             STRING_VALUE => string(data, pool, value)?,
+            DECIMAL_VALUE => value.to_string(),
             BOOLEAN_VALUE => (value != 0).to_string(),
             _ => continue,
         };

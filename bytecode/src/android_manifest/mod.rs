@@ -19,10 +19,28 @@ pub struct AndroidStart {
     pub providers: Vec<ClassIndex>,
     /// Its launcher activity, and for a test APK its instrumentation.
     pub launched: Vec<ClassIndex>,
+    /// Those of `providers` that are App Startup's.
+    pub initializers: Vec<ClassIndex>,
+    /// The other classes that metadata names for a library to make, such as Firebase's registrars.
+    pub plugins: Vec<ClassIndex>,
+    /// The activities, services and receivers of its main process, which an intent can start.
+    pub components: Vec<ClassIndex>,
+    /// The name of its package.
+    pub package: Option<String>,
+    /// The API level that it targets.
+    pub api_level: Option<u32>,
 }
+
+const APP_STARTUP: &str = "androidx.startup";
 
 #[doc(hidden)]
 impl Program {
+    /// Whether the inputs are dex code, or have an Android manifest as an AAR does.
+    pub fn is_for_android(&self) -> bool {
+        self.input_dex_files().next().is_some()
+            || self.attachments().iter().any(|it| it.kind == AttachmentKind::AndroidManifest)
+    }
+
     /// What the manifest of an APK or bundle starts. For any other program that is nothing.
     pub fn android_start(&self) -> AndroidStart {
         let Some((place, root)) = self.android_manifest() else { return AndroidStart::default() };
@@ -35,7 +53,27 @@ impl Program {
         };
         let [mut application, providers, launched] =
             entries(&root).map(|names| names.into_iter().filter_map(find).collect::<Vec<_>>());
-        AndroidStart { application: application.pop(), providers, launched }
+
+        let package = root.attribute("package");
+        let class_in = |name: &str| self.find_named(&whole_name(package.unwrap_or_default(), without_prefix(name)));
+        let in_main_process = |kind| {
+            let all = root.children("application").flat_map(move |application| application.children(kind));
+            all.filter(|element| element.attribute("process").is_none())
+        };
+        let components = ["activity", "service", "receiver"].into_iter().flat_map(in_main_process);
+        let components: Vec<_> = components.filter_map(|it| class_in(it.attribute("name")?)).collect();
+        // An activity's metadata is for when that activity is shown.
+        let holders = root.children("application").chain(["provider", "service"].into_iter().flat_map(in_main_process));
+        let (mut initializers, mut plugins) = (Vec::new(), Vec::new());
+        for data in holders.flat_map(|holder| holder.children("meta-data")) {
+            let texts = ["name", "value"].into_iter().filter_map(|key| data.attribute(key));
+            let can_be_made = |class: &ClassIndex| !self.class(*class).access().is_abstract() && !components.contains(class);
+            let named = texts.filter(|text| text.contains('.')).filter_map(class_in).filter(can_be_made);
+            if data.attribute("value") == Some(APP_STARTUP) { &mut initializers } else { &mut plugins }.extend(named);
+        }
+        let api_level = root.children("uses-sdk").find_map(|sdk| sdk.number("targetSdkVersion").or(sdk.number("minSdkVersion")));
+        let (application, package) = (application.pop(), package.map(Into::into));
+        AndroidStart { application, providers, launched, initializers, plugins, components, package, api_level }
     }
 
     /// Every class that an app's manifest names, in any role. None if the program is no app.
@@ -46,9 +84,7 @@ impl Program {
         while let Some(element) = waiting.pop() {
             waiting.extend(element.children.iter().flat_map(|node| &node.element));
             for Attribute { value, .. } in &element.attributes {
-                // Firebase puts a prefix and a colon before its registrars' names.
-                let name = value.rsplit(':').next().unwrap_or(value);
-                classes.extend(self.find_named(&whole_name(package, name)));
+                classes.extend(self.find_named(&whole_name(package, without_prefix(value))));
             }
         }
         Some(classes)
@@ -87,7 +123,7 @@ fn entries(manifest: &Element) -> [Vec<String>; 3] {
         for provider in application.children("provider").filter(|it| it.attribute("process").is_none()) {
             let initializers = provider
                 .children("meta-data")
-                .filter(|data| data.attribute("value") == Some("androidx.startup"));
+                .filter(|data| data.attribute("value") == Some(APP_STARTUP));
             providers
                 .extend([provider].into_iter().chain(initializers).filter_map(|it| it.attribute("name")));
         }
@@ -111,4 +147,9 @@ fn whole_name(package: &str, name: &str) -> String {
         Some(0) | None => format!("{package}.{}", name.trim_start_matches('.')),
         Some(_) => name.into(),
     }
+}
+
+/// Firebase puts a prefix and a colon before its registrars' names.
+fn without_prefix(name: &str) -> &str {
+    name.rsplit(':').next().unwrap_or(name)
 }

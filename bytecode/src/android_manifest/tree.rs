@@ -24,7 +24,7 @@ pub(crate) struct Attribute {
     pub name: String,
     #[prost(string, tag = 3)]
     pub value: String,
-    /// A boolean may be only here, with no text in `value`.
+    /// A boolean or a number may be only here, with no text in `value`.
     #[prost(message, optional, tag = 6)]
     pub compiled: Option<Item>,
 }
@@ -37,6 +37,8 @@ pub(crate) struct Item {
 
 #[derive(Clone, Message)]
 struct Primitive {
+    #[prost(uint32, optional, tag = 6)]
+    decimal: Option<u32>,
     #[prost(bool, optional, tag = 8)]
     boolean: Option<bool>,
 }
@@ -54,6 +56,11 @@ impl Attribute {
 impl Element {
     pub fn attribute(&self, name: &str) -> Option<&str> {
         self.attributes.iter().find(|attribute| attribute.name == name).map(Attribute::text)
+    }
+
+    pub fn number(&self, name: &str) -> Option<u32> {
+        let attribute = self.attributes.iter().find(|attribute| attribute.name == name)?;
+        attribute.value.parse().ok().or_else(|| attribute.compiled.as_ref()?.primitive.as_ref()?.decimal)
     }
 
     pub fn children(&self, name: &str) -> impl Iterator<Item = &Self> {

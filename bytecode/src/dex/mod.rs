@@ -16,6 +16,7 @@ mod ids;
 mod instruction;
 mod leb128;
 mod lower;
+mod marker;
 mod value;
 
 use std::sync::{

@@ -17,7 +17,7 @@ pub(crate) struct LoadedDex {
     pub file: Arc<DexFile>,
     /// Its entry within its archive, such as `classes2.dex` or `base/dex/classes.dex`; else the name of its file.
     pub entry: String,
-    /// The CRC-32 of that entry, which is the checksum that profiles store.
+    /// What profiles store: the CRC-32 of that entry, plus its position in a container.
     pub checksum: u32,
     /// Its index among the program's sources.
     pub source: usize,
@@ -30,7 +30,7 @@ pub(crate) struct Loaded {
     pub classes: Vec<(u32, Box<dyn Class>)>,
     /// The classes that wait until they are asked for.
     pub deferred: Vec<ClassEntry>,
-    /// Several for a container of version 041, all with the one checksum.
+    /// Several for a container of version 041.
     pub dex_files: Vec<Arc<DexFile>>,
     pub checksum: u32,
     pub warnings: Vec<Warning>,

@@ -1,6 +1,6 @@
 //! The lines under one class of a mapping.
 
-use std::ops::RangeInclusive;
+use std::{collections::BTreeMap, ops::RangeInclusive};
 
 use foldhash::HashMap;
 use proguard::{LineMapping, ProguardRecord};
@@ -12,13 +12,15 @@ use crate::text_file;
 #[derive(Debug, Default)]
 pub(super) struct Members {
     pub source_file: Option<String>,
+    /// The compiler made the class.
+    pub is_synthesized: bool,
     /// Each with its original descriptor, then its original name.
     pub fields: HashMap<String, Vec<(String, String)>>,
     pub methods: HashMap<String, Vec<Stretch>>,
 }
 
 /// A stretch of a minified method, and the methods that it was made from.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub(super) struct Stretch {
     /// Its minified lines. Without them, it is all of the method.
     pub lines: Option<RangeInclusive<usize>>,
@@ -26,6 +28,12 @@ pub(super) struct Stretch {
     pub frames: Vec<Frame>,
     /// The minified method's descriptor, where R8 changed more than names. It says so once for each method.
     pub residual_descriptor: Option<String>,
+    /// The compiler made the outermost method. That too is said once.
+    pub is_synthesized: bool,
+    /// It made the method of code that several others had.
+    pub is_outline: bool,
+    /// For a call of an outline: by that one's line, the minified line of this method that it stands for.
+    pub outline_positions: HashMap<u32, u32>,
 }
 
 #[derive(Debug)]
@@ -46,6 +54,12 @@ enum Note {
     SourceFile { file_name: String },
     #[serde(rename = "com.android.tools.r8.residualsignature")]
     ResidualSignature { signature: String },
+    #[serde(rename = "com.android.tools.r8.synthesized", alias = "com.android.tools.r8.synthesizedV2")]
+    Synthesized,
+    #[serde(rename = "com.android.tools.r8.outline")]
+    Outline,
+    #[serde(rename = "com.android.tools.r8.outlineCallsite")]
+    OutlineCall { positions: BTreeMap<String, u32> },
 }
 
 impl Members {
@@ -55,13 +69,19 @@ impl Members {
         let mut last_method = None;
         for (_, line) in text_file::lines(text) {
             if let Some(comment) = line.trim_start().strip_prefix('#') {
-                match serde_json::from_str(comment) {
-                    Ok(Note::SourceFile { file_name }) => members.source_file = Some(file_name),
-                    Ok(Note::ResidualSignature { signature }) => {
-                        let stretch = last_method.and_then(|name| members.methods.get_mut(name)?.last_mut());
-                        stretch.into_iter().for_each(|s| s.residual_descriptor = Some(signature.clone()));
+                let is_of_the_class = members.fields.is_empty() && members.methods.is_empty();
+                let stretch = last_method.and_then(|name| members.methods.get_mut(name)?.last_mut());
+                match (serde_json::from_str(comment), stretch) {
+                    (Ok(Note::SourceFile { file_name }), _) => members.source_file = Some(file_name),
+                    (Ok(Note::Synthesized), None) => members.is_synthesized |= is_of_the_class,
+                    (Ok(Note::Synthesized), Some(stretch)) => stretch.is_synthesized = true,
+                    (Ok(Note::ResidualSignature { signature }), Some(stretch)) => stretch.residual_descriptor = Some(signature),
+                    (Ok(Note::Outline), Some(stretch)) => stretch.is_outline = true,
+                    (Ok(Note::OutlineCall { positions }), Some(stretch)) => {
+                        let numbered = positions.into_iter().filter_map(|(from, to)| Some((from.parse().ok()?, to)));
+                        stretch.outline_positions = numbered.collect();
                     }
-                    Err(_) => {}
+                    _ => {}
                 }
                 continue;
             }
@@ -97,7 +117,7 @@ impl Members {
                 _ => {}
             }
         }
-        members.methods.values_mut().for_each(|stretches| share_residual_descriptors(stretches));
+        members.methods.values_mut().for_each(|stretches| share_notes(stretches));
         members
     }
 
@@ -107,20 +127,20 @@ impl Members {
         let stretches = self.methods.entry(minified.into()).or_default();
         match stretches.last_mut() {
             Some(last) if is_call_site && lines.is_some() && last.lines == lines => last.frames.push(frame),
-            _ => stretches.push(Stretch { lines, frames: vec![frame], residual_descriptor: None }),
+            _ => stretches.push(Stretch { lines, frames: vec![frame], ..Stretch::default() }),
         }
     }
 }
 
-fn share_residual_descriptors(stretches: &mut [Stretch]) {
-    let mut known = HashMap::default();
+/// Gives the later stretches of a method what was said of its first.
+fn share_notes(stretches: &mut [Stretch]) {
+    let mut known: HashMap<_, (Option<String>, bool, bool)> = HashMap::default();
     for stretch in stretches {
         let Frame { class, name, descriptor, .. } = stretch.outermost();
-        let key = (class.clone(), name.clone(), descriptor.clone());
-        match &stretch.residual_descriptor {
-            Some(residual) => _ = known.insert(key, residual.clone()),
-            None => stretch.residual_descriptor = known.get(&key).cloned(),
-        }
+        let notes = known.entry((class.clone(), name.clone(), descriptor.clone())).or_default();
+        let residual = stretch.residual_descriptor.take().or(notes.0.take());
+        *notes = (residual, notes.1 || stretch.is_synthesized, notes.2 || stretch.is_outline);
+        (stretch.residual_descriptor, stretch.is_synthesized, stretch.is_outline) = notes.clone();
     }
 }
 

@@ -4,6 +4,7 @@
 //! descriptors that R8 changed.
 
 mod members;
+mod retrace;
 mod site;
 
 use std::{ops::Range, path::Path, sync::OnceLock};
@@ -13,7 +14,7 @@ use proguard::ProguardRecord;
 use rayon::prelude::*;
 
 use self::members::{Frame, Members, Stretch};
-pub use self::site::Site;
+pub use self::{retrace::CompiledFrame, site::Site};
 use crate::{
     Error,
     text_file::{self, quoted},
@@ -129,27 +130,10 @@ impl Mapping {
         self.stretches(class, name, descriptor).first().map_or(name, |stretch| &stretch.outermost().name)
     }
 
-    /// Where a line of a minified method came from: the innermost method, if R8 inlined some. Without a line it is
-    /// the method itself. None if the mapping lacks the class.
-    pub fn site(&self, class: &str, name: &str, descriptor: Option<&str>, line: Option<u32>) -> Option<Site> {
-        let owner = &self.classes[*self.by_minified.get(class)?].original;
-        let stretches = self.stretches(class, name, descriptor);
-        let holds = |stretch: &&&Stretch| {
-            stretch.lines.as_ref().zip(line).is_some_and(|(lines, line)| lines.contains(&(line as usize)))
-        };
-        let (frame, line) = match (stretches.iter().find(holds), stretches.first()) {
-            (Some(stretch), _) => (stretch.frames.first(), line),
-            // A line outside every stretch is a minified one, and would mislead.
-            (None, Some(first)) => (Some(first.outermost()), line.filter(|_| first.lines.is_none())),
-            (None, None) => (None, line),
-        };
-        let class = frame.and_then(|frame| frame.class.as_deref()).unwrap_or(owner);
-        Some(Site {
-            class: class.into(),
-            method: frame.map_or(name, |frame| &frame.name).into(),
-            file: Some(self.source_file(class)),
-            line: line.and_then(|line| frame.map_or(Some(line), |frame| frame.original_line(line))),
-        })
+    /// R8's `pg_map_id`, which the dex files of the same build have too.
+    pub(crate) fn id(&self) -> Option<&str> {
+        let mut header = text_file::lines(&self.text).map_while(|(_, line)| line.trim_start().strip_prefix('#'));
+        header.find_map(|comment| Some(comment.trim_start().strip_prefix("pg_map_id:")?.trim()))
     }
 
     /// Whether the mapping renumbers the lines of the methods with this name.

@@ -65,7 +65,7 @@ impl Program {
     fn add(&mut self, role: Role, part: Part, loaded: Loaded) {
         let bytes = part.bytes();
         let Part { place, name, archive, .. } = part;
-        for file in loaded.dex_files {
+        for (file, position) in loaded.dex_files.into_iter().zip(0..) {
             file.set_number(self.dex_files.len() as u32);
             let entry =
                 place.strip_prefix(&archive.place).map(|rest| rest.trim_start_matches(['!', '/', '\\']));
@@ -73,7 +73,7 @@ impl Program {
             self.dex_files.push(LoadedDex {
                 file,
                 entry,
-                checksum: loaded.checksum,
+                checksum: loaded.checksum.wrapping_add(position),
                 source: self.sources.len(),
             });
         }

@@ -17,7 +17,7 @@ pub struct ProfileSummary {
     pub methods: ByFlags,
     /// The length of their instructions.
     pub code_bytes: ByFlags,
-    /// The methods that ART's `speed-profile` filter compiles: the hot ones, except initializers.
+    /// The methods that ART's `speed-profile` filter compiles: the hot ones and those of startup, except initializers.
     pub compiled_methods: u64,
     /// The length of their instructions.
     pub compiled_bytes: u64,
@@ -68,7 +68,7 @@ impl ProfileSummary {
                 summary.methods.add(flags, 1);
                 summary.code_bytes.add(flags, bytes);
                 let is_initializer = Some(method) == initializer;
-                if flags.is_hot() && !is_initializer {
+                if (flags.is_hot() || flags.is_startup()) && !is_initializer {
                     summary.compiled_methods += 1;
                     summary.compiled_bytes += bytes;
                 }

@@ -1,7 +1,8 @@
-//! Other tools' traces, which hold only when each initializer ran.
+//! Other tools' traces: those that hold when each initializer ran, and in `perfetto/` those that hold loading.
 
 mod art;
 mod jfr;
+mod perfetto;
 mod scenario;
 
 use std::{
@@ -11,6 +12,11 @@ use std::{
     path::Path,
 };
 
+use clinit_bytecode::CompiledFrame;
+pub use perfetto::SystemTrace;
+
+/// So that the times of all threads add up to less than a scenario can hold.
+const LONGEST_NS: u64 = 6 * 3600 * 1_000_000_000;
 /// No startup has a tenth as many.
 const MOST_INITIALIZERS: usize = 1_000_000;
 
@@ -52,16 +58,8 @@ struct Initializer {
     /// How many initializers it is inside.
     depth: usize,
     threw: bool,
-    caller: Option<Caller>,
-}
-
-#[derive(Clone, Debug, PartialEq)]
-struct Caller {
-    class: String,
-    method: String,
-    descriptor: String,
-    file: Option<String>,
-    line: Option<u32>,
+    /// Innermost first. There are several in case the compiler made the first.
+    callers: Vec<CompiledFrame>,
 }
 
 /// Why a trace may not tell the whole truth.
@@ -78,17 +76,35 @@ pub enum TraceWarning {
     Unfinished(usize),
     /// It has no wall clock.
     ProcessorTimeOnly,
+    /// The kernel dropped some of a system trace's events.
+    LostEvents,
+    /// This many of its class slices were still open at its end.
+    OpenSlices(usize),
+    /// It has no launch of the process.
+    NoLaunch,
+    /// It has this many launches, of which one was taken.
+    SeveralLaunches(usize),
+    /// It has verifying, and no process's loading.
+    NoLoading,
+    /// Only other processes have class slices.
+    NoClasses,
 }
 
 impl TraceWarning {
     /// What it hides, for the scenario to note.
     fn unseen(&self) -> &'static str {
         match self {
-            Self::Sampled => "initializers between two samples",
+            Self::Sampled => clinit_runtime::Recording::BETWEEN_SAMPLES,
             Self::Overflowed => "what came after the buffer was full",
             Self::CutShort => "what came after the file's end",
             Self::Unfinished(_) => "the end of some initializers",
             Self::ProcessorTimeOnly => "wall time",
+            Self::LostEvents => "events that the kernel dropped",
+            Self::OpenSlices(_) => "the end of some slices",
+            Self::NoLaunch => "the launch",
+            Self::SeveralLaunches(_) => "the trace's other launches",
+            Self::NoLoading => "loading, as apart from verifying",
+            Self::NoClasses => "other processes",
         }
     }
 }
@@ -104,6 +120,12 @@ impl fmt::Display for TraceWarning {
             Self::Unfinished(1) => f.write_str("an initializer was still running when the trace ended, and is cut off there"),
             Self::Unfinished(open) => write!(f, "{open} initializers were still running when the trace ended, and are cut off there"),
             Self::ProcessorTimeOnly => f.write_str("the trace has only each thread's processor time, so waits are missing and its threads are not aligned"),
+            Self::LostEvents => f.write_str("the kernel dropped events, so slices may be missing or end too late; raise ftrace's buffer_size_kb"),
+            Self::OpenSlices(open) => write!(f, "the trace ends inside {open} of the class slices, which are cut off there"),
+            Self::NoLaunch => f.write_str("the trace has no launch of this process, so startup runs from its first class slice to its main thread's last; a launch needs the atrace category `am`"),
+            Self::SeveralLaunches(all) => write!(f, "the trace has {all} launches, of which one was taken; --process picks another app's"),
+            Self::NoLoading => f.write_str("the trace shows verifying and no loading; the atrace category `dalvik` shows that from Android 15 on, and on Android 12 to 14 with an ART update of 2024 or later"),
+            Self::NoClasses => f.write_str("this process loads and verifies no class after its launch, as in a warm or hot start; trace a cold start, or pick another with --process"),
         }
     }
 }
@@ -115,17 +137,34 @@ pub enum TraceError {
     /// It could not be read.
     #[error("cannot read it: {0}")]
     Unreadable(#[from] io::Error),
-    /// It begins as neither format does.
-    #[error(
-        "it is neither an ART method trace nor a JFR recording; a Perfetto or system trace has no class initialization in it"
-    )]
+    /// It begins as no format does.
+    #[error("it is no Perfetto trace, ART method trace or JFR recording")]
     UnknownFormat,
-    /// An ART trace of another version.
+    /// An ART trace of another version, or of an early layout of 4 and 5.
     #[error(
-        "it is an ART trace of version {0}, and clinit reads versions 2 and 3\n\
+        "it is an ART trace of version {0}, and damaged or in a layout that clinit does not read\n\
          ask for the older format: add `--profiler-output-version 1` to `am start` or `am profile start`"
     )]
     Version(u16),
+    /// A system trace in an archive.
+    #[error("it is a zip; unpack it, and give the trace that is inside")]
+    Zipped,
+    /// A system trace that ends before what is needed.
+    #[error("the file was cut short before an app's launch and its class slices; stop the trace before you copy it")]
+    EndsEarly,
+    /// A system trace in which no class is loaded or verified.
+    #[error(
+        "no class is loaded or verified in this trace; turn on the atrace category `dalvik`, and `am` for the launch, and trace a cold start"
+    )]
+    NoClassSlices,
+    /// It is not clear which process of a system trace is meant.
+    #[error("{problem}; pick one of these with --process:\n  {}", processes.join("\n  "))]
+    NoProcess {
+        /// Why not.
+        problem: String,
+        /// Those with the most class slices.
+        processes: Vec<String>,
+    },
     /// Its bytes are not as the format has them.
     #[error("it is damaged at offset {offset}: {problem}")]
     Damaged {
@@ -155,13 +194,13 @@ const JFR_MAGIC: &[u8] = b"FLR\0";
 const ART_MAGICS: [&[u8]; 2] = [b"SLOW", b"*version"];
 
 impl Trace {
-    /// Whether a file is named as a trace, or begins as one.
+    /// Whether a file is named as a trace, or begins as one. Ask [`SystemTrace::is_one`] first.
     pub fn is_one(path: &Path) -> bool {
         let mut start = Vec::new();
         let is_read =
             path.is_file() && File::open(path).and_then(|file| file.take(8).read_to_end(&mut start)).is_ok();
         let is_named = path.extension().is_some_and(|end| {
-            ["trace", "jfr", "perfetto-trace"].iter().any(|it| end.eq_ignore_ascii_case(it))
+            ["trace", "jfr"].iter().any(|it| end.eq_ignore_ascii_case(it))
         });
         is_named || (is_read && ART_MAGICS.iter().chain([&JFR_MAGIC]).any(|magic| start.starts_with(magic)))
     }

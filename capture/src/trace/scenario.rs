@@ -1,12 +1,12 @@
 //! A trace as a scenario whose run has each initializer at its true time.
 
-use clinit_bytecode::{ClassIndex, Mapping, Program, Supertypes};
+use clinit_bytecode::{ClassIndex, CompiledFrame, Mapping, Program, Supertypes, is_made_by_r8};
 use clinit_runtime::{
     ClassId, Declaration, Info, Mistake, Origin, Recording, Scenario, ScenarioBuilder, Step,
 };
 use foldhash::HashMap;
 
-use super::{Caller, Initializer, Instant, Thread, Trace};
+use super::{Initializer, Instant, Thread, Trace};
 
 /// A supertype that ends longer than this before its subclass begins was used for its own sake.
 const LONGEST_GAP_AFTER_SUPER_NS: u64 = 1_000_000;
@@ -80,7 +80,7 @@ impl Trace {
 }
 
 /// A name that no earlier call has given.
-fn numbered(given: &mut HashMap<String, usize>, name: &str, sign: char) -> String {
+pub(super) fn numbered(given: &mut HashMap<String, usize>, name: &str, sign: char) -> String {
     let mut name = name.to_owned();
     loop {
         let count = given.entry(name.clone()).or_default();
@@ -112,9 +112,12 @@ struct Open<'t> {
 }
 
 impl<'a> Conversion<'a> {
+    fn original(&self, initializer: &'a Initializer) -> &'a str {
+        self.mapping.map_or(&initializer.class, |mapping| mapping.class(&initializer.class))
+    }
+
     fn name(&mut self, thread: usize, initializer: &'a Initializer) -> Traced<'a> {
-        let original = self.mapping.map_or(&*initializer.class, |mapping| mapping.class(&initializer.class));
-        let traced = Traced { thread, initializer, id: self.id(original) };
+        let traced = Traced { thread, initializer, id: self.id(self.original(initializer)) };
         if let Some(class) =
             self.code.as_ref().and_then(|(program, _)| program.find_as_compiled(&initializer.class))
         {
@@ -148,7 +151,7 @@ impl<'a> Conversion<'a> {
                     own.id,
                     class,
                     has_supertypes,
-                    Declaration::default().init(&steps).generated(own.initializer.is_hidden),
+                    Declaration::default().init(&steps).generated(own.initializer.is_hidden || is_made_by_r8(self.original(own.initializer))),
                 )?;
             }
             let (Some(&next), Some(parent)) = (next, open.last_mut()) else { break };
@@ -174,18 +177,18 @@ impl<'a> Conversion<'a> {
     /// A trace shows supertypes as earlier siblings. Without a use of their own, the protocol runs them under the class.
     /// The short gaps between them then come before the first.
     fn add_use(&mut self, parent: &mut Open<'a>, next: Traced<'a>) {
-        let Initializer { start, end, threw, caller, .. } = next.initializer;
+        let Initializer { start, end, threw, callers, .. } = next.initializer;
         let (supertypes, mut start_ns) = (self.supertypes_before(next).unwrap_or_default(), start.wall_ns);
         while let Some((sibling, place)) = parent.children.pop_if(|(sibling, _)| {
             let is_close =
                 start_ns.saturating_sub(sibling.initializer.end.wall_ns) <= LONGEST_GAP_AFTER_SUPER_NS;
-            is_close && sibling.initializer.caller == *caller && supertypes.contains(&sibling.id)
+            is_close && sibling.initializer.callers == *callers && supertypes.contains(&sibling.id)
         }) {
             parent.steps.remove(place);
             start_ns = sibling.initializer.start.wall_ns;
         }
         pass(&mut parent.steps, parent.now, *start);
-        let site = caller.as_ref().map(|caller| self.site(caller)).map(|site| self.builder.site(&site));
+        let site = self.site(callers).map(|site| self.builder.site(&site));
         parent.children.push((next, parent.steps.len()));
         parent.steps.push(if *threw { Step::Try(next.id, site) } else { Step::Use(next.id, site) });
         parent.now = *end;
@@ -242,22 +245,15 @@ impl<'a> Conversion<'a> {
         }
     }
 
-    fn site(&self, Caller { class, method, descriptor, file, line }: &Caller) -> String {
-        if let Some(original) =
-            self.mapping.and_then(|mapping| mapping.site(class, method, Some(descriptor), *line))
-        {
-            return original.to_string();
-        }
-        let program = self.code.as_ref().map(|(program, _)| program);
-        let declared = || {
-            program.and_then(|program| {
-                Some(program.class(program.find_as_compiled(class)?).source_file()?.to_string())
-            })
+    fn site(&self, callers: &[CompiledFrame]) -> Option<String> {
+        let mut site = match self.mapping {
+            Some(mapping) => mapping.retrace(callers).into_iter().next()?,
+            None => callers.first()?.site.clone(),
         };
-        let line = line.map(|line| format!(":{line}")).unwrap_or_default();
-        format!(
-            "{class}.{method}({}{line})",
-            file.clone().or_else(declared).as_deref().unwrap_or("Unknown Source")
-        )
+        if let (None, Some((program, _))) = (&site.file, &self.code) {
+            let declared = program.find_as_compiled(&site.class).and_then(|class| program.class(class).source_file());
+            site.file = declared.map(|file| file.to_string());
+        }
+        Some(site.to_string())
     }
 }

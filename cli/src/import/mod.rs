@@ -1,12 +1,13 @@
 //! `clinit import`.
 
-mod trace;
+pub mod system_traces;
+pub mod trace;
 
 use std::{path::PathBuf, process::ExitCode};
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 use clinit_analysis::Estimate;
-use clinit_capture::Trace;
+use clinit_capture::{SystemTrace, Trace};
 use clinit_report::text::count;
 use clinit_runtime::Format;
 
@@ -18,20 +19,29 @@ use crate::{
 
 const MISSING_NAMED: usize = 3;
 
-/// Make a scenario: estimate it from bytecode, or read it from an ART or JFR trace
+/// Make a scenario: estimate it from bytecode, or read it from a Perfetto, ART or JFR trace
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
-    /// APKs, bundles, AARs, jars, dex or class files, or folders; or one .trace or .jfr file
+    /// APKs, bundles, AARs, jars, dex or class files, or folders; or a trace; or a folder of Perfetto traces
     #[arg(required = true, value_name = "INPUT")]
     inputs: Vec<PathBuf>,
     /// Where startup begins: a class, or CLASS#METHOD; may be repeated [default: what the manifest names,
     /// and the profile's startup classes]
     #[arg(long = "entry", value_name = "CLASS")]
     entries: Vec<String>,
-    /// The scenario to write, .json or .toml
+    /// The scenario to write, .json or .toml; for several traces, a folder
     #[arg(short, long, value_name = "SCENARIO")]
     output: PathBuf,
+    /// The value of SDK_INT for an estimate [default: the traced device's, or the app's target]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=10_000), help_heading = "Android")]
+    api_level: Option<u32>,
+    /// The process of a Perfetto trace, by name or id [default: that of the launched app]
+    #[arg(long, value_name = "NAME", help_heading = "Android")]
+    process: Option<String>,
+    /// Of a Macrobenchmark folder, the traces of the benchmark that has this in its name
+    #[arg(long, value_name = "NAME", help_heading = "Android")]
+    benchmark: Option<String>,
     #[command(flatten)]
     program: ProgramFlags,
     #[command(flatten)]
@@ -45,33 +55,43 @@ Examples:
   clinit run app.json
   # The same for a JVM program
   clinit import app.jar --classpath 'lib/*' --entry shop.Main -o app.json
+  # Read the iterations of a Macrobenchmark as a series
+  clinit import traces --classpath app.apk --mapping mapping.txt -o before
   # Read a method trace from a device
   clinit import start.trace --classpath app.apk -o app.json
   # Read a flight recording of JDK 25
   clinit import start.jfr -o app.json";
 
+impl Args {
+    fn open_output(&self) -> Result<(Output, Format)> {
+        let format = Format::of(&self.output).map_err(|mistake| mistake.in_file(&self.output))?;
+        let read = [self.inputs.clone(), self.program.files(), self.profile.profiles.clone()].concat();
+        Ok((Output::for_scenario(&self.output, &read.iter().map(PathBuf::as_path).collect::<Vec<_>>())?, format))
+    }
+}
+
 pub fn run(args: &Args) -> Result<ExitCode> {
-    let format = Format::of(&args.output).map_err(|mistake| mistake.in_file(&args.output))?;
-    let read = [args.inputs.clone(), args.program.files(), args.profile.profiles.clone()].concat();
-    let output = Output::for_scenario(&args.output, &read.iter().map(PathBuf::as_path).collect::<Vec<_>>())?;
-    if let Some(path) = args.inputs.iter().find(|input| Trace::is_one(input)) {
-        ensure!(
-            args.inputs.len() == 1,
-            "{} is a trace, which is imported alone; give its app with --classpath",
-            path.display()
-        );
-        ensure!(
-            args.entries.is_empty() && args.profile.profiles.is_empty(),
-            "--entry and --profile are for an estimate; a trace says what ran"
-        );
-        let (scenario, summary) = trace::import(path, &args.program)?;
-        output.write(|out| scenario.write(format, out))?;
-        console::note(format_args!("{summary}; see `clinit run {}`", console::shell_word(&args.output)));
+    let system_traces = |input: &PathBuf| match SystemTrace::is_one(input) {
+        true => vec![input.clone()],
+        false => system_traces::in_folder(input),
+    };
+    let found: Vec<_> = args.inputs.iter().map(system_traces).collect();
+    if found.iter().all(|files| !files.is_empty()) {
+        system_traces::import(found.concat(), args.inputs.len() > 1 || args.inputs[0].is_dir(), args)?;
         return Ok(ExitCode::SUCCESS);
     }
+    let trace = args.inputs.iter().zip(&found).find(|(input, files)| !files.is_empty() || Trace::is_one(input));
+    if let Some((path, _)) = trace.filter(|_| args.inputs.len() > 1) {
+        bail!("{} is a trace, which is imported alone; give its app with --classpath", path.display());
+    }
+    ensure!(args.process.is_none() && args.benchmark.is_none(), "--process and --benchmark are for Perfetto traces, and no input is one");
+    if let Some((path, _)) = trace {
+        return trace::import(path, args).map(|()| ExitCode::SUCCESS);
+    }
+    let (output, format) = args.open_output()?;
     let program = args.program.read(&args.inputs)?;
     let usage = args.profile.usage(&program)?;
-    let estimate = Estimate::of(&program, &args.entries, usage.as_ref());
+    let estimate = Estimate::at_api_level(&program, &args.entries, usage.as_ref(), args.api_level);
     warn(&program.warnings());
     let estimate = estimate?;
     output.write(|out| estimate.scenario.write(format, out))?;
@@ -86,8 +106,9 @@ fn summarize(estimate: &Estimate, args: &Args) {
         [first, _, _, ..] => format!("{first} and {} more", estimate.entries.len() - 1),
         entries => entries.join(" and "),
     };
+    let level = estimate.api_level.map(|level| format!(" at API level {level}")).unwrap_or_default();
     console::note(format_args!(
-        "estimated {} with {}, starting from {start}; see `clinit run {}`",
+        "estimated {} with {}{level}, starting from {start}; see `clinit run {}`",
         count(estimate.classes, "class"),
         count(estimate.initializers, "initializer"),
         console::shell_word(&args.output)
@@ -117,6 +138,7 @@ fn summarize(estimate: &Estimate, args: &Args) {
             examples.join(", ")
         ));
     }
+    estimate.not_followed.iter().for_each(|phrase| console::note(format_args!("not followed: {phrase}")));
     if estimate.reflective_calls > 0 {
         console::note(format_args!("not followed: {}", count(estimate.reflective_calls, "reflective call")));
     }

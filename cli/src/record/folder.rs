@@ -31,7 +31,7 @@ pub struct SeriesFolder {
 
 impl SeriesFolder {
     pub fn open(path: &Path, runs: u32) -> Result<Self> {
-        Self::prepare(path, runs).with_context(|| format!("cannot record into {}", path.display()))
+        Self::prepare(path, runs).with_context(|| format!("cannot put a series into {}", path.display()))
     }
 
     fn prepare(path: &Path, runs: u32) -> Result<Self> {
@@ -68,7 +68,7 @@ impl SeriesFolder {
             let folder =
                 PathBuf::from(if number == 1 { String::new() } else { format!("{FURTHER_JVM}{number}") });
             fs::create_dir_all(self.draft.join(&folder))?;
-            let file = folder.join(format!("{RUN}{run:0digits$}.json", digits = self.digits));
+            let file = folder.join(self.file_name(run));
             let path = self.draft.join(&file);
             files.extend(keep_events.then(|| file.with_extension(events::file::EXTENSION)));
             files.push(file);
@@ -80,6 +80,22 @@ impl SeriesFolder {
             Err(_) => files.iter().for_each(|file| _ = fs::remove_file(self.draft.join(file))),
         }
         saved
+    }
+
+    /// Has `save` write a run that is one scenario.
+    pub fn add_one(&mut self, run: u32, save: impl FnOnce(&Path) -> Result<()>) -> Result<()> {
+        let file = PathBuf::from(self.file_name(run));
+        save(&self.draft.join(&file)).map(|()| self.written.push(file))
+    }
+
+    fn file_name(&self, run: u32) -> String {
+        format!("{RUN}{run:0digits$}.json", digits = self.digits)
+    }
+
+    /// Leaves the folder as it was.
+    pub fn discard(mut self) {
+        self.written.clear();
+        _ = self.close(false);
     }
 
     pub fn has_earlier_series(&self) -> bool {

@@ -22,6 +22,7 @@ use clap::{ValueEnum, ValueHint};
 use clinit_capture::{Backend, Depth, Options, Pattern};
 
 pub use self::{
+    folder::SeriesFolder,
     progress::Echo,
     runner::{Cause, Runner, Stop, Subject},
 };

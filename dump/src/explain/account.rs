@@ -48,7 +48,7 @@ impl Account<'_> {
             for (depth, class) in thread.initializers() {
                 open.insert(
                     (class, index),
-                    self.initializer(class, index, Some(self.names.frame(&thread.frames[depth]))),
+                    self.initializer(class, index, Some(self.names.frame_at(thread, depth))),
                 );
             }
         }

@@ -45,7 +45,7 @@ pub fn of(evidence: &Evidence<'_>, edges: &[Option<Edge>], names: &Names<'_>) ->
             let top = thread.frames.first().filter(|top| !top.is_platform() && top.lambda_host().is_none());
             gaps.extend(
                 top.filter(|top| evidence.code.line(top).is_none())
-                    .map(|top| Gap::NotOnClassPath(names.frame(top))),
+                    .map(|top| Gap::NotOnClassPath(names.frame(std::slice::from_ref(top)))),
             );
         }
     }

@@ -1,6 +1,6 @@
 //! What threads, classes and frames are called in the account.
 
-use clinit_bytecode::Mapping;
+use clinit_bytecode::{CompiledFrame, Mapping, Site};
 use itertools::Itertools;
 
 use super::{evidence::ThreadIndex, locks};
@@ -37,15 +37,29 @@ impl<'a> Names<'a> {
         self.mapping.map_or(class, |mapping| mapping.class(class)).into()
     }
 
-    pub fn frame(&self, frame: &Frame) -> String {
-        let original =
-            self.mapping.and_then(|mapping| mapping.site(&frame.class, &frame.method, None, frame.line));
-        original.map_or_else(|| frame.to_string(), |site| site.to_string())
+    /// The first of these frames that the source has.
+    pub fn frame(&self, from_innermost: &[Frame]) -> String {
+        let compiled = |frame: &Frame| CompiledFrame::new(frame.class.clone(), frame.method.clone(), None, None, frame.line);
+        let stack: Vec<_> = from_innermost.iter().map(compiled).collect();
+        let original = self.mapping.and_then(|mapping| mapping.retrace(&stack).into_iter().next());
+        let as_dumped = |site: &Site| stack.iter().position(|frame| frame.site == *site);
+        match original {
+            Some(site) if as_dumped(&site).is_none() => site.to_string(),
+            site => from_innermost[site.as_ref().and_then(as_dumped).unwrap_or(0)].to_string(),
+        }
+    }
+
+    /// A frame of a thread. If it has called an outline, the frame above it says which line it is at.
+    pub fn frame_at(&self, thread: &Thread, depth: usize) -> String {
+        let is_outline = |frame: &Frame| self.mapping.is_some_and(|it| it.is_outline(&frame.class, &frame.method));
+        let above = depth.checked_sub(1).filter(|&above| is_outline(&thread.frames[above]));
+        self.frame(&thread.frames[above.unwrap_or(depth)..])
     }
 
     /// Where a thread is, as its program's author would look for it.
     pub fn site(&self, thread: &Thread) -> Option<String> {
-        thread.caller().or(thread.frames.first()).map(|frame| self.frame(frame))
+        let caller = thread.caller().or(thread.frames.first())?;
+        Some(self.frame(&thread.frames[thread.frames.element_offset(caller)?..]))
     }
 
     /// The class of the lock or event that a thread waits for. The JDK's inner classes go by the one that was called.

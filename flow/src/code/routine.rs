@@ -31,6 +31,8 @@ pub(crate) enum Link<'p> {
     Type(TypeId),
     Static(Option<FieldIndex>),
     Field(Signature),
+    /// The field that tells merged classes apart.
+    ClassId(Signature),
     Call(Rc<Call<'p>>),
 }
 

@@ -125,7 +125,7 @@ impl<'p> Interpreter<'p> {
             ref op => {
                 self.reach(routine, at);
                 match (op, self.link(routine, at)) {
-                    (&Op::Constant { to, .. }, &Link::Value(value)) => (to, value),
+                    (&Op::Constant { to, .. } | &Op::GetStatic { to, .. }, &Link::Value(value)) => (to, value),
                     (&Op::New { to, .. }, &Link::Type(class)) => (to, self.instantiate(class)),
                     (&Op::Cast { object, .. }, &Link::Type(class)) => {
                         (object, self.narrow(get(object), class))
@@ -148,6 +148,12 @@ impl<'p> Interpreter<'p> {
                     (&Op::PutField { from, object, .. }, &Link::Field(field)) => {
                         let value = self.as_stored(get(from));
                         return self.heap.set_field(get(object), field, value, self.walk.path.region);
+                    }
+                    (&Op::GetField { to, object, .. }, &Link::ClassId(field)) => {
+                        (to, self.class_id_of(get(object), field).map_or(Value::Unknown, Value::Int))
+                    }
+                    (&Op::PutField { from, object, .. }, &Link::ClassId(field)) => {
+                        return self.set_class_id(get(object), field, get(from));
                     }
                     (&Op::Invoke { to, arguments, .. }, Link::Call(call)) => {
                         let result = self.invoke(call, &values(arguments));

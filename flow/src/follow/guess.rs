@@ -10,18 +10,18 @@ use crate::{
     Effect, Frame, Gap, Limit, Need,
     code::{Call, OBJECT, Signature, Target, TypeId},
     limits,
-    memory::{Closure, Nature, Object, ObjectId, Value},
+    memory::{Closure, Kind, Nature, Object, ObjectId, Value},
 };
 
 /// The likelihood of a target that is only known to exist.
-const GUESSED: f32 = 0.25;
+pub(super) const GUESSED: f32 = 0.25;
 
 /// Objects of which nothing but the class is known.
 #[derive(Default)]
 pub(super) struct StandIns {
     /// In a startup, for each type: one of every class and lambda under it that has been made.
     made: HashMap<TypeId, Vec<ObjectId>>,
-    kinds_made: HashSet<(TypeId, Option<TypeId>, Option<Signature>)>,
+    kinds_made: HashSet<Kind>,
     /// Otherwise, for each call: one for every method of the inputs that it can reach.
     receivers: HashMap<(TypeId, Signature), Rc<[ObjectId]>>,
 }
@@ -47,18 +47,27 @@ struct OpenCall<'p> {
 }
 
 impl<'p> Interpreter<'p> {
-    /// Keeps a stand-in for the first object of each class and lambda that a startup makes.
+    /// Keeps a stand-in for the first object of each class, class id and lambda that a startup makes.
     pub(super) fn enlist(&mut self, object: ObjectId) {
         let made = &self.heap[object];
         if self.walk.runs.is_some() || !self.stand_ins.kinds_made.insert(made.kind()) {
             return;
         }
         let class = made.class;
-        let stand_in = Object { is_vague: true, ..Object::new(class, made.nature.clone(), 0, made.is_ours) };
+        let stand_in = Object {
+            is_vague: true,
+            class_ids: made.class_ids.clone(),
+            ..Object::new(class, made.nature.clone(), 0, made.is_ours)
+        };
         let stand_in = self.heap.allocate(stand_in);
         for &ancestor in &self.types.ancestry(class).types {
             self.stand_ins.made.entry(ancestor).or_default().push(stand_in);
         }
+    }
+
+    /// The stand-ins of a type so far.
+    pub(super) fn made(&self, class: TypeId) -> &[ObjectId] {
+        self.stand_ins.made.get(&class).map_or(&[], Vec::as_slice)
     }
 
     pub(super) fn call_on_unknown(&mut self, call: &Rc<Call<'p>>, arguments: &[Value]) -> Value {
@@ -108,7 +117,7 @@ impl<'p> Interpreter<'p> {
     fn only_receiver(&mut self, call: &Call<'p>) -> Option<ObjectId> {
         let only = |all: &[ObjectId]| if let [only] = *all { Some(only) } else { None };
         match self.walk.runs {
-            None => only(self.stand_ins.made.get(&call.class)?),
+            None => only(self.made(call.class)),
             Some(_) => only(&self.receivers(call)),
         }
     }
@@ -210,9 +219,9 @@ impl<'p> Interpreter<'p> {
 
     /// Makes the call on each instance of its class from number `served` on, and says how many there are.
     fn serve(&mut self, call: &Rc<Call<'p>>, arguments: &[Value], mut served: usize) -> usize {
-        while let Some(&object) = self.stand_ins.made.get(&call.class).and_then(|made| made.get(served)) {
+        while let Some(&object) = self.made(call.class).get(served) {
             // Which of the JDK's many lists, streams or functions it is, nobody can tell.
-            if self.heap[object].is_ours || self.stand_ins.made[&call.class].len() <= 2 {
+            if self.heap[object].is_ours || self.made(call.class).len() <= 2 {
                 self.perhaps(GUESSED, Need::Branch, |it| {
                     it.call_on(call, &[object], Value::One(object), arguments)
                 });
@@ -228,7 +237,7 @@ impl<'p> Interpreter<'p> {
             at %= self.walk.guesses.open_calls.len();
             let open = &self.walk.guesses.open_calls[at];
             settled += 1;
-            if open.served < self.stand_ins.made.get(&open.call.class).map_or(0, Vec::len) {
+            if open.served < self.made(open.call.class).len() {
                 let (call, arguments, served) =
                     (open.call.clone(), vec![Value::Unknown; open.arguments], open.served);
                 (self.walk.recorder.stack, self.walk.path.likelihood) = (open.stack.clone(), open.likelihood);

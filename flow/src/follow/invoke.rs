@@ -37,7 +37,11 @@ impl<'p> Interpreter<'p> {
             self.gaps.extend(is_native.then_some(Gap::Native(method)));
             return self.pass_over(arguments);
         }
+        if let Some(result) = self.enter_by_class_id(method, arguments) {
+            return result;
+        }
         let visited = self.walk.visits.methods.get(&method);
+        let is_running = visited.is_some_and(|visited| visited.running > 0);
         let tells_constants = routine.has_switch || visited.is_some_and(|visited| visited.compares_strings);
         if self.walk.is_of_any_run() {
             return self.enter_in_any_run(method, &routine, arguments, tells_constants);
@@ -47,7 +51,7 @@ impl<'p> Interpreter<'p> {
             false => (Detail::Rough, limits::VISITS),
         };
         let shape = shape(&self.heap, self.walk.path.context(), arguments, detail);
-        if self.is_worth_a_visit(method, &routine, shape, most) {
+        if self.is_worth_a_visit(method, &routine, shape, most) || (!is_running && self.sets_a_class_id(method)) {
             return self.visit(method, &routine, arguments, shape, most);
         }
         arguments.first().into_iter().for_each(|&receiver| self.heap.blur(receiver));

@@ -61,6 +61,7 @@ impl<'p> Interpreter<'p> {
             Op::New { class, .. } | Op::Cast { class, .. } | Op::InstanceOf { class, .. } => {
                 Link::Type(self.types.named(class))
             }
+            Op::GetStatic { field, .. } if let Some(level) = self.api_level_in(field) => Link::Value(level),
             Op::GetStatic { field, .. } | Op::PutStatic { field, .. } => {
                 let (class, signature) = self.types.member(field);
                 let found = self.types.field(class, signature);
@@ -70,7 +71,12 @@ impl<'p> Interpreter<'p> {
                 Link::Static(found)
             }
             Op::GetField { field, .. } | Op::PutField { field, .. } => {
-                Link::Field(self.types.signature(field.name, field.descriptor))
+                let signature = self.types.signature(field.name, field.descriptor);
+                let class = (field.descriptor == "I").then(|| self.types.named(field.class));
+                match class.is_some_and(|class| self.is_class_id(class, signature)) {
+                    true => Link::ClassId(signature),
+                    false => Link::Field(signature),
+                }
             }
             Op::Invoke { dispatch, method, .. } => Link::Call(self.call_of(method, dispatch)),
             Op::Lambda { ref lambda, .. } => Link::Call(self.call_of(lambda.target, lambda.dispatch)),

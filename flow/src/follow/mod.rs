@@ -8,6 +8,7 @@ mod guess;
 mod invoke;
 mod link;
 mod locks;
+mod merged;
 mod models;
 mod objects;
 mod outside;
@@ -43,6 +44,7 @@ pub(crate) struct Interpreter<'p> {
     heap: Heap<'p>,
     statics: statics::Statics,
     stand_ins: guess::StandIns,
+    merged_classes: merged::MergedClasses,
     shared_calls: shared_calls::SharedCalls,
     traces: Vec<Trace>,
     pub gaps: BTreeSet<Gap<'p>>,
@@ -62,6 +64,7 @@ impl<'p> Interpreter<'p> {
             heap: Heap::default(),
             statics: Default::default(),
             stand_ins: Default::default(),
+            merged_classes: Default::default(),
             shared_calls: Default::default(),
             traces: Vec::new(),
             gaps: BTreeSet::new(),

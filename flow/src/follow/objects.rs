@@ -25,7 +25,10 @@ impl<'p> Interpreter<'p> {
         }
         let object = Object::new(class, Nature::Plain, self.walk.path.region, self.types.is_ours(class));
         let object = self.heap.allocate(object);
-        self.enlist(object);
+        // A merged class's object is enlisted once it has its id.
+        if self.walk.runs.is_none() && !self.is_merged(class) {
+            self.enlist(object);
+        }
         Value::One(object)
     }
 

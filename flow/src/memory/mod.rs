@@ -9,4 +9,4 @@ mod value;
 
 pub(crate) use heap::{Heap, Workspace};
 pub(crate) use settling::{Answer, Settling};
-pub(crate) use value::{Choice, Closure, Member, Nature, Object, ObjectId, Value};
+pub(crate) use value::{Choice, Closure, Kind, Member, Nature, Object, ObjectId, Value};

@@ -115,7 +115,12 @@ pub(crate) struct Object<'p> {
     /// For a thread, pool, latch or future: what must end before a wait for it does.
     pub tasks: List<TraceId>,
     pub fields: Vec<(Signature, Value)>,
+    /// Which of the classes that R8 merged it is. No code can change that, so a vague object keeps it.
+    pub class_ids: List<(Signature, i32)>,
 }
+
+/// What decides where a call on an object goes, or what it reflects.
+pub(crate) type Kind = (TypeId, Option<TypeId>, Option<Signature>, Option<i32>);
 
 impl<'p> Object<'p> {
     pub fn new(class: TypeId, nature: Nature<'p>, region: u32, is_ours: bool) -> Self {
@@ -133,24 +138,31 @@ impl<'p> Object<'p> {
             contents: Value::Unset,
             tasks: List::default(),
             fields: Vec::new(),
+            class_ids: List::default(),
         }
     }
 
-    /// The first constant that was stored in it, which is where a merged class keeps what it stands for.
+    pub fn class_id(&self, field: Signature) -> Option<i32> {
+        self.class_ids.iter().find(|(other, _)| *other == field).map(|&(_, id)| id)
+    }
+
+    /// The first constant that was stored in it, which is often a tag or a mode.
     pub fn first_number(&self) -> Option<i32> {
         self.fields
             .iter()
             .find_map(|field| if let Value::Int(number) = field.1 { Some(number) } else { None })
     }
 
-    /// What decides where a call on it goes, or what it reflects.
-    pub fn kind(&self) -> (TypeId, Option<TypeId>, Option<Signature>) {
+    pub fn kind(&self) -> Kind {
         match &self.nature {
-            &Nature::String(_, class) => (self.class, class, None),
-            &Nature::Class(class) | &Nature::Services(class) => (self.class, Some(class), None),
-            Nature::Member(member) => (self.class, Some(member.class), None),
-            Nature::Lambda(closure) => (self.class, Some(closure.call.class), Some(closure.call.signature)),
-            _ => (self.class, None, None),
+            &Nature::String(_, class) => (self.class, class, None, None),
+            &Nature::Class(class) | &Nature::Services(class) => (self.class, Some(class), None, None),
+            Nature::Member(member) => (self.class, Some(member.class), None, None),
+            Nature::Lambda(closure) => (self.class, Some(closure.call.class), Some(closure.call.signature), None),
+            _ => {
+                let ids = self.class_ids.iter().map(|&(_, id)| id);
+                (self.class, None, None, ids.reduce(|all, id| all.rotate_left(8) ^ id))
+            }
         }
     }
 }

@@ -78,6 +78,13 @@ pub(super) struct SuggestionJson<'a> {
     pub remedy: String,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     flags: Vec<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub rules: Vec<String>,
+    /// Of advice that was not simulated: its heading, and whether its time is an estimate.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    title: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    estimated: Option<bool>,
     pub field_reads: Option<Vec<FieldReadJson<'a>>>,
 }
 
@@ -85,6 +92,14 @@ pub(super) struct SuggestionJson<'a> {
 pub(super) struct FieldReadJson<'a> {
     pub field: &'a str,
     pub method: &'a str,
+}
+
+impl<'a> SuggestionJson<'a> {
+    /// A change that saves anything from nothing to `ns`.
+    pub fn up_to(action: &'static str, class: Option<&'a str>, ns: u64, is_estimated: bool, remedy: &str, evidence: &str) -> Self {
+        let (saves_max_ns, estimated) = (ns.try_into().unwrap_or(i64::MAX), Some(is_estimated));
+        Self { action, class, saves_max_ns, estimated, remedy: remedy.into(), evidence: evidence.into(), ..Self::default() }
+    }
 }
 
 /// Of the classes that are not offered. The rest take next to no time.
@@ -119,6 +134,8 @@ impl<'a> AdviceReport<'a> {
             };
             ranked.insert(advice.before_cache, described);
         }
+        let android = self.android_steps().into_iter();
+        ranked.splice(0..0, android.map(|(title, step)| SuggestionJson { title: Some(title), ..step }));
         AdviceJson {
             version: VERSION,
             name: info.name.as_deref(),
@@ -180,11 +197,11 @@ impl<'a> AdviceReport<'a> {
             frame: used.and_then(|used| scenario.site_frames(used.site?).next()),
             own_site: Asker::of(scenario, run, ownership, suggestion.claim).own_frame().map(Into::into),
             source: scenario.source(claimed.class),
-            remedy: remedy(suggestion.action, class, field.map(|field| &*field.name)),
-            flags: Vec::new(),
+            remedy: remedy(suggestion.action, class, field.map(|field| &*field.name), self.advice.android.is_some()),
             field_reads: reads.map(|reads| {
                 reads.map(|read| FieldReadJson { field: &read.field, method: &read.method }).collect()
             }),
+            ..SuggestionJson::default()
         }
     }
 }

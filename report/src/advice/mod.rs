@@ -1,5 +1,6 @@
 //! The answer to `advise`.
 
+mod android;
 mod json;
 mod table;
 
@@ -30,9 +31,11 @@ const WHERE_PREINIT: &str = "Only GraalVM native images can do this for your cla
     change outside state. HotSpot's AOT cache runs them again, and Android preloads boot classes only.";
 
 /// The edit that an action stands for.
-fn remedy(action: Action, class: &str, field: Option<&str>) -> String {
+fn remedy(action: Action, class: &str, field: Option<&str>, is_android: bool) -> String {
     let class = printable(class.split_once('@').map_or(class, |(name, _)| name));
     match (action, field) {
+        (Action::Lazy, _) if is_android => android::BY_LAZY.into(),
+        (Action::Background, _) if is_android => android::IN_THE_BACKGROUND.into(),
         (Action::Lazy, Some(field)) => {
             format!("Move {} and its lines into a holder class (Kotlin: by lazy).", printable(field))
         }
@@ -125,6 +128,11 @@ impl<'a> AdviceReport<'a> {
         let Some(recording) =
             scenario.info().recording.as_ref().filter(|_| scenario.info().origin == Origin::Recorded)
         else {
+            let traced = scenario.info().recording.iter().filter(|recording| !recording.unseen.is_empty());
+            unseen.extend(traced.map(|recording| format!("What the trace lacks: {}.", printable(&recording.unseen.join("; ")))));
+            let left_out = scenario.info().observed.not_followed.iter();
+            unseen.extend(left_out.map(|phrase| format!("Not followed: {}.", printable(phrase))));
+            unseen.extend(self.android_unseen());
             return unseen;
         };
         let has_loads = self.run.run.startup_total().loading_ns > 0;

@@ -56,7 +56,11 @@ impl AdviceReport<'_> {
         if advice.before_cache == 0 {
             self.write_cache(out, &ownership)?;
         }
-        self.write_plan(out, &ownership)?;
+        self.write_android(out)?;
+        // A launch has no initializer to simulate a change to.
+        if self.run.launch().is_none() {
+            self.write_plan(out, &ownership)?;
+        }
         if advice.before_cache > 0 {
             self.write_cache(out, &ownership)?;
         }
@@ -90,6 +94,7 @@ impl AdviceReport<'_> {
         let Advice { plan, candidates, tried, .. } = self.advice;
         if plan.steps.is_empty() {
             let reason = match candidates {
+                0 if self.advice.android.is_some() => "none that is known by name is on the critical path".into(),
                 0 => "no class outside the platform is on the critical path".into(),
                 _ => {
                     format!("none that was tried, on {}, brings the milestone sooner", count(*tried, "class"))
@@ -193,6 +198,8 @@ impl AdviceReport<'_> {
             return Ok(());
         }
         let unit = Unit::for_table(suggestions.iter().map(|s| s.saving.possible_ns.unsigned_abs().into()));
+        // Nothing of an Android app is initialized ahead.
+        let actions = &ACTIONS[..if self.advice.android.is_some() { 2 } else { 3 }];
         let row = |target: &&Suggestion| {
             let cell = |action| {
                 let found = suggestions
@@ -200,7 +207,7 @@ impl AdviceReport<'_> {
                     .find(|s| (s.claim, s.field, s.action) == (target.claim, target.field, action));
                 found.map_or("-".into(), |s| unit.range(s.saving))
             };
-            ACTIONS.map(cell).into_iter().chain([self.target(target)]).collect()
+            actions.iter().copied().map(cell).chain([self.target(target)]).collect()
         };
         let coverage = (tried < candidates).then(|| {
             format!("; the likeliest {} of {} were tried", thousands(*tried), count(*candidates, "class"))
@@ -211,12 +218,16 @@ impl AdviceReport<'_> {
             unit.name,
             coverage.unwrap_or_default()
         )?;
-        write_grid(out, &["lazy", "background", "preinit", "<class"], targets.iter().map(row))?;
+        let headings: Vec<_> = actions.iter().map(|action| action.as_str()).chain(["<class"]).collect();
+        write_grid(out, &headings, targets.iter().map(row))?;
         if suggestions.iter().any(|s| s.saving.least_ns != s.saving.possible_ns) {
             writeln!(
                 out,
                 "  {DIM}A range starts at zero where nothing shows that the work goes away: later code may need it.{DIM:#}"
             )?;
+        }
+        if !actions.contains(&Action::Preinit) {
+            return Ok(());
         }
         writeln!(out, "  {DIM}preinit: {}{DIM:#}", WHERE_PREINIT.replacen(" read nor ", "\n  read nor ", 1))
     }

@@ -27,7 +27,7 @@ impl DiffReport<'_> {
             self.later_classes(show),
             self.stop(),
         ];
-        notes.into_iter().flatten().chain(self.busy_machine()).collect()
+        notes.into_iter().flatten().chain(self.android(show)).chain(self.busy_machine()).collect()
     }
 
     fn jvms(&self, show: Show<'_>) -> Option<String> {
@@ -45,6 +45,24 @@ impl DiffReport<'_> {
             false => format!("{base} in the base with {head} in the head"),
         };
         has_several.then(|| format!("This compares {sides}; --jvm picks another."))
+    }
+
+    fn android(&self, show: Show<'_>) -> Vec<String> {
+        let Diff { renamed_classes, is_of_launches, starts, api_levels, not_followed, .. } = self.diff;
+        let levels = api_levels[0].zip(api_levels[1]).filter(|(base, head)| base != head);
+        let notes = [
+            (*renamed_classes > 0).then(|| {
+                format!(
+                    "Changes to {} with minified names are not listed, since each build gives those names to other classes; import both with --mapping.",
+                    count(*renamed_classes, "class")
+                )
+            }),
+            is_of_launches.then(|| "A class's time here is its loading and verifying. A slower initializer shows in startup, and under no class.".into()),
+            (starts.len() > 1).then(|| format!("The runs mix {} starts, and that is part of the change.", show(&starts.join(" and ")))),
+            levels.map(|(base, head)| format!("The base is at API level {base} and the head at {head}, and that is part of the change.")),
+        ];
+        let left_out = not_followed.iter().map(|phrase| format!("The head's estimate does not follow {}.", show(phrase)));
+        notes.into_iter().flatten().chain(left_out).collect()
     }
 
     fn backends(&self, show: Show<'_>) -> Option<String> {

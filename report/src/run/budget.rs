@@ -53,8 +53,14 @@ impl RunReport<'_> {
     pub(crate) fn initializing_ns(&self, path: &CriticalPath) -> u64 {
         let budget = StartupBudget::of(self.scenario, self.run, path);
         budget.map_or(path.initializing_ns(), |budget| {
-            budget.initializers_ns + budget.loading_inside_ns + budget.waiting_inside_ns
+            let outside_ns = if self.launch().is_some() { budget.loading_outside_ns } else { 0 };
+            budget.initializers_ns + budget.loading_inside_ns + budget.waiting_inside_ns + outside_ns
         })
+    }
+
+    /// What that share is called.
+    pub(crate) fn initializing_phrase(&self) -> &'static str {
+        if self.launch().is_some() { "loading and verifying classes" } else { "in initializers" }
     }
 
     pub(super) fn budget_json(&self) -> Option<(BudgetJson, DetailsJson)> {
@@ -90,7 +96,7 @@ impl RunReport<'_> {
         };
         let causes: Vec<_> = budget.waits.iter().take(CAUSES_SHOWN).map(cause).collect();
         let (inside, outside) = (time(budget.loading_inside_ns), time(budget.loading_outside_ns));
-        let parts = [
+        let mut parts = [
             ("boot", budget.boot_ns, "the JVM, before it turns to the program".into()),
             (
                 "loading",
@@ -105,6 +111,11 @@ impl RunReport<'_> {
                 causes.join(", ") + if budget.waits.len() > CAUSES_SHOWN { ", and more" } else { "" },
             ),
         ];
+        if self.launch().is_some() {
+            parts[0].2 = "Android, before the app's main thread takes over".into();
+            parts[1].2 = "and verifying, on the main thread".into();
+            parts[3].2 = "the rest, with initializers and waits, which the trace's class slices do not show".into();
+        }
         parts
             .into_iter()
             .filter(|&(_, ns, _)| ns > 0)

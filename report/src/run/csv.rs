@@ -41,7 +41,10 @@ impl<'a> RunReport<'a> {
     ) -> io::Result<()> {
         let origin = || Provenance { origin: self.scenario.info().origin.as_str() };
         let Some(repeats) = self.repeats else {
-            return write_rows(out, rows.map(|(_, row)| (row, origin())));
+            return match self.launch().filter(|_| self.view.group_by.is_none()) {
+                Some(_) => write_rows(out, rows.map(|(name, row)| (row, origin(), self.launched_json(name)))),
+                None => write_rows(out, rows.map(|(_, row)| (row, origin()))),
+            };
         };
         let in_order = self.spreads(repeats, self.view.group_by);
         let mut left: HashMap<_, _> = in_order.iter().copied().collect();

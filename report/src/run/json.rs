@@ -8,6 +8,7 @@ use serde::Serialize;
 
 use super::{
     Column, OutsideJson, RunReport,
+    android::{AndroidJson, LaunchedJson},
     budget::{BudgetJson, DetailsJson},
     overcount::OvercountJson,
     path::LegJson,
@@ -31,6 +32,10 @@ struct Report<'a, Classes> {
     recording: Option<Recording>,
     #[serde(skip_serializing_if = "Option::is_none")]
     machine: Option<CrowdingJson>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    android: Option<AndroidJson<'a>>,
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    not_followed: &'a [String],
     engine: &'static str,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     scheduled: bool,
@@ -113,6 +118,19 @@ pub(crate) struct ClassJson<Text> {
     generated: bool,
 }
 
+/// Flattening is slow, so only a launch's classes pay for it.
+#[derive(Serialize)]
+#[serde(untagged)]
+enum AnyClass<'a> {
+    Plain(ClassJson<&'a str>),
+    Launched {
+        #[serde(flatten)]
+        class: ClassJson<&'a str>,
+        #[serde(flatten)]
+        more: LaunchedJson,
+    },
+}
+
 #[derive(Serialize)]
 struct Mark<'a> {
     name: &'a str,
@@ -188,6 +206,8 @@ impl<'a> RunReport<'a> {
             origin: info.origin.as_str(),
             recording: recording_json(info),
             machine: self.crowding().map(Into::into),
+            android: self.android_json(),
+            not_followed: &info.observed.not_followed,
             engine: if self.engine == Engine::Threads { "threads" } else { "virtual" },
             scheduled: self.scheduled,
             cores: run.cores.map(Into::into),
@@ -213,7 +233,13 @@ impl<'a> RunReport<'a> {
                 .collect(),
             group_by: view.group_by.map(|by| by.as_str()),
             groups: groups.map(|groups| groups.iter().map(|row| Group::new(row, |text| text)).collect()),
-            classes: Lazy(|| claims.iter().map(|&claim| self.class(claim, |text| text))),
+            classes: Lazy(|| claims.iter().map(|&claim| {
+                let class = self.class(claim, |text| text);
+                match self.launch() {
+                    Some(_) => AnyClass::Launched { more: self.launched_json(class.name), class },
+                    None => AnyClass::Plain(class),
+                }
+            })),
             marks: (run.marks.iter())
                 .map(|mark| Mark {
                     name: scenario.mark_name(mark.mark),

@@ -1,5 +1,6 @@
 //! The report of one run.
 
+mod android;
 mod budget;
 mod csv;
 mod folded;
@@ -20,6 +21,7 @@ use clinit_analysis::{CriticalPath, Ownership, profile::Profile};
 use clinit_runtime::{Engine, Repeats, Run, Scenario};
 
 use crate::Recordings;
+pub(crate) use android::Listing;
 pub(crate) use budget::Part;
 pub(crate) use json::{ClassJson, StuckThread, reason_word, state_word};
 pub(crate) use methods::OutsideJson;

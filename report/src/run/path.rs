@@ -57,6 +57,6 @@ impl<'a> RunReport<'a> {
             format!("{}, mostly {}", count(path.legs().len(), "leg"), most.join(", "))
         };
         let share = percent(self.initializing_ns(path).into(), startup_ns.into());
-        writeln!(out, "{BOLD}Critical path:{BOLD:#} {route}; {share} of it in initializers")
+        writeln!(out, "{BOLD}Critical path:{BOLD:#} {route}; {share} of it {}", self.initializing_phrase())
     }
 }

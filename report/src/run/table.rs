@@ -46,6 +46,7 @@ impl RunReport<'_> {
         self.write_failures(out)?;
         self.write_threads(out)?;
         self.write_top(out)?;
+        self.write_listings(out)?;
         self.repeats.iter().try_for_each(|repeats| self.write_spreads(out, repeats))?;
         self.write_methods(out)
     }
@@ -93,7 +94,7 @@ impl RunReport<'_> {
         let overcount = Overcount::of(self.run, NAMED_IN_A_TABLE);
         let [inclusive, exclusive] = overcount_notes(&overcount, sums.self_ns);
         let loading = match sums.loading_ns {
-            0 => String::new(),
+            ns if ns == 0 || self.launch().is_some() => String::new(),
             ns => format!("; {} of it is loading and linking", percent(ns, sums.self_ns)),
         };
         let lines = [
@@ -105,7 +106,10 @@ impl RunReport<'_> {
             (
                 "outside",
                 sums.all_loading_ns - sums.loading_ns,
-                "loading and linking in no initializer; --sort load-cost ranks it".into(),
+                match self.launch() {
+                    Some(_) => "verifying of classes that were loaded earlier; their load-cost has it".into(),
+                    None => "loading and linking in no initializer; --sort load-cost ranks it".into(),
+                },
             )
         });
         let lines: Vec<_> = lines.into_iter().chain(outside).collect();
@@ -180,8 +184,9 @@ impl RunReport<'_> {
     }
 
     fn write_top(&self, out: &mut dyn Write) -> io::Result<()> {
+        let usual = if self.launch().is_some() { Column::LoadCost } else { Column::SelfTime };
         let order @ (sort, _) =
-            (self.view.sort.unwrap_or(Column::SelfTime), self.view.top.unwrap_or(DEFAULT_TOP));
+            (self.view.sort.unwrap_or(usual), self.view.top.unwrap_or(DEFAULT_TOP));
         let (rows, all): (Vec<_>, _) = match self.view.group_by {
             Some(by) => self.top_groups(by, order),
             None => (

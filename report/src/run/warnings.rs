@@ -125,7 +125,8 @@ impl<'a> RunReport<'a> {
         let sleep = self
             .unexplained_sleep()
             .filter(|_| scenario.info().origin != Origin::Written || self.comparison.is_some());
-        slow.into_iter()
+        slow.filter(|_| self.launch().is_none())
+            .into_iter()
             .chain(failed)
             .chain(self.never_signalled())
             .chain(self.unused())

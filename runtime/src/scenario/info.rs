@@ -115,6 +115,15 @@ pub struct Recording {
 }
 
 impl Recording {
+    /// What a sampled trace has in [`Recording::unseen`].
+    #[doc(hidden)]
+    pub const BETWEEN_SAMPLES: &str = "initializers between two samples";
+
+    #[doc(hidden)]
+    pub fn is_sampled(&self) -> bool {
+        self.unseen.iter().any(|phrase| phrase == Self::BETWEEN_SAMPLES)
+    }
+
     /// The feature release of its JVM, such as 17.
     pub fn jdk_release(&self) -> Option<u32> {
         let version = self.jvm.as_deref()?.rsplit(' ').next()?;

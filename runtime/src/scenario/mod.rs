@@ -1,5 +1,7 @@
 //! A validated scenario: classes, threads and their steps.
 
+#[allow(missing_docs, reason = "it is hidden, with `observed`")]
+mod android;
 mod builder;
 mod editor;
 mod info;

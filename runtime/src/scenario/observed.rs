@@ -4,6 +4,7 @@ use std::{collections::BTreeMap, fmt};
 
 use serde::{Deserialize, Serialize};
 
+pub use super::android::{App, Launch, LaunchedClass};
 use crate::Mistake;
 
 /// A position in [`Observed::stacks`], from 1.
@@ -36,6 +37,11 @@ pub struct Observed {
     /// By package, what loading took up to the milestone.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub loading: BTreeMap<String, Vec<Loading>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub android: Option<App>,
+    /// What an estimate left out, each as a phrase.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub not_followed: Vec<String>,
 }
 
 /// The loading of those classes of a package that came the same way.
@@ -164,6 +170,10 @@ impl Observed {
     /// Innermost first.
     pub fn stack(&self, stack: StackId) -> impl Iterator<Item = &StackFrame> + Clone {
         self.positions(stack).map(|frame| &self.frames[frame])
+    }
+
+    pub fn launch(&self) -> Option<&Launch> {
+        self.android.as_ref()?.launch.as_ref()
     }
 
     pub fn is_deep(&self) -> bool {

@@ -146,7 +146,8 @@ impl<'a> Layout<'a> {
         for (entry, path) in archive.entries().filter(|(_, path)| path.ends_with(".class")) {
             let Some(name) = path.strip_prefix(folder) else { continue };
             let (version, name) = match versioned(name) {
-                Some((version, name)) if (9..=release.unwrap_or(0)).contains(&version) => (version, name),
+                // `JarFile` reads version 8 too, but only on a release after it.
+                Some((version, name)) if release.is_some_and(|it| it > 8 && (8..=it).contains(&version)) => (version, name),
                 _ => (0, name),
             };
             let is_elsewhere =
@@ -201,5 +202,5 @@ fn file_name(name: &str) -> &str {
 
 fn versioned(name: &str) -> Option<(u32, &str)> {
     let (version, name) = name.strip_prefix("META-INF/versions/")?.split_once('/')?;
-    Some((version.parse().ok()?, name))
+    Some((version.parse().ok().filter(|_| !version.starts_with(['0', '+']))?, name))
 }

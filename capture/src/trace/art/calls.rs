@@ -1,11 +1,15 @@
 //! Each thread's stack, as its records push and pop it. Records are in order within a thread, but not across threads.
 
-use super::text::Text;
-use crate::trace::{Initializer, Instant, MOST_INITIALIZERS, Thread, Trace, TraceError};
+use foldhash::HashMap;
 
-const ACTION: u32 = 0b11;
-const ENTER: u32 = 0;
-const UNWIND: u32 = 2;
+use super::text::{MOST_THREADS, Text};
+use crate::trace::{Initializer, Instant, LONGEST_NS, MOST_INITIALIZERS, Thread, Trace, TraceError};
+
+pub(super) const ACTION: u64 = 0b11;
+pub(super) const ENTER: u64 = 0;
+const UNWIND: u64 = 2;
+/// R8 may have put an outline and a lambda's class between an initializer and the source's caller.
+const CALLERS_KEPT: usize = 3;
 const MOST_OPEN_CALLS: usize = 10_000_000;
 /// An exit is matched this far down, in case some above it were lost.
 const DEEPEST_MATCH: usize = 64;
@@ -16,14 +20,16 @@ const SHORT_GAP_NS: u64 = 50_000;
 struct Stack {
     thread: Thread,
     /// Each open method, and if it is an initializer its place in the thread's.
-    calls: Vec<(u32, Option<u32>)>,
+    calls: Vec<(u64, Option<u32>)>,
     open_initializers: usize,
+    /// What the differences in its last block came to.
+    sums: [u64; 3],
 }
 
 #[derive(Default)]
 pub(super) struct Calls {
     /// By thread id.
-    stacks: Vec<Option<Box<Stack>>>,
+    stacks: HashMap<u32, Stack>,
     pub records: u64,
     open_calls: usize,
     initializers: usize,
@@ -32,30 +38,30 @@ pub(super) struct Calls {
 }
 
 impl Calls {
-    pub fn add(&mut self, thread: u16, word: u32, at: Instant, text: &Text) -> Result<(), TraceError> {
+    /// An exit without a `method` is that of the innermost.
+    pub fn add(&mut self, thread: u32, method: Option<u64>, action: u64, at: Instant, text: &Text) -> Result<(), TraceError> {
         self.records += 1;
-        self.stacks.resize_with(self.stacks.len().max(usize::from(thread) + 1), || None);
-        let fresh = || {
-            Box::new(Stack {
-                thread: Thread { first: at, last: at, ..Thread::default() },
-                ..Stack::default()
-            })
-        };
-        let stack = self.stacks[usize::from(thread)].get_or_insert_with(fresh);
+        if at.wall_ns > LONGEST_NS {
+            return Err(TraceError::TooLarge("six hours between its first time and its last"));
+        } else if self.stacks.len() == MOST_THREADS {
+            return Err(TraceError::TooLarge("100,000 threads"));
+        }
+        let fresh = || Stack { thread: Thread { first: at, last: at, ..Thread::default() }, ..Stack::default() };
+        let stack = self.stacks.entry(thread).or_insert_with(fresh);
         let last = stack.thread.last;
         let at = Instant { wall_ns: at.wall_ns.max(last.wall_ns), cpu_ns: at.cpu_ns.max(last.cpu_ns) };
         let gap = at.wall_ns - last.wall_ns;
         self.gaps[usize::from(gap > 0) + usize::from(gap >= SHORT_GAP_NS)] += 1;
         stack.thread.last = at;
 
-        let (method, before) = (word & !ACTION, stack.calls.len());
-        if word & ACTION == ENTER {
+        let before = stack.calls.len();
+        if let (Some(method), ENTER) = (method, action) {
             self.initializers += usize::from(stack.enter(method, text));
         } else if let Some(above) =
-            stack.calls.iter().rev().take(DEEPEST_MATCH).position(|call| call.0 == method)
+            stack.calls.iter().rev().take(DEEPEST_MATCH).position(|call| method.is_none_or(|method| call.0 == method))
         {
             // A method that was running when the trace began has an exit and no entry.
-            stack.leave_to(before - above - 1, word & ACTION == UNWIND);
+            stack.leave_to(before - above - 1, action == UNWIND);
         }
         self.open_calls = self.open_calls + stack.calls.len() - before;
         match (self.initializers > MOST_INITIALIZERS, self.open_calls > MOST_OPEN_CALLS) {
@@ -71,15 +77,27 @@ impl Calls {
         long >= 10 && long > 9 * short && none > long
     }
 
+    pub fn sums(&self, thread: u32) -> Option<[u64; 3]> {
+        self.stacks.get(&thread).map(|stack| stack.sums)
+    }
+
+    pub fn keep_sums(&mut self, thread: u32, sums: [u64; 3]) {
+        self.stacks.get_mut(&thread).into_iter().for_each(|stack| stack.sums = sums);
+    }
+
     pub fn open_initializers(&self) -> usize {
-        self.stacks.iter().flatten().map(|stack| stack.open_initializers).sum()
+        self.stacks.values().map(|stack| stack.open_initializers).sum()
     }
 
     pub fn finish(self, text: &Text, trace: &mut Trace) {
-        trace.end_ns = self.stacks.iter().flatten().map(|stack| stack.thread.last.wall_ns).max().unwrap_or(0);
-        let end_ns = trace.end_ns;
-        let threads = (0..=u16::MAX).zip(self.stacks).filter_map(|(id, stack)| {
-            let mut stack = stack?;
+        trace.end_ns = self.stacks.values().map(|stack| stack.thread.last.wall_ns).max().unwrap_or(0);
+        let (end_ns, mut stacks) = (trace.end_ns, Vec::from_iter(self.stacks));
+        stacks.sort_by_key(|&(id, _)| id);
+        // Since Android 14 threads may be numbered from 1, and the process's id is then no thread's, or the wrong one's.
+        let has_the_id = |id| text.process.is_some_and(|process| id == process || id == process & 0xFFFF);
+        let signs = |id| (text.threads.get(&id).is_some_and(|name| name == "main"), has_the_id(id));
+        let main = stacks.iter().rev().map(|&(id, _)| id).max_by_key(|&id| signs(id));
+        let threads = stacks.into_iter().map(|(id, mut stack)| {
             if stack.open_initializers > 0 && !text.is_processor_time {
                 stack.thread.last.wall_ns = end_ns;
             }
@@ -90,8 +108,7 @@ impl Calls {
                 .filter(|name| !name.is_empty())
                 .cloned()
                 .unwrap_or(format!("thread {id}"));
-            let is_main = text.process.map_or(stack.thread.name == "main", |process| process as u16 == id);
-            Some((is_main, stack.thread))
+            (Some(id) == main, stack.thread)
         });
         trace.keep_threads(threads);
     }
@@ -99,13 +116,13 @@ impl Calls {
 
 impl Stack {
     /// Says whether the method is an initializer.
-    fn enter(&mut self, method: u32, text: &Text) -> bool {
+    fn enter(&mut self, method: u64, text: &Text) -> bool {
         let class =
-            text.initializers.contains(&method).then(|| text.method(method)).flatten().map(|own| own.class);
+            text.initializers.contains(&method).then(|| text.method(method)).flatten().map(|own| own.site.class);
         let (place, at) =
             (class.is_some().then_some(self.thread.initializers.len() as u32), self.thread.last);
         if let Some(class) = class {
-            let caller = self.calls.last().and_then(|caller| text.method(caller.0));
+            let callers = self.calls.iter().rev().take(CALLERS_KEPT).map_while(|caller| text.method(caller.0)).collect();
             let depth = self.open_initializers;
             self.thread.initializers.push(Initializer {
                 class,
@@ -114,7 +131,7 @@ impl Stack {
                 end: at,
                 depth,
                 threw: false,
-                caller,
+                callers,
             });
             self.open_initializers += 1;
         }

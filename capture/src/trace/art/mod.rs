@@ -1,15 +1,16 @@
-//! ART method traces, versions 2 and 3, as `runtime/trace.cc` writes them.
+//! ART method traces, as `runtime/trace.cc` writes them. Versions 4 and 5 are in `blocks.rs`.
 //!
-//! A buffered trace is a text section and then the records. A streaming one begins with the records, defines each
+//! In 2 and 3, a buffered trace is a text section and then the records. A streaming one begins with the records, defines each
 //! method and thread among them, and ends with the text section.
 
+mod blocks;
 mod calls;
 mod text;
 
-use std::io::{self, BufRead, Read};
+use std::io::{self, BufRead, Read, Seek};
 
 use super::{Instant, Trace, TraceError, TraceWarning};
-use calls::Calls;
+use calls::{ACTION, Calls};
 use text::Text;
 
 const STREAMING: u16 = 0xF0;
@@ -51,7 +52,7 @@ impl<R: BufRead> Input<R> {
     }
 }
 
-pub(super) fn read(file: impl BufRead) -> Result<Trace, TraceError> {
+pub(super) fn read(file: impl BufRead + Seek) -> Result<Trace, TraceError> {
     let (mut input, mut text, mut calls) = (Input { file, offset: 0 }, Text::default(), Calls::default());
     let is_whole = match read_into(&mut input, &mut text, &mut calls) {
         Err(TraceError::Unreadable(error)) if error.kind() == io::ErrorKind::UnexpectedEof => false,
@@ -80,7 +81,7 @@ pub(super) fn read(file: impl BufRead) -> Result<Trace, TraceError> {
     }
 }
 
-fn read_into(input: &mut Input<impl BufRead>, text: &mut Text, calls: &mut Calls) -> Result<(), TraceError> {
+fn read_into(input: &mut Input<impl BufRead + Seek>, text: &mut Text, calls: &mut Calls) -> Result<(), TraceError> {
     if input.file.fill_buf()?.starts_with(b"*") {
         input.offset += text.read(&mut input.file)?;
     }
@@ -89,8 +90,10 @@ fn read_into(input: &mut Input<impl BufRead>, text: &mut Text, calls: &mut Calls
     }
     let version = input.u16()?;
     let (is_streaming, version) = (version & STREAMING == STREAMING, version & !STREAMING);
-    if !matches!(version, 2 | 3) {
-        return Err(TraceError::Version(version));
+    match version {
+        2 | 3 => {}
+        4 | 5 => return blocks::read(input, version, text, calls),
+        _ => return Err(TraceError::Version(version)),
     }
     let (first_record, _start) = (usize::from(input.u16()?), input.array::<8>()?);
     let (record_bytes, header_bytes) =
@@ -104,7 +107,7 @@ fn read_into(input: &mut Input<impl BufRead>, text: &mut Text, calls: &mut Calls
         if is_streaming && thread == 0 {
             match input.array::<1>()?[0] {
                 NEW_METHOD => text.add_method(&input.text()?)?,
-                NEW_THREAD => _ = text.threads.insert(input.u16()?, input.text()?),
+                NEW_THREAD => text.add_thread(input.u16()?.into(), input.text()?)?,
                 SUMMARY => {
                     let length = u32::from_le_bytes(input.array()?);
                     return text.read(&mut input.file.by_ref().take(length.into())).map(drop);
@@ -120,7 +123,8 @@ fn read_into(input: &mut Input<impl BufRead>, text: &mut Text, calls: &mut Calls
             Some(wall_ns) => Instant { wall_ns, cpu_ns: time(1) },
             None => Instant { wall_ns: time(1).unwrap_or(0), cpu_ns: None },
         };
-        calls.add(thread, word(0).unwrap_or(0), at, text)?;
+        let method = u64::from(word(0).unwrap_or(0));
+        calls.add(thread.into(), Some(method & !ACTION), method & ACTION, at, text)?;
     }
     Ok(())
 }

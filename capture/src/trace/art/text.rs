@@ -2,11 +2,13 @@
 
 use std::io::{BufRead, Read};
 
+use clinit_bytecode::CompiledFrame;
 use foldhash::{HashMap, HashSet};
 
-use crate::trace::{Caller, TraceError};
+use crate::trace::TraceError;
 
 const LONGEST_LINE: u64 = 1 << 20;
+pub(super) const MOST_THREADS: usize = 100_000;
 const MOST_METHOD_BYTES: usize = 1 << 30;
 
 #[derive(Default)]
@@ -15,13 +17,14 @@ pub(super) struct Text {
     pub is_whole: bool,
     pub has_overflowed: bool,
     pub is_processor_time: bool,
+    pub is_in_nanoseconds: bool,
     /// How many there should be. A streaming trace does not say.
     pub records: Option<u64>,
     pub process: Option<u32>,
-    pub threads: HashMap<u16, String>,
-    pub initializers: HashSet<u32>,
+    pub threads: HashMap<u32, String>,
+    pub initializers: HashSet<u64>,
     /// Each method's class, name, descriptor and source file, between tabs.
-    methods: HashMap<u32, Box<str>>,
+    methods: HashMap<u64, Box<str>>,
     method_bytes: usize,
 }
 
@@ -36,11 +39,10 @@ impl Text {
                 (_, heading @ ("*version" | "*threads" | "*methods")) => section = heading.into(),
                 ("*methods", method) => self.add_method(method)?,
                 ("*threads", thread) => {
-                    // Records have only the low half of an id.
-                    let id_and_name = thread
-                        .split_once('\t')
-                        .and_then(|(id, name)| Some((id.parse::<u32>().ok()? as u16, name.into())));
-                    self.threads.extend(id_and_name);
+                    // The records of a trace with this section have only the low half of an id.
+                    if let Some((Ok(id), name)) = thread.split_once('\t').map(|(id, name)| (id.parse::<u32>(), name)) {
+                        self.add_thread(id & 0xFFFF, name.into())?;
+                    }
                 }
                 (_, option) => self.set(option)?,
             }
@@ -55,9 +57,10 @@ impl Text {
             Some(("data-file-overflow", value)) => self.has_overflowed = value == "true",
             Some(("clock", value)) => self.is_processor_time = value == "thread-cpu",
             Some(("num-method-calls", value)) => self.records = value.parse().ok(),
+            Some(("elapsed-time-nsec", _)) => self.is_in_nanoseconds = true,
             Some(("pid", value)) => self.process = value.parse().ok(),
             None => {
-                if let Ok(version @ (0 | 1 | 4..)) = option.parse() {
+                if let Ok(version @ (0 | 1 | 6..)) = option.parse() {
                     return Err(TraceError::Version(version));
                 }
             }
@@ -66,10 +69,20 @@ impl Text {
         Ok(())
     }
 
+    pub fn add_thread(&mut self, id: u32, name: String) -> Result<(), TraceError> {
+        self.threads.insert(id, name);
+        (self.threads.len() <= MOST_THREADS).then_some(()).ok_or(TraceError::TooLarge("100,000 threads"))
+    }
+
+    /// A line that begins with the method's id.
     pub fn add_method(&mut self, line: &str) -> Result<(), TraceError> {
-        let Some((id, rest)) = line.trim_end().split_once('\t') else { return Ok(()) };
-        let Ok(id) = u32::from_str_radix(id.trim_start_matches("0x"), 16) else { return Ok(()) };
-        self.method_bytes += line.len() + 64;
+        let Some((id, rest)) = line.split_once('\t') else { return Ok(()) };
+        u64::from_str_radix(id.trim_start_matches("0x"), 16).map_or(Ok(()), |id| self.define_method(id, rest))
+    }
+
+    pub fn define_method(&mut self, id: u64, rest: &str) -> Result<(), TraceError> {
+        let rest = rest.trim_end();
+        self.method_bytes += rest.len() + 64;
         if self.method_bytes > MOST_METHOD_BYTES {
             return Err(TraceError::TooLarge("1 GiB of method names"));
         }
@@ -80,11 +93,10 @@ impl Text {
         Ok(())
     }
 
-    pub fn method(&self, id: u32) -> Option<Caller> {
+    pub fn method(&self, id: u64) -> Option<CompiledFrame> {
         let mut fields = self.methods.get(&id)?.split('\t').map(String::from);
         let (class, method) = (fields.next()?.replace('/', "."), fields.next()?);
-        let (descriptor, file) =
-            (fields.next().unwrap_or_default(), fields.next().filter(|file| !file.is_empty()));
-        Some(Caller { class, method, descriptor, file, line: None })
+        let (descriptor, file) = (fields.next(), fields.next().filter(|file| !file.is_empty() && !file.starts_with("r8-map-id-")));
+        Some(CompiledFrame::new(class, method, descriptor, file, None))
     }
 }

@@ -8,9 +8,10 @@ use std::{
     io::{Cursor, Read},
 };
 
+use clinit_bytecode::CompiledFrame;
 use jfrs::reader::{ChunkHeader, JfrReader, event::Accessor};
 
-use super::{Caller, Initializer, Instant, MOST_INITIALIZERS, Thread, Trace, TraceError, TraceWarning};
+use super::{Initializer, Instant, MOST_INITIALIZERS, Thread, Trace, TraceError, TraceWarning};
 
 /// The magic, the version and the chunk's size.
 const SIZED_HEADER: u64 = 16;
@@ -123,7 +124,7 @@ impl Events {
         // A hidden class's name ends with its address.
         let class = if is_hidden { class.split('+').next()?.into() } else { class };
         let initializer =
-            Initializer { class, is_hidden, start, end, depth: 0, threw: false, caller: caller(event) };
+            Initializer { class, is_hidden, start, end, depth: 0, threw: false, callers: Vec::from_iter(caller(event)) };
 
         let id = long(event, &["eventThread", "javaThreadId"])?;
         let name = || {
@@ -141,14 +142,14 @@ impl Events {
     }
 }
 
-fn caller(event: &Accessor<'_>) -> Option<Caller> {
+fn caller(event: &Accessor<'_>) -> Option<CompiledFrame> {
     let frame = field(event, &["stackTrace", "frames"])?.as_iter()?.next()?;
     let line =
         field(&frame, &["lineNumber"]).and_then(|line| i32::try_from(line.value).ok()?.try_into().ok());
     let class = text(&frame, &["method", "type", "name", "string"])?.replace('/', ".");
     let (method, descriptor) =
         (text(&frame, &["method", "name", "string"])?, text(&frame, &["method", "descriptor", "string"])?);
-    Some(Caller { class, method, descriptor, file: None, line })
+    Some(CompiledFrame::new(class, method, Some(descriptor), None, line))
 }
 
 /// Events are written as they end, and an initializer is inside those whose time holds its own.

@@ -1,6 +1,7 @@
 //! What the JDK's own classes do with the objects that they are given. Their real code hides that behind native
 //! calls, or in more detail than one pass can follow, and an APK does not have it at all.
 
+mod android;
 mod containers;
 mod functions;
 mod loaders;
@@ -29,6 +30,7 @@ pub(crate) enum Model {
     ArrayCopy,
     /// Calls the action that it is given.
     Privileged,
+    Android(android::Kind),
     Container,
     Loader(loaders::Kind),
     Lock(locks::Kind),
@@ -85,6 +87,9 @@ impl<'p> Interpreter<'p> {
         // Without a JDK, the search for one of `Object`'s methods ends where it began.
         let is_objects = is_missing && matches!(name, "getClass" | "clone" | "wait" | "notify" | "notifyAll");
         let class = if is_objects { "java/lang/Object" } else { class };
+        if let Some(kind) = self.scope.api_level.and_then(|_| android::kind(class, name)) {
+            return Some(Model::Android(kind));
+        }
         let is_platform =
             ["java/", "javax/", "jdk/", "sun/"].iter().any(|platform| class.starts_with(platform));
         let is_kotlins = is_missing && class.starts_with("kotlin/");
@@ -136,6 +141,7 @@ impl<'p> Interpreter<'p> {
                 return self.call_function(action, function, Value::Unknown);
             }
             Model::Spell(kind) => return self.spell(kind, &site()),
+            Model::Android(kind) => self.on_android(kind, &site())?,
             Model::Container => self.on_container(&site())?,
             Model::Loader(kind) => self.on_loader(kind, &site())?,
             Model::Lock(kind) => self.on_lock(kind, &site())?,
