@@ -15,7 +15,10 @@ pub fn is_android(scenario: &Scenario) -> bool {
     let info = scenario.info();
     info.observed.android.is_some()
         || info.recording.as_ref().is_some_and(|recording| recording.backend.as_deref() == Some("art-trace"))
-        || scenario.graph().declared().any(|class| scenario.source(class).is_some_and(|source| source.ends_with(".dex")))
+        || scenario
+            .graph()
+            .declared()
+            .any(|class| scenario.source(class).is_some_and(|source| source.ends_with(".dex")))
 }
 
 /// Adds what the manifest and the profile say. The classes of a launch also get estimates of their initializers, which
@@ -37,8 +40,10 @@ pub fn with_app(
     app.entries = names(&[start.application.as_slice(), &start.launched].concat());
     app.app_startup = names(&start.initializers);
 
-    let in_the_app = |name: &str| program.find_named(name).filter(|&class| program.source(class).role == Role::Input);
-    let classes = scenario.graph().declared().filter_map(|id| Some((id, in_the_app(frame_name(&scenario, id))?)));
+    let in_the_app =
+        |name: &str| program.find_named(name).filter(|&class| program.source(class).role == Role::Input);
+    let classes =
+        scenario.graph().declared().filter_map(|id| Some((id, in_the_app(frame_name(&scenario, id))?)));
     let classes: Vec<_> = classes.map(|(id, class)| (scenario.class_name(id), class)).collect();
     let listed: HashSet<_> = usage.iter().flat_map(|usage| usage.startup_classes()).collect();
     let has_profile = !listed.is_empty() || usage.is_some_and(Usage::has_methods);
@@ -47,10 +52,12 @@ pub fn with_app(
     app.unprofiled = unlisted.map(|&(name, _)| name.into()).collect();
 
     if let Some(launch) = &mut app.launch {
-        let mut startup = Startup::new(program, estimate::scope(Some(app.api_level.unwrap_or(NEWEST_API_LEVEL))));
+        let mut startup =
+            Startup::new(program, estimate::scope(Some(app.api_level.unwrap_or(NEWEST_API_LEVEL))));
         let mut in_order = classes;
         // What one initializer has resolved is free for the later ones.
-        in_order.sort_by_key(|(name, _)| launch.classes.get(*name).and_then(|facts| facts.load.or(facts.verify)));
+        in_order
+            .sort_by_key(|(name, _)| launch.classes.get(*name).and_then(|facts| facts.load.or(facts.verify)));
         for (name, class) in in_order {
             let estimate = estimate::initializer_ns(program, &mut startup, class);
             launch.classes.get_mut(name).into_iter().for_each(|facts| facts.estimated_init_ns = estimate);

@@ -113,7 +113,9 @@ pub(crate) fn is_minified_name(class: &str) -> bool {
     let is_made_up = |part: &str| match part.as_bytes() {
         b"R" => false,
         [first] | [first, _] => first.is_ascii_alphabetic(),
-        [first, rest @ ..] if rest.len() == 2 => first.is_ascii_lowercase() || (first.is_ascii_alphabetic() && rest[1].is_ascii_digit()),
+        [first, rest @ ..] if rest.len() == 2 => {
+            first.is_ascii_lowercase() || (first.is_ascii_alphabetic() && rest[1].is_ascii_digit())
+        }
         _ => false,
     };
     class.rsplit('.').next().unwrap_or(class).split('$').any(is_made_up)

@@ -4,7 +4,10 @@ use clinit_runtime::{Run, Scenario, observed::EMPTY_STACK};
 use foldhash::HashSet;
 use wildmatch::WildMatch;
 
-use crate::{android::is_android, classes::{is_platform_named, package_of}};
+use crate::{
+    android::is_android,
+    classes::{is_platform_named, package_of},
+};
 
 /// These find the real main class and call it.
 const LAUNCHERS: [&str; 4] = [
@@ -18,8 +21,20 @@ const HOSTS: [&str; 6] =
     ["org.apache", "org.springframework", "org.eclipse", "com.google", "com.github", "io.github"];
 /// In an APK these are never the app's own, whatever its package is.
 const ANDROID_LIBRARIES: [&str; 14] = [
-    "androidx.", "android.support.", "kotlin.", "kotlinx.", "j$.", "com.google.android.gms.", "com.google.android.material.",
-    "com.google.android.datatransport.", "com.google.firebase.", "com.google.common.", "dagger.", "okhttp3.", "okio.", "retrofit2.",
+    "androidx.",
+    "android.support.",
+    "kotlin.",
+    "kotlinx.",
+    "j$.",
+    "com.google.android.gms.",
+    "com.google.android.material.",
+    "com.google.android.datatransport.",
+    "com.google.firebase.",
+    "com.google.common.",
+    "dagger.",
+    "okhttp3.",
+    "okio.",
+    "retrofit2.",
 ];
 /// A jar with more top packages than this has its dependencies inside.
 const MOST_OWNERS: usize = 2;
@@ -60,7 +75,8 @@ impl<'a> Ownership<'a> {
     /// the main class's jar or its top package, and what comes from a folder.
     pub fn of(scenario: &'a Scenario, run: &Run, patterns: &'a [String]) -> Self {
         let patterns = patterns.iter().map(|pattern| compiled(pattern)).collect();
-        let mut ownership = Self { scenario, patterns, main_class: None, own_jar: None, is_android: is_android(scenario) };
+        let mut ownership =
+            Self { scenario, patterns, main_class: None, own_jar: None, is_android: is_android(scenario) };
         let is_candidate = |name: &&str| {
             let foreign = if ownership.is_android { &ANDROID_LIBRARIES[..] } else { &LAUNCHERS };
             !ownership.is_platform(name) && !foreign.iter().any(|prefix| name.starts_with(prefix))
@@ -78,7 +94,8 @@ impl<'a> Ownership<'a> {
             || run.classes.iter().map(|claimed| scenario.class_name(claimed.class)).find(is_candidate);
         ownership.main_class = root.or_else(first);
         // Which dex file a class is in says nothing of its author.
-        let main_jar = ownership.main_class.and_then(|main| ownership.source(main)).filter(|_| !ownership.is_android);
+        let main_jar =
+            ownership.main_class.and_then(|main| ownership.source(main)).filter(|_| !ownership.is_android);
         ownership.own_jar = main_jar.filter(|&jar| {
             let inside = run.classes.iter().filter(|claimed| scenario.source(claimed.class) == Some(jar));
             let owners: HashSet<_> =
@@ -95,8 +112,13 @@ impl<'a> Ownership<'a> {
 
     /// Whether a pattern names any class of the scenario or of its stacks.
     pub fn fits_any(scenario: &Scenario, pattern: &str) -> bool {
-        let ownership =
-            Ownership { scenario, patterns: vec![compiled(pattern)], main_class: None, own_jar: None, is_android: false };
+        let ownership = Ownership {
+            scenario,
+            patterns: vec![compiled(pattern)],
+            main_class: None,
+            own_jar: None,
+            is_android: false,
+        };
         let in_frames = scenario.info().observed.frames.iter().map(|frame| frame.class.as_str());
         let mut names = scenario.graph().declared().map(|class| scenario.class_name(class)).chain(in_frames);
         names.any(|name| ownership.layer(name) == Layer::Application)
@@ -118,8 +140,12 @@ impl<'a> Ownership<'a> {
         match self.main_class {
             _ if self.patterns.iter().any(fits) => Layer::Application,
             _ if self.is_platform(class) => Layer::Platform,
-            _ if self.is_android && self.patterns.is_empty() && self.is_of_the_app(class) => Layer::Application,
-            Some(main) if !self.is_android && self.patterns.is_empty() && is_beside(main) => Layer::Application,
+            _ if self.is_android && self.patterns.is_empty() && self.is_of_the_app(class) => {
+                Layer::Application
+            }
+            Some(main) if !self.is_android && self.patterns.is_empty() && is_beside(main) => {
+                Layer::Application
+            }
             _ => Layer::Library,
         }
     }
@@ -127,7 +153,8 @@ impl<'a> Ownership<'a> {
     /// By the app's package and its entries or, where those are not known, by the first class that may be its own.
     fn is_of_the_app(&self, class: &str) -> bool {
         let is_a_library = |name: &str| ANDROID_LIBRARIES.iter().any(|prefix| name.starts_with(prefix));
-        let is_beside = |other: &str| !is_a_library(class) && !is_a_library(other) && owner(class) == owner(other);
+        let is_beside =
+            |other: &str| !is_a_library(class) && !is_a_library(other) && owner(class) == owner(other);
         let app = self.scenario.info().observed.android.as_ref();
         let Some((app, package)) = app.and_then(|app| Some((app, app.package.as_ref()?))) else {
             return self.main_class.is_some_and(is_beside);

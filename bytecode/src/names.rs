@@ -19,7 +19,9 @@ impl Program {
         };
         let mapping = Mapping::load(path)?;
         let ids: Vec<_> = self.input_dex_files().flat_map(|dex| dex.mapping_ids()).collect();
-        if let Some((id, first)) = mapping.id().zip(ids.first()).filter(|(id, _)| ids.iter().all(|it| it != id)) {
+        if let Some((id, first)) =
+            mapping.id().zip(ids.first()).filter(|(id, _)| ids.iter().all(|it| it != id))
+        {
             let [id, first] = [id, first].map(|id| crate::input::printable(&format!("{id:.64}")));
             let problem = format!(
                 "it is the mapping of another build, and would give wrong names: its pg_map_id is {id}, and the dex code's is {first}"
@@ -102,7 +104,9 @@ impl Program {
     #[doc(hidden)]
     pub fn site(&self, index: MethodIndex, offset: u32) -> Site {
         let CompiledFrame { site, descriptor } = self.compiled_frame(index, offset);
-        let original = self.mapping().and_then(|it| it.site(&site.class, &site.method, descriptor.as_deref(), site.line));
+        let original = self
+            .mapping()
+            .and_then(|it| it.site(&site.class, &site.method, descriptor.as_deref(), site.line));
         original.unwrap_or(site)
     }
 
@@ -120,9 +124,11 @@ impl Program {
         let (class, method) = (self.class(index.class), self.method(index));
         let (owner, name) = (class.name().dotted(), method.name.decode());
         // Without a line table ART reports the offset, and R8's mapping then counts in those.
-        let counts_offsets = || method.dex_id.is_some() && self.mapping().is_some_and(|it| it.has_lines(&owner, &name));
+        let counts_offsets =
+            || method.dex_id.is_some() && self.mapping().is_some_and(|it| it.has_lines(&owner, &name));
         let line = class.line(index.number as usize, offset).or_else(|| counts_offsets().then_some(offset));
-        let file = class.source_file().filter(|file| !file.starts_with("r8-map-id-")).map(|file| file.to_string());
+        let file =
+            class.source_file().filter(|file| !file.starts_with("r8-map-id-")).map(|file| file.to_string());
         CompiledFrame::new(owner, name.into(), Some(method.descriptor.decode().into()), file, line)
     }
 }

@@ -98,7 +98,8 @@ pub struct Input {
 }
 
 /// What each command says of its SCENARIO.
-pub const HELP: &str = "A .toml or .json scenario, a Perfetto trace, a folder of either, or - for standard input";
+pub const HELP: &str =
+    "A .toml or .json scenario, a Perfetto trace, a folder of either, or - for standard input";
 
 pub const OWN_HELP: &str = "Your own code: a package, or a glob of classes or jars; may be repeated [default: found from the main class]";
 
@@ -114,7 +115,10 @@ pub fn is_code(path: &Path) -> bool {
 
 /// Whether it is no scenario, but `clinit import` makes one of it.
 pub fn is_importable(path: &Path) -> bool {
-    path.is_file() && Format::of(path).is_err() && !SystemTrace::is_one(path) && (is_code(path) || Trace::is_one(path))
+    path.is_file()
+        && Format::of(path).is_err()
+        && !SystemTrace::is_one(path)
+        && (is_code(path) || Trace::is_one(path))
 }
 
 /// The file at `path`, or the scenarios directly in that folder, by name, without their side files. A folder
@@ -124,7 +128,9 @@ pub fn files(path: &Path) -> Result<Vec<PathBuf>> {
         return Ok(vec![path.into()]);
     }
     let traces = system_traces::in_folder(path);
-    let has_scenarios = || fs::read_dir(path).into_iter().flatten().flatten().any(|entry| Scenario::load(&entry.path()).is_ok());
+    let has_scenarios = || {
+        fs::read_dir(path).into_iter().flatten().flatten().any(|entry| Scenario::load(&entry.path()).is_ok())
+    };
     if !traces.is_empty() && !has_scenarios() {
         return system_traces::of_one_benchmark(traces, None).with_context(|| path.display().to_string());
     }
@@ -157,7 +163,9 @@ impl Input {
         }
         let (scenario, file) = match is_stdin(file) {
             true => (Scenario::read(io::stdin().lock()), Path::new("standard input")),
-            false if SystemTrace::is_one(file) => (Ok(system_traces::read(file, None, &TracedCode::default())?), file),
+            false if SystemTrace::is_one(file) => {
+                (Ok(system_traces::read(file, None, &TracedCode::default())?), file)
+            }
             false => (Scenario::load(file), file),
         };
         let scenario = scenario.map_err(|mistake| mistake.in_file(file))?;

@@ -9,6 +9,9 @@ pub mod hotspot;
 pub mod libraries;
 pub mod oracle;
 mod packages;
+pub mod perfetto;
+pub mod proto;
+pub mod shop;
 mod sketch;
 
 use std::{

@@ -38,23 +38,35 @@ impl AndroidAdvice {
                 *costs.entry(class).or_default() += path.overlap_ns(span.thread, span.start_ns, span.end_ns);
             }
         }
-        let mut costs: Vec<_> = costs.into_iter().filter(|&(class, ns)| ns > 0 && !is_platform(scenario, class)).collect();
+        let mut costs: Vec<_> =
+            costs.into_iter().filter(|&(class, ns)| ns > 0 && !is_platform(scenario, class)).collect();
         costs.sort_by_key(|&(class, ns)| (Reverse(ns), class));
 
         let is_minified = looks_minified(scenario);
         let estimate = |&(class, _): &(ClassId, u64)| {
             let name = scenario.class_name(class);
-            let is_editable = ownership.layer(name) == Layer::Application && !(is_minified && is_minified_name(name));
-            Some((class, app.launch.as_ref()?.classes.get(name)?.estimated_init_ns.filter(|&ns| is_editable && ns > negligible_ns)?))
+            let is_editable =
+                ownership.layer(name) == Layer::Application && !(is_minified && is_minified_name(name));
+            Some((
+                class,
+                app.launch
+                    .as_ref()?
+                    .classes
+                    .get(name)?
+                    .estimated_init_ns
+                    .filter(|&ns| is_editable && ns > negligible_ns)?,
+            ))
         };
         let mut estimated: Vec<_> = costs.iter().filter_map(estimate).collect();
         estimated.sort_by_key(|&(_, ns)| Reverse(ns));
 
         let lacked: HashSet<_> = app.unprofiled.iter().map(String::as_str).collect();
-        let (unprofiled, listed): (Vec<_>, Vec<_>) =
-            costs.into_iter().partition(|&(class, _)| app.has_profile != Some(true) || lacked.contains(scenario.class_name(class)));
+        let (unprofiled, listed): (Vec<_>, Vec<_>) = costs.into_iter().partition(|&(class, _)| {
+            app.has_profile != Some(true) || lacked.contains(scenario.class_name(class))
+        });
         // Only a trace shows that a class was loaded.
-        let in_the_app = listed.iter().filter(|&&(class, _)| app.launch.is_some() && scenario.source(class).is_some());
+        let in_the_app =
+            listed.iter().filter(|&&(class, _)| app.launch.is_some() && scenario.source(class).is_some());
         let mut app_startup = Vec::from_iter(under_app_startup(scenario, run, &path, app));
         app_startup.retain(|&(_, ns)| ns > negligible_ns);
         app_startup.sort_by_key(|&(_, ns)| Reverse(ns));
@@ -62,15 +74,23 @@ impl AndroidAdvice {
     }
 }
 
-fn under_app_startup(scenario: &Scenario, run: &Run, path: &CriticalPath, app: &App) -> BTreeMap<String, u64> {
+fn under_app_startup(
+    scenario: &Scenario,
+    run: &Run,
+    path: &CriticalPath,
+    app: &App,
+) -> BTreeMap<String, u64> {
     let mut sums = BTreeMap::new();
     for claimed in run.classes.iter().filter(|claimed| claimed.parent.is_none()) {
         let frames: Vec<_> = claimed.site.into_iter().flat_map(|site| scenario.site_frames(site)).collect();
         let initializer = match app.launch {
-            Some(_) => frames.windows(2).rfind(|pair| pair[1] == APP_STARTUP_SECTION && !pair[0].contains(' ')).map(|pair| {
-                let mut whole = app.app_startup.iter().map(String::as_str);
-                whole.find(|name| name.rsplit(['.', '$']).next() == Some(pair[0])).unwrap_or(pair[0])
-            }),
+            Some(_) => frames
+                .windows(2)
+                .rfind(|pair| pair[1] == APP_STARTUP_SECTION && !pair[0].contains(' '))
+                .map(|pair| {
+                    let mut whole = app.app_startup.iter().map(String::as_str);
+                    whole.find(|name| name.rsplit(['.', '$']).next() == Some(pair[0])).unwrap_or(pair[0])
+                }),
             None => frames.last().and_then(|outermost| {
                 let mut names = app.app_startup.iter().map(String::as_str);
                 names.find(|name| outermost.strip_prefix(name).is_some_and(|rest| rest.starts_with('.')))
@@ -79,7 +99,8 @@ fn under_app_startup(scenario: &Scenario, run: &Run, path: &CriticalPath, app: &
         if let Some(initializer) = initializer {
             // An estimate loads a class before it is claimed, and a launch while it is.
             let before_ns = if app.launch.is_some() { 0 } else { run.load_cost_ns(claimed.class) };
-            let (start_ns, end_ns) = (claimed.timing.start_ns().saturating_sub(before_ns), claimed.timing.end_ns());
+            let (start_ns, end_ns) =
+                (claimed.timing.start_ns().saturating_sub(before_ns), claimed.timing.end_ns());
             *sums.entry(initializer.into()).or_default() += path.overlap_ns(claimed.thread, start_ns, end_ns);
         }
     }

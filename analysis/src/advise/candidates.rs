@@ -42,12 +42,18 @@ impl Moves {
     pub fn of(scenario: &Scenario, run: &Run, knowledge: &Knowledge<'_>, ownership: &Ownership<'_>) -> Self {
         let is_written = scenario.info().origin == Origin::Written;
         let in_the_app = is_android(scenario).then(|| {
-            let (is_minified, has_initializers) = (looks_minified(scenario), scenario.info().observed.launch().is_none());
-            let can_be_changed = |name| ownership.layer(name) == Layer::Application && !(is_minified && is_minified_name(name));
-            let own = run.claims().filter(|(_, claimed)| has_initializers && can_be_changed(scenario.class_name(claimed.class)));
+            let (is_minified, has_initializers) =
+                (looks_minified(scenario), scenario.info().observed.launch().is_none());
+            let can_be_changed = |name| {
+                ownership.layer(name) == Layer::Application && !(is_minified && is_minified_name(name))
+            };
+            let own = run.claims().filter(|(_, claimed)| {
+                has_initializers && can_be_changed(scenario.class_name(claimed.class))
+            });
             own.map(|(claim, _)| claim).collect()
         });
-        let mut moves = Self { lazy: HashMap::default(), is_written, in_the_app, fields: Vec::new(), needed: Vec::new() };
+        let mut moves =
+            Self { lazy: HashMap::default(), is_written, in_the_app, fields: Vec::new(), needed: Vec::new() };
         // One with no promise may get some, once other changes have moved the critical path.
         for &Candidate { claim, .. } in
             with_promise(scenario, run, run, 0).0.iter().filter(|candidate| candidate.can_be_lazy)
@@ -87,7 +93,9 @@ impl Moves {
 
     pub fn of_class(&self, candidate: &Candidate) -> impl Iterator<Item = Move> {
         let lazy = self.lazy.get(&candidate.claim).into_iter().flatten().copied();
-        lazy.chain((candidate.can_be_background && self.allows(candidate.claim)).then(|| self.background(candidate)))
+        lazy.chain(
+            (candidate.can_be_background && self.allows(candidate.claim)).then(|| self.background(candidate)),
+        )
     }
 
     pub fn background(&self, candidate: &Candidate) -> Move {

@@ -226,7 +226,8 @@ fn search(
     let cache_rank = (false, Reverse(advice.cache.as_ref().map_or(0, |cache| cache.saving.possible_ns)));
     advice.before_cache = advice.suggestions.partition_point(|one| rank(one) < cache_rank);
     advice.pulled_in = pulled_in::pulled_in(scenario, before, &ownership, negligible_ns as u64);
-    advice.android = moves.is_android().then(|| AndroidAdvice::of(scenario, before, &ownership, negligible_ns as u64));
+    advice.android =
+        moves.is_android().then(|| AndroidAdvice::of(scenario, before, &ownership, negligible_ns as u64));
     (advice.fields, advice.needed) = (moves.fields, moves.needed);
     Ok(advice)
 }

@@ -6,7 +6,11 @@ use clinit_runtime::{Ending, Mistake, Origin, Run, Scenario};
 use foldhash::HashMap;
 
 use super::pieces::{self, Doing, Piece};
-use crate::{CriticalPath, Crowding, classes::{looks_minified, stable_name}, crowding::CoreWaits};
+use crate::{
+    CriticalPath, Crowding,
+    classes::{looks_minified, stable_name},
+    crowding::CoreWaits,
+};
 
 /// Who first needed a class.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]

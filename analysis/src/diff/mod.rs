@@ -112,9 +112,16 @@ impl Diff {
             false => 0,
         };
         // A JVM's program may have the same obfuscated library on both sides.
-        if gate.fail_on_new && runs.clone().any(|run| run.is_minified && (renamed_classes > 0 || run.origin != Origin::Recorded)) {
-            let mistake = Mistake::new("the classes have minified names, so --fail-on-new cannot tell a new one from a renamed one");
-            return Err(mistake.with_help("import each build with its own mapping.txt: `clinit import --mapping FILE`"));
+        if gate.fail_on_new
+            && runs
+                .clone()
+                .any(|run| run.is_minified && (renamed_classes > 0 || run.origin != Origin::Recorded))
+        {
+            let mistake = Mistake::new(
+                "the classes have minified names, so --fail-on-new cannot tell a new one from a renamed one",
+            );
+            return Err(mistake
+                .with_help("import each build with its own mapping.txt: `clinit import --mapping FILE`"));
         }
 
         let failed_on_new = gate.fail_on_new && classes.iter().any(|class| class.kind == ChangeKind::Added);
@@ -171,8 +178,14 @@ impl Diff {
 /// If a made-up name comes or goes, the builds differ, and no such name is one class's in both. Says how many were dropped.
 fn drop_renames(lists: [&mut Vec<ClassChange>; 2]) -> usize {
     let comes_or_goes = |class: &ClassChange| matches!(class.kind, ChangeKind::Added | ChangeKind::Removed);
-    let differ = lists.iter().flat_map(|list| list.iter()).any(|class| comes_or_goes(class) && is_minified_name(&class.name));
-    lists.map(|list| list.extract_if(.., |class| differ && is_minified_name(&class.name)).count()).iter().sum()
+    let differ = lists
+        .iter()
+        .flat_map(|list| list.iter())
+        .any(|class| comes_or_goes(class) && is_minified_name(&class.name));
+    lists
+        .map(|list| list.extract_if(.., |class| differ && is_minified_name(&class.name)).count())
+        .iter()
+        .sum()
 }
 
 fn require_one_milestone(base: &[RunCosts], head: &[RunCosts]) -> Result<(), Mistake> {

@@ -36,7 +36,11 @@ pub(super) fn declared(program: &Program, start: &AndroidStart) -> Result<Vec<St
     let mut names = Vec::from_iter(program.main_class().map(name));
     names.extend(application("attachBaseContext").or(application("<init>")));
     let mut early = Vec::new();
-    start.providers.iter().chain(&start.plugins).for_each(|&class| add_with_dependencies(program, start, class, &mut early));
+    start
+        .providers
+        .iter()
+        .chain(&start.plugins)
+        .for_each(|&class| add_with_dependencies(program, start, class, &mut early));
     names.extend(early.into_iter().map(name).chain(application("onCreate")));
     names.extend(start.launched.iter().copied().map(name));
     if !names.is_empty() {
@@ -54,7 +58,12 @@ pub(super) fn declared(program: &Program, start: &AndroidStart) -> Result<Vec<St
 }
 
 /// App Startup also runs the initializers that one lists as its dependencies, before it.
-fn add_with_dependencies(program: &Program, start: &AndroidStart, class: ClassIndex, early: &mut Vec<ClassIndex>) {
+fn add_with_dependencies(
+    program: &Program,
+    start: &AndroidStart,
+    class: ClassIndex,
+    early: &mut Vec<ClassIndex>,
+) {
     let (mut waiting, first) = (vec![class], early.len());
     while let Some(next) = waiting.pop() {
         if early.contains(&next) {
@@ -75,7 +84,8 @@ fn add_with_dependencies(program: &Program, start: &AndroidStart, class: ClassIn
 fn offered_methods(program: &Program, class: ClassIndex) -> Vec<MethodIndex> {
     let is_offered = |&method: &MethodIndex| {
         let declared = program.method(method);
-        let is_common = ["<init>", "equals", "hashCode", "toString"].iter().any(|&name| declared.name == name);
+        let is_common =
+            ["<init>", "equals", "hashCode", "toString"].iter().any(|&name| declared.name == name);
         declared.code_bytes > 0 && declared.access.is_public() && !declared.access.is_static() && !is_common
     };
     program.methods(class).filter(is_offered).collect()
@@ -87,7 +97,8 @@ pub(super) fn calls(program: &Program, start: &AndroidStart, entry: &str) -> Res
     let class = find(program, name)?;
     let named = |name| inherited_methods(program, class, name);
     let shares_an_interface = |others: &[ClassIndex]| {
-        let is_shared = |own| others.iter().any(|&other| program.class(other).interfaces().first() == Some(own));
+        let is_shared =
+            |own| others.iter().any(|&other| program.class(other).interfaces().first() == Some(own));
         others.contains(&class) || program.class(class).interfaces().iter().any(is_shared)
     };
     let mut methods = match method {
@@ -101,7 +112,9 @@ pub(super) fn calls(program: &Program, start: &AndroidStart, entry: &str) -> Res
             );
         }
         Some(method) => named(method),
-        None if start.plugins.contains(&class) || shares_an_interface(&start.initializers) => offered_methods(program, class),
+        None if start.plugins.contains(&class) || shares_an_interface(&start.initializers) => {
+            offered_methods(program, class)
+        }
         None if named("main").is_empty() => LIFECYCLE.into_iter().flat_map(named).collect(),
         None => named("main"),
     };

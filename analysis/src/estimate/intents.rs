@@ -6,14 +6,22 @@ use clinit_flow::{Gap, Startup};
 const NAMED: usize = 3;
 
 /// Each as a phrase.
-pub(super) fn not_followed(program: &Program, start: &AndroidStart, followed: &[ClassIndex], startup: &Startup<'_>) -> Vec<String> {
+pub(super) fn not_followed(
+    program: &Program,
+    start: &AndroidStart,
+    followed: &[ClassIndex],
+    startup: &Startup<'_>,
+) -> Vec<String> {
     let left = start.components.iter().filter(|component| !followed.contains(component));
     let intents = startup.gaps().filter_map(|gap| match gap {
         Gap::Intent(frame) => Some(program.site(frame.method, frame.offset).to_string()),
         _ => None,
     });
     let lists = [
-        ("components that no likely intent starts", left.map(|&class| program.name(class)).collect::<Vec<_>>()),
+        (
+            "components that no likely intent starts",
+            left.map(|&class| program.name(class)).collect::<Vec<_>>(),
+        ),
         ("intents whose target is no class of the app, or is not known", intents.collect()),
     ];
     let phrase = |(what, all): (&str, Vec<String>)| match all.len().saturating_sub(NAMED) {

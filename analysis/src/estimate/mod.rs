@@ -80,7 +80,12 @@ impl Estimate {
     ///
     /// # Errors
     /// As [`Estimate::of`].
-    pub fn at_api_level(program: &Program, entries: &[String], usage: Option<&Usage>, api_level: Option<u32>) -> Result<Self, Mistake> {
+    pub fn at_api_level(
+        program: &Program,
+        entries: &[String],
+        usage: Option<&Usage>,
+        api_level: Option<u32>,
+    ) -> Result<Self, Mistake> {
         let no_usage = Usage::default();
         let usage = usage.unwrap_or(&no_usage);
         let mut profile = profiled::Profiled::new(program, usage);
@@ -98,8 +103,10 @@ impl Estimate {
             }
             entries => entries.to_vec(),
         };
-        let calls =
-            entries.iter().map(|entry| entries::calls(program, &start, entry)).collect::<Result<Vec<_>, _>>()?;
+        let calls = entries
+            .iter()
+            .map(|entry| entries::calls(program, &start, entry))
+            .collect::<Result<Vec<_>, _>>()?;
 
         let idle = entries.iter().zip(&calls).filter(|(_, calls)| are_given && calls.methods.is_empty());
         let idle_entries = idle.map(|(entry, _)| entry.clone()).collect();
@@ -110,7 +117,8 @@ impl Estimate {
         };
         let profile_lacks_entries = profile.trust_only_if_it_lists(&own_entries);
 
-        let api_level = api_level.or(program.is_for_android().then(|| start.api_level.unwrap_or(NEWEST_API_LEVEL)));
+        let api_level =
+            api_level.or(program.is_for_android().then(|| start.api_level.unwrap_or(NEWEST_API_LEVEL)));
         let mut scope = scope(api_level);
         scope.may_run = Box::new(|method: MethodIndex| profile.may_run(method));
         let mut startup = Startup::new(program, scope);
@@ -124,7 +132,10 @@ impl Estimate {
         let (mut waiting, mut followed, mut has_profile_uses) = (calls, Vec::new(), false);
         while !waiting.is_empty() || !has_profile_uses {
             if waiting.is_empty() {
-                profile.uses(&mut startup).into_iter().for_each(|(class, site)| script.use_in_main(class, site));
+                profile
+                    .uses(&mut startup)
+                    .into_iter()
+                    .for_each(|(class, site)| script.use_in_main(class, site));
                 has_profile_uses = true;
             }
             for calls in waiting.drain(..) {
@@ -138,7 +149,10 @@ impl Estimate {
                 script.close(&mut startup, LEAST_LIKELIHOOD);
             }
             for class in script.take_launched() {
-                if start.components.contains(&class) && !followed.contains(&class) && waiting.iter().all(|it| it.class != class) {
+                if start.components.contains(&class)
+                    && !followed.contains(&class)
+                    && waiting.iter().all(|it| it.class != class)
+                {
                     entries.push(program.name(class));
                     waiting.push(entries::calls(program, &start, &program.name(class))?);
                 }
@@ -162,7 +176,8 @@ impl Estimate {
         let mut not_followed = Vec::new();
         if program.is_for_android() {
             not_followed = intents::not_followed(program, &start, &followed, &startup);
-            scenario = scenario.with_observed(Observed { not_followed: not_followed.clone(), ..Observed::default() })?;
+            scenario = scenario
+                .with_observed(Observed { not_followed: not_followed.clone(), ..Observed::default() })?;
             scenario = with_app(scenario, program, Some(usage), api_level)?;
         }
 

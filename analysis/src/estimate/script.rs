@@ -109,7 +109,9 @@ impl<'p> Script<'p> {
                     }
                 }
                 // A whole component is too much to take on the small chance that is enough for one class.
-                Effect::Launch(class) if event.likelihood >= least_likelihood.max(LEAST_LIKELIHOOD) => self.launched.push(class),
+                Effect::Launch(class) if event.likelihood >= least_likelihood.max(LEAST_LIKELIHOOD) => {
+                    self.launched.push(class)
+                }
                 Effect::Start(task) if is_likely && seen.insert(event.effect) => {
                     let run = self.actions(startup, task, least_likelihood / event.likelihood);
                     if !run.is_empty() {
@@ -244,8 +246,11 @@ impl<'p> Script<'p> {
 
 /// The place of a use, and then each of its callers.
 fn site_frames(program: &Program, calls: &[Frame]) -> Vec<String> {
-    let mut frames: Vec<_> =
-        program.stack(calls.iter().rev().map(|call| (call.method, call.offset))).iter().map(ToString::to_string).collect();
+    let mut frames: Vec<_> = program
+        .stack(calls.iter().rev().map(|call| (call.method, call.offset)))
+        .iter()
+        .map(ToString::to_string)
+        .collect();
     if frames.len() > 2 * FRAMES_AT_EACH_END + 1 {
         let middle = FRAMES_AT_EACH_END..frames.len() - FRAMES_AT_EACH_END;
         frames.splice(middle.clone(), [format!("{} more calls", middle.len())]);

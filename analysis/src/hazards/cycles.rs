@@ -67,7 +67,7 @@ fn best_race(
     let pairs = (1..ways.len()).flat_map(|second| (0..second).map(move |first| [first, second]));
     let (mut best, mut is_undecided) = (None, false);
     // A pair may deadlock only in an order that no latch can force, while its reverse or a later pair needs none.
-    for pair in pairs.flat_map(|[a, b]| [[a, b], [b, a]]) {
+    for pair in pairs.filter(|&[a, b]| !ways[a].excludes(&ways[b])).flat_map(|[a, b]| [[a, b], [b, a]]) {
         let [a, b] = pair.map(|at| &ways[at]);
         let classes =
             if level.is_usual() { cycle.to_vec() } else { round_trip(search, sorted, [a, b], level) };

@@ -8,7 +8,7 @@ use super::{
     graph::Graph,
     model::Owner,
     names::Names,
-    witness::{Track, Witness},
+    witness::{Track, Wait, Witness},
 };
 
 /// In the first of `classes` that is the user's to edit, and whose initializer takes part.
@@ -69,6 +69,32 @@ pub(super) fn fix(graph: &mut Graph<'_, '_>, classes: &[ClassIndex], witness: &W
         let field = program.fields(class).find(|&field| program.field(field).name == named.name)?;
         Some((program.field_name(field), names.site(Frame { offset, ..frame })))
     };
-    let constants = if has_the_step { Vec::new() } else { moved.into_iter().filter_map(constant).collect() };
+    let constants = match witness
+        .threads
+        .iter()
+        .map(|track| track.end)
+        .find(|end| matches!(end, Wait::Task | Wait::Read(_)))
+    {
+        // The task's code would move with the constant, and need the holder.
+        Some(Wait::Task) => Vec::new(),
+        // An enum's constants come first, so what their constructors read has to move.
+        Some(Wait::Read(read)) if is_enum && read.class == class && (has_the_step || moved.is_empty()) => {
+            let is_read = |field: &MemberRef<'_>| {
+                field.name == program.field(read).name
+                    && field.descriptor.class_of_descriptor() != Some(own_name)
+            };
+            let writes = body.ops.iter().zip(&body.offsets).filter_map(|(op, &offset)| match *op {
+                Op::PutStatic { field, .. }
+                    if field.class == own_name && is_read(&field) && !field.name.starts_with("$") =>
+                {
+                    Some((field, offset))
+                }
+                _ => None,
+            });
+            writes.take(1).filter_map(constant).collect()
+        }
+        _ if has_the_step => Vec::new(),
+        _ => moved.into_iter().filter_map(constant).collect(),
+    };
     Some(Fix { class: names.class(class), site: names.site(frame), constants })
 }

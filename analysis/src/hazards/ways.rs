@@ -3,7 +3,7 @@
 use std::{collections::VecDeque, ops::RangeInclusive, rc::Rc};
 
 use clinit_bytecode::{ClassIndex, MethodIndex, Program};
-use clinit_flow::{Effect, Event};
+use clinit_flow::{Effect, Event, Hold, LockKind};
 use foldhash::HashSet;
 
 use super::{
@@ -31,6 +31,23 @@ pub(super) struct Way {
 impl Way {
     pub fn first(&self) -> ClassIndex {
         self.path[self.path.len() - 1]
+    }
+
+    /// The locks that its thread has as it sets out, and so all the way through the cycle.
+    fn locks(&self) -> Vec<Hold> {
+        let first_use = self.point.events.iter().find(|event| event.effect == Effect::Use(self.path[0]));
+        let held = first_use.into_iter().flat_map(|event| event.held.to_vec());
+        held.filter(|hold| matches!(hold.kind, LockKind::Monitor | LockKind::Exclusive)).collect()
+    }
+
+    /// Whether one lock keeps the two from being under way at once.
+    pub fn excludes(&self, other: &Self) -> bool {
+        self.locks().iter().any(|lock| other.locks().contains(lock))
+    }
+
+    /// A way under a lock may be kept from racing, so any other is better.
+    fn cost(&self) -> (bool, usize) {
+        (self.excludes(self), self.point.objects_needed())
     }
 }
 
@@ -165,7 +182,7 @@ impl EntryPoints<'_> {
         let inside = goal.inside.clone();
         let (mut frontier, mut best, mut is_cut) = (Frontier::new([], &inside), None::<Way>, false);
         frontier.add_users(graph, Place::Class(class), 0);
-        let mut last = MOST_FOLLOWED;
+        let (mut last, mut has_other_locks) = (MOST_FOLLOWED, false);
         while let Some((place, blind_hops)) = frontier.waiting.pop_front() {
             if goal.followed >= last {
                 is_cut = true;
@@ -204,14 +221,16 @@ impl EntryPoints<'_> {
             }
             let points = if gets_there { self.at(graph, place) } else { Vec::new() };
             for point in points {
-                let start = starts_of(graph, &point, goal, class);
-                if start.is_some()
-                    && best.as_ref().is_none_or(|best| point.objects_needed() < best.point.objects_needed())
-                {
-                    (best, last) = (start, last.min(goal.followed + MOST_FOR_A_PLAINER_WAY));
+                let Some(way) = starts_of(graph, &point, goal, class) else { continue };
+                // Only one way is kept, though two under different locks could each race with another.
+                has_other_locks |=
+                    way.cost().0 && best.as_ref().is_some_and(|best| best.cost().0 && !best.excludes(&way));
+                if best.as_ref().is_none_or(|best| way.cost() < best.cost()) {
+                    last = if way.cost().0 { last } else { last.min(goal.followed + MOST_FOR_A_PLAINER_WAY) };
+                    best = Some(way);
                 }
             }
-            if best.as_ref().is_some_and(|way| self.is_plain(&way.point, goal.level)) {
+            if best.as_ref().is_some_and(|way| !way.cost().0 && self.is_plain(&way.point, goal.level)) {
                 break;
             }
             match (gets_there, blind_hops) {
@@ -220,7 +239,10 @@ impl EntryPoints<'_> {
                 (false, _) => is_cut = true,
             }
         }
-        Found { is_cut: is_cut && best.is_none(), items: Vec::from_iter(best) }
+        Found {
+            is_cut: (is_cut || has_other_locks) && best.as_ref().is_none_or(|way| way.cost().0),
+            items: Vec::from_iter(best),
+        }
     }
 
     /// Whether looking on for an entry that is easier to prove would gain too little.

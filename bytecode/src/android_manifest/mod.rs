@@ -55,7 +55,8 @@ impl Program {
             entries(&root).map(|names| names.into_iter().filter_map(find).collect::<Vec<_>>());
 
         let package = root.attribute("package");
-        let class_in = |name: &str| self.find_named(&whole_name(package.unwrap_or_default(), without_prefix(name)));
+        let class_in =
+            |name: &str| self.find_named(&whole_name(package.unwrap_or_default(), without_prefix(name)));
         let in_main_process = |kind| {
             let all = root.children("application").flat_map(move |application| application.children(kind));
             all.filter(|element| element.attribute("process").is_none())
@@ -63,17 +64,32 @@ impl Program {
         let components = ["activity", "service", "receiver"].into_iter().flat_map(in_main_process);
         let components: Vec<_> = components.filter_map(|it| class_in(it.attribute("name")?)).collect();
         // An activity's metadata is for when that activity is shown.
-        let holders = root.children("application").chain(["provider", "service"].into_iter().flat_map(in_main_process));
+        let holders =
+            root.children("application").chain(["provider", "service"].into_iter().flat_map(in_main_process));
         let (mut initializers, mut plugins) = (Vec::new(), Vec::new());
         for data in holders.flat_map(|holder| holder.children("meta-data")) {
             let texts = ["name", "value"].into_iter().filter_map(|key| data.attribute(key));
-            let can_be_made = |class: &ClassIndex| !self.class(*class).access().is_abstract() && !components.contains(class);
+            let can_be_made = |class: &ClassIndex| {
+                !self.class(*class).access().is_abstract() && !components.contains(class)
+            };
             let named = texts.filter(|text| text.contains('.')).filter_map(class_in).filter(can_be_made);
-            if data.attribute("value") == Some(APP_STARTUP) { &mut initializers } else { &mut plugins }.extend(named);
+            if data.attribute("value") == Some(APP_STARTUP) { &mut initializers } else { &mut plugins }
+                .extend(named);
         }
-        let api_level = root.children("uses-sdk").find_map(|sdk| sdk.number("targetSdkVersion").or(sdk.number("minSdkVersion")));
+        let api_level = root
+            .children("uses-sdk")
+            .find_map(|sdk| sdk.number("targetSdkVersion").or(sdk.number("minSdkVersion")));
         let (application, package) = (application.pop(), package.map(Into::into));
-        AndroidStart { application, providers, launched, initializers, plugins, components, package, api_level }
+        AndroidStart {
+            application,
+            providers,
+            launched,
+            initializers,
+            plugins,
+            components,
+            package,
+            api_level,
+        }
     }
 
     /// Every class that an app's manifest names, in any role. None if the program is no app.
@@ -121,9 +137,8 @@ fn entries(manifest: &Element) -> [Vec<String>; 3] {
     for application in manifest.children("application") {
         applications.extend(application.attribute("name"));
         for provider in application.children("provider").filter(|it| it.attribute("process").is_none()) {
-            let initializers = provider
-                .children("meta-data")
-                .filter(|data| data.attribute("value") == Some(APP_STARTUP));
+            let initializers =
+                provider.children("meta-data").filter(|data| data.attribute("value") == Some(APP_STARTUP));
             providers
                 .extend([provider].into_iter().chain(initializers).filter_map(|it| it.attribute("name")));
         }

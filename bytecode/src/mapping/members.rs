@@ -75,10 +75,13 @@ impl Members {
                     (Ok(Note::SourceFile { file_name }), _) => members.source_file = Some(file_name),
                     (Ok(Note::Synthesized), None) => members.is_synthesized |= is_of_the_class,
                     (Ok(Note::Synthesized), Some(stretch)) => stretch.is_synthesized = true,
-                    (Ok(Note::ResidualSignature { signature }), Some(stretch)) => stretch.residual_descriptor = Some(signature),
+                    (Ok(Note::ResidualSignature { signature }), Some(stretch)) => {
+                        stretch.residual_descriptor = Some(signature)
+                    }
                     (Ok(Note::Outline), Some(stretch)) => stretch.is_outline = true,
                     (Ok(Note::OutlineCall { positions }), Some(stretch)) => {
-                        let numbered = positions.into_iter().filter_map(|(from, to)| Some((from.parse().ok()?, to)));
+                        let numbered =
+                            positions.into_iter().filter_map(|(from, to)| Some((from.parse().ok()?, to)));
                         stretch.outline_positions = numbered.collect();
                     }
                     _ => {}

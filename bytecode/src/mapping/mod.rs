@@ -132,7 +132,8 @@ impl Mapping {
 
     /// R8's `pg_map_id`, which the dex files of the same build have too.
     pub(crate) fn id(&self) -> Option<&str> {
-        let mut header = text_file::lines(&self.text).map_while(|(_, line)| line.trim_start().strip_prefix('#'));
+        let mut header =
+            text_file::lines(&self.text).map_while(|(_, line)| line.trim_start().strip_prefix('#'));
         header.find_map(|comment| Some(comment.trim_start().strip_prefix("pg_map_id:")?.trim()))
     }
 

@@ -13,7 +13,13 @@ pub struct CompiledFrame {
 
 impl CompiledFrame {
     /// `class` is a binary name.
-    pub fn new(class: String, method: String, descriptor: Option<String>, file: Option<String>, line: Option<u32>) -> Self {
+    pub fn new(
+        class: String,
+        method: String,
+        descriptor: Option<String>,
+        file: Option<String>,
+        line: Option<u32>,
+    ) -> Self {
         Self { site: Site { class, method, file, line }, descriptor }
     }
 }
@@ -45,7 +51,8 @@ impl Mapping {
                 sites.push(site.clone());
                 continue;
             };
-            let moved = position.and_then(|position| found.stretch?.outline_positions.get(&position).copied());
+            let moved =
+                position.and_then(|position| found.stretch?.outline_positions.get(&position).copied());
             let mut found = moved.and_then(|line| at(Some(line))).unwrap_or(found);
             let is_outline = found.stretch.is_some_and(|stretch| stretch.is_outline);
             line_in_outline = site.line.filter(|_| is_outline);
@@ -63,7 +70,13 @@ impl Mapping {
         self.stretches(class, name, None).iter().any(|stretch| stretch.is_outline)
     }
 
-    fn retraced(&self, class: &str, name: &str, descriptor: Option<&str>, line: Option<u32>) -> Option<Retraced<'_>> {
+    fn retraced(
+        &self,
+        class: &str,
+        name: &str,
+        descriptor: Option<&str>,
+        line: Option<u32>,
+    ) -> Option<Retraced<'_>> {
         let owner = &self.classes[*self.by_minified.get(class)?].original;
         let site = |class: &str, method: &str, line| Site {
             class: class.into(),
@@ -79,16 +92,23 @@ impl Mapping {
         let (stretch, frames, line) = match (stretches.iter().find(holds), stretches.first()) {
             (Some(stretch), _) => (*stretch, &stretch.frames[..], line),
             // A line outside every stretch is a minified one, and would mislead.
-            (None, Some(first)) => (*first, std::slice::from_ref(first.outermost()), line.filter(|_| first.lines.is_none())),
+            (None, Some(first)) => {
+                (*first, std::slice::from_ref(first.outermost()), line.filter(|_| first.lines.is_none()))
+            }
             (None, None) => {
                 let sites = vec![site(owner, name, line)];
                 return Some(Retraced { sites, stretch: None, is_synthesized: is_class_synthesized });
             }
         };
         let sites = frames.iter().map(|frame| {
-            site(frame.class.as_deref().unwrap_or(owner), &frame.name, line.and_then(|line| frame.original_line(line)))
+            site(
+                frame.class.as_deref().unwrap_or(owner),
+                &frame.name,
+                line.and_then(|line| frame.original_line(line)),
+            )
         });
-        let is_synthesized = stretch.is_synthesized || (is_class_synthesized && stretch.outermost().class.is_none());
+        let is_synthesized =
+            stretch.is_synthesized || (is_class_synthesized && stretch.outermost().class.is_none());
         Some(Retraced { sites: sites.collect(), stretch: Some(stretch), is_synthesized })
     }
 }

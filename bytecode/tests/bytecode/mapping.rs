@@ -190,3 +190,39 @@ fn a_bundle_brings_its_own_mapping() {
     assert!(bundle(MAPPING).find_named("shop.Cart").is_some());
     assert!(bundle("damaged").warnings()[0].place.ends_with("proguard.map:1"));
 }
+
+#[test]
+fn a_stack_regains_inlined_frames_and_loses_those_that_r8_made() {
+    let text = r#"
+shop.Cart$$ExternalSyntheticOutline0 -> o:
+# {"id":"com.android.tools.r8.synthesized"}
+    1:2:int m():0:1 -> a
+      # {"id":"com.android.tools.r8.outline"}
+shop.Cart -> c:
+    4:4:void total():98:98 -> b
+    5:5:void tax():31:31 -> b
+    5:5:void total():100 -> b
+    27:27:void total():0:0 -> b
+      # {"id":"com.android.tools.r8.outlineCallsite","positions":{"1":4,"2":5},"outline":"Lo;a()I"}
+shop.Home$$ExternalSyntheticLambda3 -> l:
+    1:3:void shop.Home.show():12:12 -> run
+    1:3:void run():0 -> run
+      # {"id":"com.android.tools.r8.synthesized"}
+    4:4:void run():0 -> run
+"#;
+    let mapping = Mapping::parse("mapping.txt", text.as_bytes()).unwrap();
+    let retrace = |stack: &[(&str, &str, u32)]| {
+        let frame = |&(class, method, line): &(&str, &str, u32)| {
+            clinit_bytecode::CompiledFrame::new(class.into(), method.into(), None, None, Some(line))
+        };
+        Vec::from_iter(
+            mapping.retrace(&Vec::from_iter(stack.iter().map(frame))).iter().map(ToString::to_string),
+        )
+    };
+    assert_eq!(retrace(&[("o", "a", 1), ("c", "b", 27)]), ["shop.Cart.total(Cart.java:98)"]);
+    assert_eq!(
+        retrace(&[("o", "a", 2), ("c", "b", 27), ("l", "run", 4), ("l", "run", 2)]),
+        ["shop.Cart.tax(Cart.java:31)", "shop.Cart.total(Cart.java:100)", "shop.Home.show(Home.java:12)"]
+    );
+    assert_eq!(retrace(&[("l", "run", 4)]), ["shop.Home$$ExternalSyntheticLambda3.run(Home.java)"]);
+}

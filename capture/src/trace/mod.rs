@@ -150,7 +150,9 @@ pub enum TraceError {
     #[error("it is a zip; unpack it, and give the trace that is inside")]
     Zipped,
     /// A system trace that ends before what is needed.
-    #[error("the file was cut short before an app's launch and its class slices; stop the trace before you copy it")]
+    #[error(
+        "the file was cut short before an app's launch and its class slices; stop the trace before you copy it"
+    )]
     EndsEarly,
     /// A system trace in which no class is loaded or verified.
     #[error(
@@ -199,9 +201,9 @@ impl Trace {
         let mut start = Vec::new();
         let is_read =
             path.is_file() && File::open(path).and_then(|file| file.take(8).read_to_end(&mut start)).is_ok();
-        let is_named = path.extension().is_some_and(|end| {
-            ["trace", "jfr"].iter().any(|it| end.eq_ignore_ascii_case(it))
-        });
+        let is_named = path
+            .extension()
+            .is_some_and(|end| ["trace", "jfr"].iter().any(|it| end.eq_ignore_ascii_case(it)));
         is_named || (is_read && ART_MAGICS.iter().chain([&JFR_MAGIC]).any(|magic| start.starts_with(magic)))
     }
 

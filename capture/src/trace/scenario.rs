@@ -151,7 +151,9 @@ impl<'a> Conversion<'a> {
                     own.id,
                     class,
                     has_supertypes,
-                    Declaration::default().init(&steps).generated(own.initializer.is_hidden || is_made_by_r8(self.original(own.initializer))),
+                    Declaration::default().init(&steps).generated(
+                        own.initializer.is_hidden || is_made_by_r8(self.original(own.initializer)),
+                    ),
                 )?;
             }
             let (Some(&next), Some(parent)) = (next, open.last_mut()) else { break };
@@ -251,7 +253,8 @@ impl<'a> Conversion<'a> {
             None => callers.first()?.site.clone(),
         };
         if let (None, Some((program, _))) = (&site.file, &self.code) {
-            let declared = program.find_as_compiled(&site.class).and_then(|class| program.class(class).source_file());
+            let declared =
+                program.find_as_compiled(&site.class).and_then(|class| program.class(class).source_file());
             site.file = declared.map(|file| file.to_string());
         }
         Some(site.to_string())

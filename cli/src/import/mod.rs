@@ -66,7 +66,10 @@ impl Args {
     fn open_output(&self) -> Result<(Output, Format)> {
         let format = Format::of(&self.output).map_err(|mistake| mistake.in_file(&self.output))?;
         let read = [self.inputs.clone(), self.program.files(), self.profile.profiles.clone()].concat();
-        Ok((Output::for_scenario(&self.output, &read.iter().map(PathBuf::as_path).collect::<Vec<_>>())?, format))
+        Ok((
+            Output::for_scenario(&self.output, &read.iter().map(PathBuf::as_path).collect::<Vec<_>>())?,
+            format,
+        ))
     }
 }
 
@@ -80,11 +83,15 @@ pub fn run(args: &Args) -> Result<ExitCode> {
         system_traces::import(found.concat(), args.inputs.len() > 1 || args.inputs[0].is_dir(), args)?;
         return Ok(ExitCode::SUCCESS);
     }
-    let trace = args.inputs.iter().zip(&found).find(|(input, files)| !files.is_empty() || Trace::is_one(input));
+    let trace =
+        args.inputs.iter().zip(&found).find(|(input, files)| !files.is_empty() || Trace::is_one(input));
     if let Some((path, _)) = trace.filter(|_| args.inputs.len() > 1) {
         bail!("{} is a trace, which is imported alone; give its app with --classpath", path.display());
     }
-    ensure!(args.process.is_none() && args.benchmark.is_none(), "--process and --benchmark are for Perfetto traces, and no input is one");
+    ensure!(
+        args.process.is_none() && args.benchmark.is_none(),
+        "--process and --benchmark are for Perfetto traces, and no input is one"
+    );
     if let Some((path, _)) = trace {
         return trace::import(path, args).map(|()| ExitCode::SUCCESS);
     }

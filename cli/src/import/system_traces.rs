@@ -19,9 +19,13 @@ pub fn in_folder(folder: &Path) -> Vec<PathBuf> {
     let entries = fs::read_dir(folder).into_iter().flatten().flatten();
     // A licence or a bundle's configuration can begin as a trace does.
     let is_named = |file: &PathBuf| {
-        !file.file_name().unwrap_or_default().to_string_lossy().starts_with('.') && file.extension().is_some_and(|it| it != "pb")
+        !file.file_name().unwrap_or_default().to_string_lossy().starts_with('.')
+            && file.extension().is_some_and(|it| it != "pb")
     };
-    let mut files: Vec<_> = entries.map(|entry| entry.path()).filter(|file| is_named(file) && SystemTrace::is_one(file)).collect();
+    let mut files: Vec<_> = entries
+        .map(|entry| entry.path())
+        .filter(|file| is_named(file) && SystemTrace::is_one(file))
+        .collect();
     files.sort();
     files
 }
@@ -31,17 +35,23 @@ pub fn of_one_benchmark(files: Vec<PathBuf>, wanted: Option<&str>) -> Result<Vec
     let mut benchmarks = BTreeMap::<String, Vec<_>>::new();
     for file in files {
         let name = file.file_name().unwrap_or_default().to_string_lossy();
-        let numbered = name.rsplit_once("_iter").filter(|(_, rest)| rest.starts_with(|c: char| c.is_ascii_digit()));
+        let numbered =
+            name.rsplit_once("_iter").filter(|(_, rest)| rest.starts_with(|c: char| c.is_ascii_digit()));
         benchmarks.entry(numbered.map_or("", |(benchmark, _)| benchmark).into()).or_default().push(file);
     }
-    let list: String = benchmarks.iter().map(|(name, files)| format!("\n  {} ({})", printable(name), count(files.len(), "trace"))).collect();
+    let list: String = benchmarks
+        .iter()
+        .map(|(name, files)| format!("\n  {} ({})", printable(name), count(files.len(), "trace")))
+        .collect();
     if let Some(wanted) = wanted {
         let is_whole = benchmarks.contains_key(wanted);
         benchmarks.retain(|name, _| if is_whole { name == wanted } else { name.contains(wanted) });
     }
     match (benchmarks.pop_first(), benchmarks.is_empty()) {
         (Some((_, files)), true) => Ok(files),
-        (Some(_), false) => bail!("the traces are of several benchmarks; pick one with `clinit import --benchmark NAME`:{list}"),
+        (Some(_), false) => bail!(
+            "the traces are of several benchmarks; pick one with `clinit import --benchmark NAME`:{list}"
+        ),
         (None, _) => bail!("--benchmark fits none of these:{list}"),
     }
 }
@@ -49,9 +59,11 @@ pub fn of_one_benchmark(files: Vec<PathBuf>, wanted: Option<&str>) -> Result<Vec
 pub fn read(path: &Path, process: Option<&str>, code: &TracedCode) -> Result<Scenario> {
     let file = File::open(path).with_context(|| format!("cannot read {}", path.display()))?;
     let package = code.program.as_ref().and_then(|program| program.android_start().package);
-    let trace = SystemTrace::read(file, process, package.as_deref()).with_context(|| path.display().to_string())?;
+    let trace =
+        SystemTrace::read(file, process, package.as_deref()).with_context(|| path.display().to_string())?;
     trace.warnings().iter().for_each(console::warning_once);
-    let scenario = trace.to_scenario(code.program.as_ref(), code.mapping()).map_err(|mistake| mistake.in_file(path))?;
+    let scenario =
+        trace.to_scenario(code.program.as_ref(), code.mapping()).map_err(|mistake| mistake.in_file(path))?;
     code.describe(scenario, path)
 }
 
@@ -78,15 +90,27 @@ pub fn import(files: Vec<PathBuf>, is_series: bool, args: &Args) -> Result<()> {
         let scenario = read(file, args.process.as_deref(), &code)?;
         let name = scenario.info().name.clone().unwrap_or_default();
         let first = process.get_or_insert_with(|| name.clone());
-        ensure!(*first == name, "{} is of {}, and an earlier trace of {}; pick one with --process", file.display(), printable(&name), printable(first));
-        folder.add_one(number, |path| Output::new(Some(path), &[])?.write(|out| scenario.write(Format::Json, out)))
+        ensure!(
+            *first == name,
+            "{} is of {}, and an earlier trace of {}; pick one with --process",
+            file.display(),
+            printable(&name),
+            printable(first)
+        );
+        folder.add_one(number, |path| {
+            Output::new(Some(path), &[])?.write(|out| scenario.write(Format::Json, out))
+        })
     });
     if added.is_err() {
         folder.discard();
         return added;
     }
     folder.close(true)?;
-    console::note(format_args!("imported {} of {}; {see}", count(files.len(), "trace"), printable(&process.unwrap_or_default())));
+    console::note(format_args!(
+        "imported {} of {}; {see}",
+        count(files.len(), "trace"),
+        printable(&process.unwrap_or_default())
+    ));
     Ok(())
 }
 

@@ -26,7 +26,10 @@ impl TracedCode {
         ensure!(args.entries.is_empty(), "--entry is for an estimate; a trace says what ran");
         let class_path = args.program.classpath();
         if class_path.is_empty() {
-            ensure!(args.profile.profiles.is_empty(), "a profile is read with the code that it is of; give the app with --classpath");
+            ensure!(
+                args.profile.profiles.is_empty(),
+                "a profile is read with the code that it is of; give the app with --classpath"
+            );
             let mapping = args.program.mapping.as_deref().map(Mapping::load).transpose()?;
             return Ok(Self { program: None, mapping, usage: None, api_level: None });
         }
@@ -35,7 +38,12 @@ impl TracedCode {
             args.profile.profiles.is_empty() || program.is_for_android(),
             "--profile is for an estimate or an Android app; a trace says what ran"
         );
-        Ok(Self { usage: args.profile.usage(&program)?, program: Some(program), mapping: None, api_level: args.api_level })
+        Ok(Self {
+            usage: args.profile.usage(&program)?,
+            program: Some(program),
+            mapping: None,
+            api_level: args.api_level,
+        })
     }
 
     pub fn mapping(&self) -> Option<&Mapping> {
@@ -45,11 +53,15 @@ impl TracedCode {
     /// Adds what the app says of itself to the scenario of the trace at `path`.
     pub fn describe(&self, mut scenario: Scenario, path: &Path) -> Result<Scenario> {
         let Some(program) = &self.program else { return Ok(scenario) };
-        let with_source = scenario.graph().declared().filter(|&class| scenario.source(class).is_some()).count();
+        let with_source =
+            scenario.graph().declared().filter(|&class| scenario.source(class).is_some()).count();
         if with_source == 0 && scenario.graph().declared().next().is_some() {
-            console::warning_once("--classpath has none of the trace's classes; give the build that was traced");
+            console::warning_once(
+                "--classpath has none of the trace's classes; give the build that was traced",
+            );
         } else if program.is_for_android() {
-            scenario = with_app(scenario, program, self.usage.as_ref(), self.api_level).map_err(|it| it.in_file(path))?;
+            scenario = with_app(scenario, program, self.usage.as_ref(), self.api_level)
+                .map_err(|it| it.in_file(path))?;
         }
         Ok(scenario)
     }
@@ -69,7 +81,8 @@ pub fn import(path: &Path, args: &Args) -> Result<()> {
     let trace = Trace::read(file).with_context(|| path.display().to_string())?;
     trace.warnings().iter().for_each(console::warning);
     let name = path.file_name().unwrap_or_default().to_string_lossy();
-    let scenario = trace.to_scenario(&name, code.program.as_ref(), code.mapping()).map_err(|it| it.in_file(path))?;
+    let scenario =
+        trace.to_scenario(&name, code.program.as_ref(), code.mapping()).map_err(|it| it.in_file(path))?;
     let scenario = code.describe(scenario, path)?;
     output.write(|out| scenario.write(format, out))?;
     console::note(format_args!(

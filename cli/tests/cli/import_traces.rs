@@ -2,7 +2,7 @@
 
 use std::{fs, process::Command};
 
-use clinit_testkit::{jdks, skip, smali, stdout_of};
+use clinit_testkit::{jdks, proto::varint, skip, smali, stdout_of};
 use serde_json::{Value, json};
 
 use super::{Finished, Scratch, clinit, column};
@@ -104,6 +104,105 @@ fn each_form_of_an_art_trace_gives_the_true_times() {
     }
 }
 
+/// A number in signed LEB128.
+fn signed(value: i64) -> Vec<u8> {
+    match value {
+        -64..64 => vec![value as u8 & 0x7f],
+        _ => [vec![value as u8 | 0x80], signed(value >> 7)].concat(),
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Layout {
+    Microseconds,
+    Nanoseconds,
+    /// The same, with a block for each record, as ART splits one that overflows.
+    Split,
+    /// That of Perfetto's reader, with a counter of 2 MHz.
+    Counted,
+}
+
+/// [`RECORDS`] in version 4 or 5, with the methods defined last.
+fn block_trace(version: u16, layout: Layout) -> Vec<u8> {
+    const POINTERS: u64 = 0x7f12_3456_0000;
+    let text = |tag: u8, id: &[u8], text: &str| {
+        [&[tag], id, &(text.len() as u16).to_le_bytes(), text.as_bytes()].concat()
+    };
+    let rate: u64 = if layout == Layout::Counted { 2_000_000 } else { 0 };
+    let mut bytes =
+        [&b"SLOW"[..], &(version | 0xF0).to_le_bytes(), &[9; 8], &[0; 8], &rate.to_le_bytes(), &[0; 2]]
+            .concat();
+    let unit = if layout == Layout::Microseconds { 1 } else { 1000 };
+    for (thread, id, name) in [(WORKER, 70_003_u32, "worker"), (MAIN, 70_007, "ui")] {
+        bytes.extend(text(0, &id.to_le_bytes(), name));
+        let own: Vec<_> = RECORDS.iter().filter(|record| record.0 == thread).collect();
+        let mut last = [0; 3];
+        for block in own.chunks(if layout == Layout::Split { 1 } else { 4 }) {
+            let mut records = Vec::new();
+            last = if layout == Layout::Split { last } else { [0; 3] };
+            for &&(_, word, cpu, wall) in block {
+                let (method, [cpu, wall]) = (POINTERS as i64 + i64::from(word), [cpu, wall].map(i64::from));
+                let mut step = |at: usize, now: i64| now - std::mem::replace(&mut last[at], now);
+                let fields = match layout {
+                    Layout::Counted => [
+                        Some(signed(step(1, (2 * wall) << 2 | method & 3))),
+                        (version == 5).then(|| signed(step(2, cpu))),
+                        (word & 3 == 0).then(|| signed(step(0, method))),
+                    ],
+                    _ => [
+                        Some(signed(step(0, method))),
+                        Some(varint(step(1, wall * unit) as u64)),
+                        (version == 5).then(|| varint(step(2, cpu * unit) as u64)),
+                    ],
+                };
+                records.extend(fields.into_iter().flatten().flatten());
+            }
+            bytes.extend(
+                [
+                    &[2],
+                    &id.to_le_bytes()[..],
+                    &[block.len() as u8, 0, 0],
+                    &(records.len() as u32).to_le_bytes(),
+                    &records,
+                ]
+                .concat(),
+            );
+        }
+    }
+    for (method, id) in METHODS.iter().zip((POINTERS..).step_by(4)) {
+        bytes.extend(text(1, &id.to_le_bytes(), method.split_once('\t').unwrap().1));
+    }
+    let unit = if unit == 1 { "usec" } else { "nsec" };
+    bytes.extend(text(3, &[], &format!("*version\n{version}\nelapsed-time-{unit}=1\npid=70007\n*end\n")));
+    bytes
+}
+
+#[test]
+fn versions_4_and_5_give_the_same_times_in_each_layout() {
+    let expected = import(&art_trace(3, true, ""), &[]).1;
+    for layout in [Layout::Microseconds, Layout::Nanoseconds, Layout::Split, Layout::Counted] {
+        for version in [4, 5] {
+            let (imported, report) = import(&block_trace(version, layout), &[]);
+            assert!(imported.status == 0 && !imported.stderr.contains("warning"), "{}", imported.stderr);
+            assert_eq!((rows(&report), &report["total"]), (rows(&expected), &expected["total"]));
+            assert_eq!(column(&report["classes"], "thread"), json!(["ui", "ui", "ui", "worker"]));
+        }
+    }
+    let whole = block_trace(5, Layout::Nanoseconds);
+    import(&whole[..whole.len() - 60], &[]).0.assert_refused("the unit of its times");
+}
+
+#[test]
+fn the_main_thread_is_known_by_its_name_where_threads_are_numbered() {
+    // The worker's number is the process's id, by chance.
+    let text = "*version\n3\npid=3\n*threads\n7\tmain\n3\tworker\n";
+    let trace = art_trace(3, false, "");
+    let methods = trace.windows(8).position(|bytes| bytes == b"*methods").unwrap();
+    let (_, report) = import(&[text.as_bytes(), &trace[methods..]].concat(), &[]);
+    assert_eq!(column(&report["threads"], "name"), json!(["main", "worker"]));
+    assert_eq!(report["critical_path"][0]["thread"], "main");
+}
+
 #[test]
 fn the_app_puts_supers_under_their_subclass_and_a_mapping_restores_names() {
     let Some(dex) = smali(
@@ -160,9 +259,18 @@ fn a_doubtful_art_trace_gets_a_warning_and_a_useless_one_the_way_to_a_better() {
     let samples = samples.flat_map(|(word, at)| {
         [&MAIN.to_le_bytes()[..], &word.to_le_bytes(), &at.to_le_bytes(), &at.to_le_bytes()].concat()
     });
-    warns(&whole.iter().copied().chain(samples).collect::<Vec<_>>(), "was sampled");
+    let (sampled, scratch) = (whole.iter().copied().chain(samples).collect::<Vec<_>>(), Scratch::new());
+    warns(&sampled, "was sampled");
+    fs::write(scratch.path("a.trace"), sampled).unwrap();
+    clinit(&["import", &scratch.path("a.trace"), "-o", &scratch.path("a.json")]);
+    assert!(
+        clinit(&["advise", &scratch.path("a.json")])
+            .stdout
+            .contains("sampled, so most initializers are missing")
+    );
 
-    for (version, is_streaming) in [(4, false), (5, true)] {
+    // These have the layout of version 3, as no release of ART has.
+    for (version, is_streaming) in [(4, false), (5, true), (6, true)] {
         let (imported, _) = import(&art_trace(version, is_streaming, ""), &[]);
         imported.assert_refused(&format!("version {version}"));
         imported.assert_refused("--profiler-output-version 1");
@@ -171,9 +279,7 @@ fn a_doubtful_art_trace_gets_a_warning_and_a_useless_one_the_way_to_a_better() {
     import(&plain[..plain.len() - RECORDS.len() * 14], &[])
         .0
         .assert_refused("no initializer runs in this trace");
-    import(b"\x0a\x10perfetto", &[])
-        .0
-        .assert_refused("a Perfetto or system trace has no class initialization");
+    import(b"junk", &[]).0.assert_refused("it is no Perfetto trace, ART method trace or JFR recording");
     import(&whole, &["--entry", "a.Main"]).0.assert_refused("a trace says what ran");
 }
 

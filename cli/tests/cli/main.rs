@@ -1,6 +1,7 @@
 //! The `clinit` binary as users run it, on everything that needs no JVM.
 
 mod analysis;
+mod android_estimates;
 mod budget;
 mod check;
 mod dex_details;
@@ -8,6 +9,7 @@ mod diff;
 mod example;
 mod explain;
 mod import;
+mod import_launches;
 mod import_traces;
 mod inspect;
 mod observed;

@@ -6,7 +6,7 @@ use std::{
     process::Command,
 };
 
-use clinit_testkit::{api_demos_apk, espresso_apk, jdks, program, skip};
+use clinit_testkit::{api_demos_apk, espresso_apk, jdks, program, shop, skip};
 use tempfile::TempDir;
 
 use crate::{
@@ -38,6 +38,7 @@ impl Session {
         match need {
             "jdk" => self.jdk = Some(jdks().pop()?.home),
             "ApiDemos-debug.apk" => copy(api_demos_apk()?, need),
+            "shop-benchmarks" => shop::write_benchmarks(self.folder.path())?,
             "espresso.apk" => copy(espresso_apk()?, need),
             _ if !need.starts_with('/') => _ = program(need)?,
             _ if Path::new(need).exists() => copy(need.into(), need.rsplit('/').next()?),

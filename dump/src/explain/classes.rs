@@ -183,7 +183,10 @@ impl<'a, 'e> ClassWaits<'a, 'e> {
         // Its code uses no class that is held, or is the JDK's, which uses none of the program's but through a lambda.
         let is_cleared = match top.is_platform() {
             true => !is_in_stream(top) && thread.caller().is_some() && !self.has_open_platform_class,
-            false => self.evidence.code.line(top).is_some(),
+            false => self.evidence.code.line(top).is_some_and(|line| {
+                let classes = line.initializes.iter().flat_map(|used| self.with_supertypes(used));
+                classes.flat_map(|class| self.claimants(&class, true)).all(|claimant| claimant == own)
+            }),
         };
         let edge = (!is_cleared).then(|| self.by_elimination(own, Inference::Runnable).settled_if(false));
         edge.filter(|edge| !edge.holders.is_empty())

@@ -39,7 +39,9 @@ impl<'a> Names<'a> {
 
     /// The first of these frames that the source has.
     pub fn frame(&self, from_innermost: &[Frame]) -> String {
-        let compiled = |frame: &Frame| CompiledFrame::new(frame.class.clone(), frame.method.clone(), None, None, frame.line);
+        let compiled = |frame: &Frame| {
+            CompiledFrame::new(frame.class.clone(), frame.method.clone(), None, None, frame.line)
+        };
         let stack: Vec<_> = from_innermost.iter().map(compiled).collect();
         let original = self.mapping.and_then(|mapping| mapping.retrace(&stack).into_iter().next());
         let as_dumped = |site: &Site| stack.iter().position(|frame| frame.site == *site);
@@ -51,7 +53,8 @@ impl<'a> Names<'a> {
 
     /// A frame of a thread. If it has called an outline, the frame above it says which line it is at.
     pub fn frame_at(&self, thread: &Thread, depth: usize) -> String {
-        let is_outline = |frame: &Frame| self.mapping.is_some_and(|it| it.is_outline(&frame.class, &frame.method));
+        let is_outline =
+            |frame: &Frame| self.mapping.is_some_and(|it| it.is_outline(&frame.class, &frame.method));
         let above = depth.checked_sub(1).filter(|&above| is_outline(&thread.frames[above]));
         self.frame(&thread.frames[above.unwrap_or(depth)..])
     }

@@ -125,7 +125,9 @@ impl<'p> Interpreter<'p> {
             ref op => {
                 self.reach(routine, at);
                 match (op, self.link(routine, at)) {
-                    (&Op::Constant { to, .. } | &Op::GetStatic { to, .. }, &Link::Value(value)) => (to, value),
+                    (&Op::Constant { to, .. } | &Op::GetStatic { to, .. }, &Link::Value(value)) => {
+                        (to, value)
+                    }
                     (&Op::New { to, .. }, &Link::Type(class)) => (to, self.instantiate(class)),
                     (&Op::Cast { object, .. }, &Link::Type(class)) => {
                         (object, self.narrow(get(object), class))

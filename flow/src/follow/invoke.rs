@@ -51,7 +51,9 @@ impl<'p> Interpreter<'p> {
             false => (Detail::Rough, limits::VISITS),
         };
         let shape = shape(&self.heap, self.walk.path.context(), arguments, detail);
-        if self.is_worth_a_visit(method, &routine, shape, most) || (!is_running && self.sets_a_class_id(method)) {
+        if self.is_worth_a_visit(method, &routine, shape, most)
+            || (!is_running && self.sets_a_class_id(method))
+        {
             return self.visit(method, &routine, arguments, shape, most);
         }
         arguments.first().into_iter().for_each(|&receiver| self.heap.blur(receiver));

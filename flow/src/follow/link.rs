@@ -19,6 +19,7 @@ pub(super) struct Links<'p> {
     ops: usize,
     calls: HashMap<(TypeId, Signature), Rc<Call<'p>>>,
     pub strings: HashMap<Text<'p>, ObjectId>,
+    pub boxes: HashMap<i32, ObjectId>,
     pub class_objects: HashMap<TypeId, ObjectId>,
 }
 

@@ -41,19 +41,26 @@ fn class_id(program: &Program, class: ClassIndex) -> Option<(FieldIndex, Vec<Met
         for (at, op) in body.ops.iter().enumerate() {
             let &Op::GetField { to, object, field: named } = op else { continue };
             let is_own = named.class == own_name && body.parameters.first() == Some(&object);
-            let found = candidates.iter_mut().find(|(field, _)| is_own && program.field(*field).name == named.name);
+            let found =
+                candidates.iter_mut().find(|(field, _)| is_own && program.field(*field).name == named.name);
             let Some((field, methods)) = found else { continue };
             let branches = |next: &Op<'_>| match *next {
                 Op::Switch { value, .. } => value == to,
                 Op::If { left, .. } => left == to && program.field(*field).access.is_synthetic(),
                 _ => false,
             };
-            if methods.last() != Some(&method) && body.ops[at + 1..].iter().take(OPS_TO_THE_BRANCH).any(branches) {
+            if methods.last() != Some(&method)
+                && body.ops[at + 1..].iter().take(OPS_TO_THE_BRANCH).any(branches)
+            {
                 methods.push(method);
             }
         }
     }
-    candidates.into_iter().rev().filter(|(_, methods)| !methods.is_empty()).max_by_key(|(_, methods)| methods.len())
+    candidates
+        .into_iter()
+        .rev()
+        .filter(|(_, methods)| !methods.is_empty())
+        .max_by_key(|(_, methods)| methods.len())
 }
 
 impl Interpreter<'_> {
@@ -78,7 +85,10 @@ impl Interpreter<'_> {
     /// Whether its objects, or those of a superclass, have a class id.
     pub(super) fn is_merged(&mut self, class: TypeId) -> bool {
         let ancestry = self.types.ancestry(class);
-        ancestry.types.iter().any(|&above| self.types.class(above).is_some_and(|above| self.merged(above).is_some()))
+        ancestry
+            .types
+            .iter()
+            .any(|&above| self.types.class(above).is_some_and(|above| self.merged(above).is_some()))
     }
 
     /// An object whose constructor was left out would not know what it is.
@@ -112,7 +122,8 @@ impl Interpreter<'_> {
         // A hazard must not hide behind an object that was never seen made, and only a compiler's ids are always constants.
         let can_guess = self.walk.runs.is_none() && self.program.field(merged.field).access.is_synthetic();
         let objects = self.heap.objects(receiver);
-        let is_in_doubt = receiver.is_open() || objects.into_iter().any(|it| self.heap[it].class_id(field).is_none());
+        let is_in_doubt =
+            receiver.is_open() || objects.into_iter().any(|it| self.heap[it].class_id(field).is_none());
         if self.program.method(method).name == "<init>"
             || self.class_id_of(receiver, field).is_some()
             || (is_in_doubt && !can_guess)
@@ -120,7 +131,8 @@ impl Interpreter<'_> {
             return None;
         }
         let has_an_id = |it: &Self, object| it.heap[object].class_id(field).is_some();
-        let mut objects: Vec<_> = self.heap.objects(receiver).filter(|&object| has_an_id(self, object)).collect();
+        let mut objects: Vec<_> =
+            self.heap.objects(receiver).filter(|&object| has_an_id(self, object)).collect();
         let share = if objects.is_empty() { GUESSED } else { EACH_OF_SEVERAL };
         if objects.is_empty() && can_guess {
             let class = self.types.of(method.class);

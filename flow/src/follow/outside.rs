@@ -27,7 +27,7 @@ impl Interpreter<'_> {
     }
 
     pub fn call_on_static(&mut self, field: FieldIndex, method: MethodIndex) {
-        let receiver = self.read_static(field);
+        let receiver = self.once_set(field, method.class);
         self.call_with_unknowns(method, receiver);
     }
 

@@ -2,14 +2,14 @@
 
 use std::rc::Rc;
 
-use clinit_bytecode::{ClassIndex, FieldIndex, MemberRef, MethodIndex, Role};
+use clinit_bytecode::{ClassIndex, FieldIndex, MemberRef, MethodIndex, Role, Text};
 use foldhash::HashMap;
 
 use super::{Interpreter, Purpose, Walk};
 use crate::{
-    Effect, Event, Need, Runs, TraceId,
+    Effect, Event, Need, Root, Runs, TraceId,
     code::{OBJECT, ReadUse, Signature, can_be_filled},
-    memory::{Nature, Settling, Value},
+    memory::{Nature, Object, ObjectId, Settling, Value},
 };
 
 #[derive(Default)]
@@ -18,6 +18,8 @@ pub(super) struct Statics {
     begun: HashMap<ClassIndex, Initialization>,
     usual: Settled,
     any: Settled,
+    /// `System.out` and `System.err`.
+    streams: HashMap<FieldIndex, ObjectId>,
 }
 
 #[derive(Clone, Copy)]
@@ -95,6 +97,9 @@ impl<'p> Interpreter<'p> {
 
     pub(super) fn read_static(&mut self, field: FieldIndex) -> Value {
         self.use_class(field.class);
+        if let Some(known) = self.of_the_platform(field) {
+            return known;
+        }
         let (declared, is_own) = (self.program.field(field), self.walk.initializing == Some(field.class));
         let (value, is_settled) = self.stored_in(field);
         let value = match value {
@@ -122,6 +127,40 @@ impl<'p> Interpreter<'p> {
             true => self.as_others_may_leave_it(field, value),
             false => value,
         }
+    }
+
+    /// The few of the JDK's fields that matter to a hazard: two constants, and two locks that every program shares.
+    fn of_the_platform(&mut self, field: FieldIndex) -> Option<Value> {
+        (self.walk.runs.is_some() && self.is_platform(field.class)).then_some(())?;
+        match (self.program.class(field.class).name().as_bytes(), self.program.field(field).name.as_bytes()) {
+            (b"java/lang/Boolean", name @ (b"TRUE" | b"FALSE")) => {
+                Some(self.boxed(Value::Int((name == b"TRUE").into())))
+            }
+            (b"java/lang/System", b"out" | b"err") => {
+                let stream = *self.statics.streams.entry(field).or_insert_with(|| {
+                    let class = self.types.named(Text::new(b"java/io/PrintStream"));
+                    self.heap.allocate_named(
+                        Object::new(class, Nature::Opaque, 0, false),
+                        Root::Field(field).into(),
+                    )
+                });
+                Some(self.heap.among(vec![stream], true))
+            }
+            _ => None,
+        }
+    }
+
+    /// The object of a field that is set on first use, as other threads will find it.
+    pub(super) fn once_set(&mut self, field: FieldIndex, class: ClassIndex) -> Value {
+        let (value, class) = (self.read_static(field), self.types.of(class));
+        if self.heap.usual(value) != Value::NULL || self.program.field(field).access.is_final() {
+            return value;
+        }
+        let object = Value::One(
+            self.heap.allocate(Object { is_vague: true, ..Object::new(class, Nature::Plain, 0, true) }),
+        );
+        self.heap.own.statics.insert(field, object);
+        object
     }
 
     fn may_change_in_a_loop(&self, field: FieldIndex) -> bool {

@@ -149,6 +149,12 @@ impl<'p> Heap<'p> {
         ObjectId(self.lasting.add_object(object) | LASTING)
     }
 
+    pub fn allocate_named(&mut self, object: Object<'p>, name: Monitor) -> ObjectId {
+        let id = self.allocate_lasting(object);
+        self.names.insert(id, name);
+        id
+    }
+
     pub(super) fn lasting_mut(&mut self, id: ObjectId) -> &mut Object<'p> {
         self.lasting.object_mut(id.0 & !LASTING)
     }

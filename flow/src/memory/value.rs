@@ -158,7 +158,9 @@ impl<'p> Object<'p> {
             &Nature::String(_, class) => (self.class, class, None, None),
             &Nature::Class(class) | &Nature::Services(class) => (self.class, Some(class), None, None),
             Nature::Member(member) => (self.class, Some(member.class), None, None),
-            Nature::Lambda(closure) => (self.class, Some(closure.call.class), Some(closure.call.signature), None),
+            Nature::Lambda(closure) => {
+                (self.class, Some(closure.call.class), Some(closure.call.signature), None)
+            }
             _ => {
                 let ids = self.class_ids.iter().map(|&(_, id)| id);
                 (self.class, None, None, ids.reduce(|all, id| all.rotate_left(8) ^ id))

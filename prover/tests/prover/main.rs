@@ -1,6 +1,7 @@
 //! Findings of the real analysis, tried on real JVMs.
 
 mod arguments;
+mod callbacks;
 mod conditions;
 mod deadlocks;
 mod early_reads;

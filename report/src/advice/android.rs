@@ -34,32 +34,56 @@ impl<'a> AdviceReport<'a> {
         let lazy = android.estimated.iter().take(SHOWN).map(|&(class, ns)| {
             let name = scenario.class_name(class);
             let heading = format!("Look at the initializer of {}: {}, estimated", printable(name), time(ns));
-            let evidence = "The class was loaded. A method trace shows whether its initializer ran, and for how long.";
+            let evidence =
+                "The class was loaded. A method trace shows whether its initializer ran, and for how long.";
             (heading, SuggestionJson::up_to("lazy", Some(name), ns, true, BY_LAZY, evidence))
         });
         self.profile_step(android, is_estimate).into_iter().chain(deferred).chain(lazy).collect()
     }
 
-    fn profile_step(&self, android: &AndroidAdvice, is_estimate: bool) -> Option<(String, SuggestionJson<'a>)> {
+    fn profile_step(
+        &self,
+        android: &AndroidAdvice,
+        is_estimate: bool,
+    ) -> Option<(String, SuggestionJson<'a>)> {
         let scenario = self.run.scenario;
         let ns = Some(android.unprofiled.iter().map(|&(_, ns)| ns).sum()).filter(|&ns: &u64| ns > 0)?;
         let classes = count(android.unprofiled.len(), "class");
-        let (action, state) = match scenario.info().observed.android.as_ref().and_then(|app| app.has_profile) {
-            Some(true) => (format!("Add {classes} to the baseline profile"), "It has no rule for these classes."),
+        let (action, state) = match scenario.info().observed.android.as_ref().and_then(|app| app.has_profile)
+        {
+            Some(true) => {
+                (format!("Add {classes} to the baseline profile"), "It has no rule for these classes.")
+            }
             Some(false) => (format!("Add a baseline profile, for {classes}"), "The app has none."),
-            None => (format!("Have {classes} in the baseline profile"), "The app's profile was not read: import with --classpath."),
+            None => (
+                format!("Have {classes} in the baseline profile"),
+                "The app's profile was not read: import with --classpath.",
+            ),
         };
-        let cost = if is_estimate { "loading them takes an estimated" } else { "loading and verifying them took" };
-        let nameable = android.unprofiled.iter().filter(|&&(class, _)| !android.is_minified && !scenario.is_generated(class));
-        let rules: Vec<_> = nameable.map(|&(class, _)| format!("L{};", scenario.class_name(class).replace('.', "/"))).collect();
+        let cost =
+            if is_estimate { "loading them takes an estimated" } else { "loading and verifying them took" };
+        let nameable = android
+            .unprofiled
+            .iter()
+            .filter(|&&(class, _)| !android.is_minified && !scenario.is_generated(class));
+        let rules: Vec<_> = nameable
+            .map(|&(class, _)| format!("L{};", scenario.class_name(class).replace('.', "/")))
+            .collect();
         let remedy = match rules.is_empty() {
             true => "Generate the profile with Macrobenchmark's BaselineProfileRule.".into(),
             false => format!(
                 "Generate the profile with Macrobenchmark's BaselineProfileRule, or add rules such as these to src/main/baseline-prof.txt:\n{}",
-                rules.iter().take(SHOWN).map(|rule| format!("    {}", printable(rule))).collect::<Vec<_>>().join("\n")
+                rules
+                    .iter()
+                    .take(SHOWN)
+                    .map(|rule| format!("    {}", printable(rule)))
+                    .collect::<Vec<_>>()
+                    .join("\n")
             ),
         };
-        let evidence = format!("{state} ART prepares a profile's classes when it compiles the app; what that saves was not measured.");
+        let evidence = format!(
+            "{state} ART prepares a profile's classes when it compiles the app; what that saves was not measured."
+        );
         let mut step = SuggestionJson::up_to("baseline-profile", None, ns, is_estimate, &remedy, &evidence);
         step.rules = rules;
         Some((format!("{action}: {cost} {}", time(ns)), step))
@@ -79,7 +103,9 @@ impl<'a> AdviceReport<'a> {
     /// Each as a sentence.
     pub(super) fn android_unseen(&self) -> Vec<String> {
         let Some(android) = &self.advice.android else { return Vec::new() };
-        let minified = android.is_minified.then(|| "Classes whose names R8 made up: import again with --mapping.".into());
+        let minified = android
+            .is_minified
+            .then(|| "Classes whose names R8 made up: import again with --mapping.".into());
         let unapplied = (android.loaded_despite_profile > 0).then(|| {
             format!(
                 "Why the main thread loaded {} that the profile has: ART may not have compiled the app with it, as under CompilationMode.None.",

@@ -96,9 +96,24 @@ pub(super) struct FieldReadJson<'a> {
 
 impl<'a> SuggestionJson<'a> {
     /// A change that saves anything from nothing to `ns`.
-    pub fn up_to(action: &'static str, class: Option<&'a str>, ns: u64, is_estimated: bool, remedy: &str, evidence: &str) -> Self {
+    pub fn up_to(
+        action: &'static str,
+        class: Option<&'a str>,
+        ns: u64,
+        is_estimated: bool,
+        remedy: &str,
+        evidence: &str,
+    ) -> Self {
         let (saves_max_ns, estimated) = (ns.try_into().unwrap_or(i64::MAX), Some(is_estimated));
-        Self { action, class, saves_max_ns, estimated, remedy: remedy.into(), evidence: evidence.into(), ..Self::default() }
+        Self {
+            action,
+            class,
+            saves_max_ns,
+            estimated,
+            remedy: remedy.into(),
+            evidence: evidence.into(),
+            ..Self::default()
+        }
     }
 }
 
@@ -197,7 +212,12 @@ impl<'a> AdviceReport<'a> {
             frame: used.and_then(|used| scenario.site_frames(used.site?).next()),
             own_site: Asker::of(scenario, run, ownership, suggestion.claim).own_frame().map(Into::into),
             source: scenario.source(claimed.class),
-            remedy: remedy(suggestion.action, class, field.map(|field| &*field.name), self.advice.android.is_some()),
+            remedy: remedy(
+                suggestion.action,
+                class,
+                field.map(|field| &*field.name),
+                self.advice.android.is_some(),
+            ),
             field_reads: reads.map(|reads| {
                 reads.map(|read| FieldReadJson { field: &read.field, method: &read.method }).collect()
             }),

@@ -129,7 +129,9 @@ impl<'a> AdviceReport<'a> {
             scenario.info().recording.as_ref().filter(|_| scenario.info().origin == Origin::Recorded)
         else {
             let traced = scenario.info().recording.iter().filter(|recording| !recording.unseen.is_empty());
-            unseen.extend(traced.map(|recording| format!("What the trace lacks: {}.", printable(&recording.unseen.join("; ")))));
+            unseen.extend(traced.map(|recording| {
+                format!("What the trace lacks: {}.", printable(&recording.unseen.join("; ")))
+            }));
             let left_out = scenario.info().observed.not_followed.iter();
             unseen.extend(left_out.map(|phrase| format!("Not followed: {}.", printable(phrase))));
             unseen.extend(self.android_unseen());

@@ -94,7 +94,9 @@ impl AdviceReport<'_> {
         let Advice { plan, candidates, tried, .. } = self.advice;
         if plan.steps.is_empty() {
             let reason = match candidates {
-                0 if self.advice.android.is_some() => "none that is known by name is on the critical path".into(),
+                0 if self.advice.android.is_some() => {
+                    "none that is known by name is on the critical path".into()
+                }
                 0 => "no class outside the platform is on the critical path".into(),
                 _ => {
                     format!("none that was tried, on {}, brings the milestone sooner", count(*tried, "class"))

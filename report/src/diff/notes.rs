@@ -61,7 +61,9 @@ impl DiffReport<'_> {
             (starts.len() > 1).then(|| format!("The runs mix {} starts, and that is part of the change.", show(&starts.join(" and ")))),
             levels.map(|(base, head)| format!("The base is at API level {base} and the head at {head}, and that is part of the change.")),
         ];
-        let left_out = not_followed.iter().map(|phrase| format!("The head's estimate does not follow {}.", show(phrase)));
+        let left_out = not_followed
+            .iter()
+            .map(|phrase| format!("The head's estimate does not follow {}.", show(phrase)));
         notes.into_iter().flatten().chain(left_out).collect()
     }
 

@@ -154,6 +154,9 @@ impl HazardReport<'_> {
         }
         if self.baseline.is_some() {
             result["baselineState"] = if self.is_new(finding) { "new" } else { "unchanged" }.into();
+            let accepted =
+                (!self.is_new(finding)).then(|| json!({ "kind": "external", "status": "accepted" }));
+            result["suppressions"] = Vec::from_iter(accepted).into();
         }
         result
     }

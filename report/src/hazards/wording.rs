@@ -8,6 +8,8 @@ use clinit_analysis::hazards::{
 use clinit_bytecode::Site;
 use itertools::Itertools;
 
+use crate::text::listed;
+
 pub(super) fn title(hazard: Hazard) -> &'static str {
     match hazard {
         Hazard::Cycle | Hazard::Task | Hazard::Monitor => "Deadlock",
@@ -146,7 +148,7 @@ pub(super) fn fix(fix: &Fix) -> String {
     if fix.constants.is_empty() {
         return format!("Move the code at {} out of the initializer of {edited}.", line(&fix.site));
     }
-    let constants = fix.constants.iter().map(|(name, site)| format!("{name} ({})", line(site))).join(", ");
+    let constants = listed(fix.constants.iter().map(|(name, site)| format!("{name} ({})", line(site))));
     format!("Move {constants} out of {edited}, into a holder class.")
 }
 

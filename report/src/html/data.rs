@@ -14,7 +14,7 @@ use crate::{
     advice::AdviceJson,
     diff::DiffJson,
     recordings::RecordingsJson,
-    run::{OutsideJson, Listing, Part, StuckThread, Sums, WhatIfJson, effect, reason_word, state_word},
+    run::{Listing, OutsideJson, Part, StuckThread, Sums, WhatIfJson, effect, reason_word, state_word},
 };
 
 const MOST_METHODS: usize = 200;
@@ -172,7 +172,9 @@ fn run_data<'a>(report: &RunReport<'a>) -> RunData<'a> {
         wall_ns: run.wall_ns,
         startup_total: run.startup_total().into(),
         initializing_ns: report.initializing_ns(&path),
-        initializing_phrase: report.launch().map_or("in initializers, with their loading and sleep", |_| report.initializing_phrase()),
+        initializing_phrase: report
+            .launch()
+            .map_or("in initializers, with their loading and sleep", |_| report.initializing_phrase()),
         listings: report.listings(MOST_METHODS),
         budget: report.budget_parts(),
         outside: report.outside_json(MOST_METHODS),

@@ -64,25 +64,34 @@ impl<'a> RunReport<'a> {
 
     pub(super) fn launched_json(&self, name: &str) -> LaunchedJson {
         let LaunchedClass { load, verify, estimated_init_ns } = self.launched(name);
-        LaunchedJson { load_ns: load.map(|[_, ns]| ns), verify_ns: verify.map(|[_, ns]| ns), estimated_init_ns }
+        LaunchedJson {
+            load_ns: load.map(|[_, ns]| ns),
+            verify_ns: verify.map(|[_, ns]| ns),
+            estimated_init_ns,
+        }
     }
 
     /// The classes of startup that have a time, longest first.
     fn ranked_by(&self, time_ns: impl Fn(&str, ClaimId) -> Option<u64>) -> Vec<(&'a str, u64)> {
         let in_startup = self.run.claims().filter(|&(claim, _)| self.run.startup_timing(claim).is_some());
         let named = in_startup.map(|(claim, claimed)| (self.scenario.class_name(claimed.class), claim));
-        let mut rows: Vec<_> = named.filter_map(|(name, claim)| Some((name, time_ns(name, claim)?))).collect();
+        let mut rows: Vec<_> =
+            named.filter_map(|(name, claim)| Some((name, time_ns(name, claim)?))).collect();
         rows.sort_by_key(|&(_, ns)| Reverse(ns));
         rows
     }
 
     fn unprofiled(&self) -> Vec<(&'a str, u64)> {
-        let lacked: HashSet<_> = self.app().iter().flat_map(|app| &app.unprofiled).map(String::as_str).collect();
-        self.ranked_by(|name, claim| lacked.contains(name).then(|| self.run.load_cost_ns(self.run[claim].class)))
+        let lacked: HashSet<_> =
+            self.app().iter().flat_map(|app| &app.unprofiled).map(String::as_str).collect();
+        self.ranked_by(|name, claim| {
+            lacked.contains(name).then(|| self.run.load_cost_ns(self.run[claim].class))
+        })
     }
 
     fn verified(&self) -> Vec<(&'a str, u64)> {
-        let in_startup = |&[start_ns, _]: &[u64; 2]| self.run.startup_ns().is_none_or(|end_ns| start_ns < end_ns);
+        let in_startup =
+            |&[start_ns, _]: &[u64; 2]| self.run.startup_ns().is_none_or(|end_ns| start_ns < end_ns);
         self.ranked_by(|name, _| self.launched(name).verify.filter(in_startup).map(|[_, ns]| ns))
     }
 
@@ -91,7 +100,8 @@ impl<'a> RunReport<'a> {
     }
 
     pub(super) fn android_json(&self) -> Option<AndroidJson<'a>> {
-        let (app, names) = (self.app()?, |rows: Vec<(&'a str, u64)>| rows.into_iter().map(|(name, _)| name).collect());
+        let (app, names) =
+            (self.app()?, |rows: Vec<(&'a str, u64)>| rows.into_iter().map(|(name, _)| name).collect());
         let is_estimated = app.launch.is_some() && app.has_profile.is_some();
         Some(AndroidJson {
             package: app.package.as_deref(),
@@ -106,7 +116,9 @@ impl<'a> RunReport<'a> {
 
     /// Only a trace shows which classes are really startup's.
     pub(crate) fn listings(&self, most_rows: usize) -> Vec<Listing<'a>> {
-        let Some(app) = self.app().filter(|_| self.scenario.info().recording.is_some()) else { return Vec::new() };
+        let Some(app) = self.app().filter(|_| self.scenario.info().recording.is_some()) else {
+            return Vec::new();
+        };
         let (verified, unprofiled, estimated) = (self.verified(), self.unprofiled(), self.estimated());
         let mut listings = vec![
             Listing {
@@ -116,13 +128,20 @@ impl<'a> RunReport<'a> {
                 rows: verified,
             },
             Listing {
-                title: format!("Not in the baseline profile: {} of startup", count(unprofiled.len(), "class")),
+                title: format!(
+                    "Not in the baseline profile: {} of startup",
+                    count(unprofiled.len(), "class")
+                ),
                 note: "clinit advise gives the rules to add.",
                 heading: "load cost",
                 rows: unprofiled,
             },
             Listing {
-                title: format!("Estimated, not measured: {} in {}", time(total_ns(&estimated)), count(estimated.len(), "initializer")),
+                title: format!(
+                    "Estimated, not measured: {} in {}",
+                    time(total_ns(&estimated)),
+                    count(estimated.len(), "initializer")
+                ),
                 note: "These are in no other figure. They come from bytecode at a desktop JVM's prices, and a class can load and never be initialized.",
                 heading: "estimate",
                 rows: estimated,
@@ -143,7 +162,11 @@ impl<'a> RunReport<'a> {
         for Listing { title, note, heading, rows } in self.listings(self.view.top.unwrap_or(DEFAULT_ROWS)) {
             writeln!(out, "\n{BOLD}{title}{BOLD:#}")?;
             if !rows.is_empty() {
-                write_grid(out, &[heading, "<class"], rows.iter().map(|&(name, ns)| vec![time(ns), printable(name).into()]))?;
+                write_grid(
+                    out,
+                    &[heading, "<class"],
+                    rows.iter().map(|&(name, ns)| vec![time(ns), printable(name).into()]),
+                )?;
             }
             writeln!(out, "  {DIM}{note}{DIM:#}")?;
         }
@@ -154,9 +177,13 @@ impl<'a> RunReport<'a> {
     pub(crate) fn write_launched(&self, out: &mut dyn Write, name: &str) -> io::Result<()> {
         let LaunchedClass { load, verify, estimated_init_ns } = self.launched(name);
         for (what, slice) in [("Loading", load), ("Verifying", verify)] {
-            slice.iter().try_for_each(|&[at_ns, ns]| writeln!(out, "  {what} it took {}, at {}.", time(ns), time(at_ns)))?;
+            slice.iter().try_for_each(|&[at_ns, ns]| {
+                writeln!(out, "  {what} it took {}, at {}.", time(ns), time(at_ns))
+            })?;
         }
-        estimated_init_ns.iter().try_for_each(|&ns| writeln!(out, "  Its initializer was not measured; the estimate is {}.", time(ns)))?;
+        estimated_init_ns.iter().try_for_each(|&ns| {
+            writeln!(out, "  Its initializer was not measured; the estimate is {}.", time(ns))
+        })?;
         match self.app().is_some_and(|app| app.unprofiled.iter().any(|other| other == name)) {
             true => writeln!(out, "  The baseline profile has no rule for it."),
             false => Ok(()),

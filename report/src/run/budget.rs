@@ -114,7 +114,8 @@ impl RunReport<'_> {
         if self.launch().is_some() {
             parts[0].2 = "Android, before the app's main thread takes over".into();
             parts[1].2 = "and verifying, on the main thread".into();
-            parts[3].2 = "the rest, with initializers and waits, which the trace's class slices do not show".into();
+            parts[3].2 =
+                "the rest, with initializers and waits, which the trace's class slices do not show".into();
         }
         parts
             .into_iter()

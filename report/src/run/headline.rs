@@ -26,7 +26,12 @@ impl RunReport<'_> {
             None => writeln!(out, "{BOLD}Startup never reaches {milestone}{BOLD:#}")?,
         }
         for mark in run.marks.iter().filter(|mark| self.launch().is_some() && Some(mark.mark) != run.until) {
-            writeln!(out, "The mark {} is at {}", printable(self.scenario.mark_name(mark.mark)), time(mark.at_ns))?;
+            writeln!(
+                out,
+                "The mark {} is at {}",
+                printable(self.scenario.mark_name(mark.mark)),
+                time(mark.at_ns)
+            )?;
         }
         self.recordings.iter().try_for_each(|recordings| recordings.write_line(out))?;
         match run.deadlock.iter().map(|stuck| stuck.since_ns).max() {
@@ -50,10 +55,19 @@ impl RunReport<'_> {
                 .as_ref()
                 .and_then(|recording| recording.jvm.as_deref())
                 .map(|jvm| shortened(jvm, 60)),
-            info.observed.android.as_ref().and_then(|app| app.api_level).map(|level| format!("API level {level}")),
-            self.launch().and_then(|launch| launch.kind.as_deref()).map(|kind| format!("{} start", shortened(kind, 10))),
+            info.observed
+                .android
+                .as_ref()
+                .and_then(|app| app.api_level)
+                .map(|level| format!("API level {level}")),
+            self.launch()
+                .and_then(|launch| launch.kind.as_deref())
+                .map(|kind| format!("{} start", shortened(kind, 10))),
             self.launch().map(|_| "classes are timed by their loading, not their initializers".into()),
-            info.recording.as_ref().filter(|it| it.is_sampled()).map(|_| "sampled, so most initializers are missing".into()),
+            info.recording
+                .as_ref()
+                .filter(|it| it.is_sampled())
+                .map(|_| "sampled, so most initializers are missing".into()),
             (self.engine == Engine::Threads).then(|| "on real threads".into()),
             self.scheduled.then(|| "by a schedule, one thread at a time".into()),
             run.cores.map(|cores| count(cores.get() as usize, "core")),

@@ -233,13 +233,15 @@ impl<'a> RunReport<'a> {
                 .collect(),
             group_by: view.group_by.map(|by| by.as_str()),
             groups: groups.map(|groups| groups.iter().map(|row| Group::new(row, |text| text)).collect()),
-            classes: Lazy(|| claims.iter().map(|&claim| {
-                let class = self.class(claim, |text| text);
-                match self.launch() {
-                    Some(_) => AnyClass::Launched { more: self.launched_json(class.name), class },
-                    None => AnyClass::Plain(class),
-                }
-            })),
+            classes: Lazy(|| {
+                claims.iter().map(|&claim| {
+                    let class = self.class(claim, |text| text);
+                    match self.launch() {
+                        Some(_) => AnyClass::Launched { more: self.launched_json(class.name), class },
+                        None => AnyClass::Plain(class),
+                    }
+                })
+            }),
             marks: (run.marks.iter())
                 .map(|mark| Mark {
                     name: scenario.mark_name(mark.mark),

@@ -185,8 +185,7 @@ impl RunReport<'_> {
 
     fn write_top(&self, out: &mut dyn Write) -> io::Result<()> {
         let usual = if self.launch().is_some() { Column::LoadCost } else { Column::SelfTime };
-        let order @ (sort, _) =
-            (self.view.sort.unwrap_or(usual), self.view.top.unwrap_or(DEFAULT_TOP));
+        let order @ (sort, _) = (self.view.sort.unwrap_or(usual), self.view.top.unwrap_or(DEFAULT_TOP));
         let (rows, all): (Vec<_>, _) = match self.view.group_by {
             Some(by) => self.top_groups(by, order),
             None => (

@@ -147,7 +147,9 @@ impl<'a> Layout<'a> {
             let Some(name) = path.strip_prefix(folder) else { continue };
             let (version, name) = match versioned(name) {
                 // `JarFile` reads version 8 too, but only on a release after it.
-                Some((version, name)) if release.is_some_and(|it| it > 8 && (8..=it).contains(&version)) => (version, name),
+                Some((version, name)) if release.is_some_and(|it| it > 8 && (8..=it).contains(&version)) => {
+                    (version, name)
+                }
                 _ => (0, name),
             };
             let is_elsewhere =

@@ -39,7 +39,8 @@ pub(super) fn read(
     if input.offset != 6 {
         return Err(TraceError::Version(version));
     }
-    let (_start, _first_tick, rate, _) = (input.array::<8>()?, input.array::<8>()?, input.array()?, input.u16()?);
+    let (_start, _first_tick, rate, _) =
+        (input.array::<8>()?, input.array::<8>()?, input.array()?, input.u16()?);
     let rate = Some(u64::from_le_bytes(rate)).filter(|&rate| rate > 0);
     let layout = Layout { has_both_clocks: version == 5, rate };
 
@@ -73,7 +74,11 @@ pub(super) fn read(
     Ok(())
 }
 
-fn read_definitions(input: &mut Input<impl BufRead>, layout: Layout, text: &mut Text) -> Result<(), TraceError> {
+fn read_definitions(
+    input: &mut Input<impl BufRead>,
+    layout: Layout,
+    text: &mut Text,
+) -> Result<(), TraceError> {
     loop {
         match input.array::<1>()?[0] {
             THREAD => text.add_thread(u32::from_le_bytes(input.array()?), input.text()?)?,
@@ -114,7 +119,10 @@ impl Block<'_> {
     fn bits(&mut self) -> Option<(u64, u32)> {
         let length = self.bytes.iter().take(10).position(|&byte| byte < 0x80)? + 1;
         let digits = self.bytes.split_off(..length)?;
-        Some((digits.iter().rev().fold(0, |value, &byte| value << 7 | u64::from(byte & 0x7f)), 7 * length as u32))
+        Some((
+            digits.iter().rev().fold(0, |value, &byte| value << 7 | u64::from(byte & 0x7f)),
+            7 * length as u32,
+        ))
     }
 
     fn unsigned(&mut self) -> Option<u64> {
@@ -147,7 +155,12 @@ impl Block<'_> {
     }
 
     /// `earlier` has the sums at the end of the thread's last block, if this is the first record of one.
-    fn timed_record(&mut self, sums: &mut [u64; 3], text: &Text, earlier: Option<[u64; 3]>) -> Option<(Option<u64>, u64, Instant)> {
+    fn timed_record(
+        &mut self,
+        sums: &mut [u64; 3],
+        text: &Text,
+        earlier: Option<[u64; 3]>,
+    ) -> Option<(Option<u64>, u64, Instant)> {
         let (word, wall) = (self.signed()?, self.unsigned()?);
         let steps = [word, wall, if self.layout.has_both_clocks { self.unsigned()? } else { 0 }];
         // Where ART splits a block that is too long, the sums go on. The first time would otherwise be in the past.
@@ -159,7 +172,11 @@ impl Block<'_> {
     }
 
     /// An exit names no method. Perfetto skips the processor time, so its unit is not known.
-    fn counted_record(&mut self, [method, ticks, _]: &mut [u64; 3], rate: u64) -> Option<(Option<u64>, u64, Instant)> {
+    fn counted_record(
+        &mut self,
+        [method, ticks, _]: &mut [u64; 3],
+        rate: u64,
+    ) -> Option<(Option<u64>, u64, Instant)> {
         *ticks = ticks.wrapping_add(self.signed()?);
         if self.layout.has_both_clocks {
             self.signed()?;

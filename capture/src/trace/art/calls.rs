@@ -39,14 +39,22 @@ pub(super) struct Calls {
 
 impl Calls {
     /// An exit without a `method` is that of the innermost.
-    pub fn add(&mut self, thread: u32, method: Option<u64>, action: u64, at: Instant, text: &Text) -> Result<(), TraceError> {
+    pub fn add(
+        &mut self,
+        thread: u32,
+        method: Option<u64>,
+        action: u64,
+        at: Instant,
+        text: &Text,
+    ) -> Result<(), TraceError> {
         self.records += 1;
         if at.wall_ns > LONGEST_NS {
             return Err(TraceError::TooLarge("six hours between its first time and its last"));
         } else if self.stacks.len() == MOST_THREADS {
             return Err(TraceError::TooLarge("100,000 threads"));
         }
-        let fresh = || Stack { thread: Thread { first: at, last: at, ..Thread::default() }, ..Stack::default() };
+        let fresh =
+            || Stack { thread: Thread { first: at, last: at, ..Thread::default() }, ..Stack::default() };
         let stack = self.stacks.entry(thread).or_insert_with(fresh);
         let last = stack.thread.last;
         let at = Instant { wall_ns: at.wall_ns.max(last.wall_ns), cpu_ns: at.cpu_ns.max(last.cpu_ns) };
@@ -57,8 +65,12 @@ impl Calls {
         let before = stack.calls.len();
         if let (Some(method), ENTER) = (method, action) {
             self.initializers += usize::from(stack.enter(method, text));
-        } else if let Some(above) =
-            stack.calls.iter().rev().take(DEEPEST_MATCH).position(|call| method.is_none_or(|method| call.0 == method))
+        } else if let Some(above) = stack
+            .calls
+            .iter()
+            .rev()
+            .take(DEEPEST_MATCH)
+            .position(|call| method.is_none_or(|method| call.0 == method))
         {
             // A method that was running when the trace began has an exit and no entry.
             stack.leave_to(before - above - 1, action == UNWIND);
@@ -117,12 +129,22 @@ impl Calls {
 impl Stack {
     /// Says whether the method is an initializer.
     fn enter(&mut self, method: u64, text: &Text) -> bool {
-        let class =
-            text.initializers.contains(&method).then(|| text.method(method)).flatten().map(|own| own.site.class);
+        let class = text
+            .initializers
+            .contains(&method)
+            .then(|| text.method(method))
+            .flatten()
+            .map(|own| own.site.class);
         let (place, at) =
             (class.is_some().then_some(self.thread.initializers.len() as u32), self.thread.last);
         if let Some(class) = class {
-            let callers = self.calls.iter().rev().take(CALLERS_KEPT).map_while(|caller| text.method(caller.0)).collect();
+            let callers = self
+                .calls
+                .iter()
+                .rev()
+                .take(CALLERS_KEPT)
+                .map_while(|caller| text.method(caller.0))
+                .collect();
             let depth = self.open_initializers;
             self.thread.initializers.push(Initializer {
                 class,

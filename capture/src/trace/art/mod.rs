@@ -81,7 +81,11 @@ pub(super) fn read(file: impl BufRead + Seek) -> Result<Trace, TraceError> {
     }
 }
 
-fn read_into(input: &mut Input<impl BufRead + Seek>, text: &mut Text, calls: &mut Calls) -> Result<(), TraceError> {
+fn read_into(
+    input: &mut Input<impl BufRead + Seek>,
+    text: &mut Text,
+    calls: &mut Calls,
+) -> Result<(), TraceError> {
     if input.file.fill_buf()?.starts_with(b"*") {
         input.offset += text.read(&mut input.file)?;
     }

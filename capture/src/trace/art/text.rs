@@ -40,7 +40,9 @@ impl Text {
                 ("*methods", method) => self.add_method(method)?,
                 ("*threads", thread) => {
                     // The records of a trace with this section have only the low half of an id.
-                    if let Some((Ok(id), name)) = thread.split_once('\t').map(|(id, name)| (id.parse::<u32>(), name)) {
+                    if let Some((Ok(id), name)) =
+                        thread.split_once('\t').map(|(id, name)| (id.parse::<u32>(), name))
+                    {
                         self.add_thread(id & 0xFFFF, name.into())?;
                     }
                 }
@@ -96,7 +98,8 @@ impl Text {
     pub fn method(&self, id: u64) -> Option<CompiledFrame> {
         let mut fields = self.methods.get(&id)?.split('\t').map(String::from);
         let (class, method) = (fields.next()?.replace('/', "."), fields.next()?);
-        let (descriptor, file) = (fields.next(), fields.next().filter(|file| !file.is_empty() && !file.starts_with("r8-map-id-")));
+        let (descriptor, file) =
+            (fields.next(), fields.next().filter(|file| !file.is_empty() && !file.starts_with("r8-map-id-")));
         Some(CompiledFrame::new(class, method, descriptor, file, None))
     }
 }

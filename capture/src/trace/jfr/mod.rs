@@ -123,8 +123,15 @@ impl Events {
         let class = text(event, &["method", "type", "name", "string"])?.replace('/', ".");
         // A hidden class's name ends with its address.
         let class = if is_hidden { class.split('+').next()?.into() } else { class };
-        let initializer =
-            Initializer { class, is_hidden, start, end, depth: 0, threw: false, callers: Vec::from_iter(caller(event)) };
+        let initializer = Initializer {
+            class,
+            is_hidden,
+            start,
+            end,
+            depth: 0,
+            threw: false,
+            callers: Vec::from_iter(caller(event)),
+        };
 
         let id = long(event, &["eventThread", "javaThreadId"])?;
         let name = || {

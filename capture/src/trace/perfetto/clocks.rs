@@ -34,7 +34,8 @@ impl Clocks {
         let ns = |clock: &Clock| clock.timestamp.wrapping_mul(clock.unit_ns.unwrap_or(1));
         let mut shared = clocks.iter().filter(|clock| !OF_A_SEQUENCE.contains(&clock.id));
         let direct = shared.clone().find(|clock| clock.id == BOOT).map(ns);
-        let through_another = || shared.find_map(|it| Some(ns(it).wrapping_add(self.0.get(&(0, it.id))?.offset_ns)));
+        let through_another =
+            || shared.find_map(|it| Some(ns(it).wrapping_add(self.0.get(&(0, it.id))?.offset_ns)));
         // With no boot clock anywhere, the trace keeps the times of its first clock.
         let Some(boot_ns) = direct.or_else(through_another).or(clocks.first().map(ns)) else { return };
         for clock in clocks {

@@ -33,10 +33,21 @@ pub(super) enum Lane {
 }
 
 pub(super) enum Event<'a> {
-    Begin { lane: Lane, at_ns: u64, name: &'a [u8], process: Option<u32> },
+    Begin {
+        lane: Lane,
+        at_ns: u64,
+        name: &'a [u8],
+        process: Option<u32>,
+    },
     /// Only that of an asynchronous slice has a name.
-    End { lane: Lane, at_ns: u64, name: &'a [u8] },
-    Instant { name: &'a [u8] },
+    End {
+        lane: Lane,
+        at_ns: u64,
+        name: &'a [u8],
+    },
+    Instant {
+        name: &'a [u8],
+    },
     ProcessName(u32, &'a [u8]),
     ThreadName(u32, &'a [u8]),
     Track(&'a TrackDescriptor),
@@ -80,12 +91,17 @@ pub(super) fn read(file: &mut (impl BufRead + Seek), visit: &mut Visit<'_>) -> R
 impl Decoder {
     fn packet(&mut self, packet: Packet, visit: &mut Visit<'_>) -> Result<(), TraceError> {
         packet.ftrace.iter().try_for_each(|bundle| ftrace(bundle, visit))?;
-        for tree in &packet.process_tree {
-            let mut named = tree.processes.iter().filter_map(|process| Some((process.id, process.command.first()?)));
+        if let Some(tree) = &packet.process_tree {
+            let mut named =
+                tree.processes.iter().filter_map(|process| Some((process.id, process.command.first()?)));
             named.try_for_each(|(id, name)| visit(Event::ProcessName(id, name)))?;
             tree.threads.iter().try_for_each(|thread| visit(Event::ThreadName(thread.id, &thread.name)))?;
         }
-        packet.system.iter().flat_map(|system| system.api_level).try_for_each(|it| visit(Event::ApiLevel(it)))?;
+        packet
+            .system
+            .iter()
+            .flat_map(|system| system.api_level)
+            .try_for_each(|it| visit(Event::ApiLevel(it)))?;
         packet.track.iter().try_for_each(|track| visit(Event::Track(track)))?;
 
         let sequence = self.sequences.entry(packet.sequence).or_default();
@@ -113,7 +129,12 @@ impl Decoder {
     }
 }
 
-fn track_event(event: &TrackEvent, at_ns: u64, sequence: &Sequence, visit: &mut Visit<'_>) -> Result<(), TraceError> {
+fn track_event(
+    event: &TrackEvent,
+    at_ns: u64,
+    sequence: &Sequence,
+    visit: &mut Visit<'_>,
+) -> Result<(), TraceError> {
     let lane = Lane::Track(event.track.or(sequence.track).unwrap_or(0));
     let name = event.name_id.and_then(|id| sequence.names.get(&id)).map_or(&event.name[..], Vec::as_slice);
     match event.kind {
@@ -125,9 +146,11 @@ fn track_event(event: &TrackEvent, at_ns: u64, sequence: &Sequence, visit: &mut 
 }
 
 fn ftrace(bundle: &FtraceBundle, visit: &mut Visit<'_>) -> Result<(), TraceError> {
-    let (shift_ns, mut has_lost) = (bundle.boot_timestamp.wrapping_sub(bundle.ftrace_timestamp), bundle.has_lost_events);
+    let (shift_ns, mut has_lost) =
+        (bundle.boot_timestamp.wrapping_sub(bundle.ftrace_timestamp), bundle.has_lost_events);
     for bytes in &bundle.events {
-        let event = FtraceEvent::decode(bytes.clone()).map_err(|_| damaged(0, "an ftrace event is not valid"))?;
+        let event =
+            FtraceEvent::decode(bytes.clone()).map_err(|_| damaged(0, "an ftrace event is not valid"))?;
         let at_ns = event.timestamp.wrapping_add_signed(shift_ns);
         if std::mem::take(&mut has_lost) {
             visit(Event::Lost(at_ns))?;
@@ -137,7 +160,7 @@ fn ftrace(bundle: &FtraceBundle, visit: &mut Visit<'_>) -> Result<(), TraceError
         let printed = event.print.as_ref().and_then(|print| printed(&print.text, event.thread, at_ns));
         printed.or(switched).or(renamed).into_iter().try_for_each(&mut *visit)?;
     }
-    for sched in &bundle.compact_sched {
+    if let Some(sched) = &bundle.compact_sched {
         let mut switches = sched.next_threads.iter().zip(&sched.next_names);
         switches.try_for_each(|(&thread, &name)| {
             sched.names.get(name as usize).map_or(Ok(()), |name| visit(Event::ThreadName(thread, name)))
@@ -156,7 +179,11 @@ fn printed(text: &[u8], thread: u32, at_ns: u64) -> Option<Event<'_>> {
     // The first field is the name or the track, and the last is the cookie.
     let lane = || {
         let mut fields = rest.split(|&byte| byte == b'|');
-        Lane::Async(foldhash::fast::FixedState::default().hash_one((process, fields.next(), fields.next_back())))
+        Lane::Async(foldhash::fast::FixedState::default().hash_one((
+            process,
+            fields.next(),
+            fields.next_back(),
+        )))
     };
     Some(match phase {
         b"B" => Event::Begin { lane: Lane::Thread(thread), at_ns, name: rest, process: Some(process?) },

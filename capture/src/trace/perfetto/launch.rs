@@ -38,18 +38,25 @@ impl Survey {
 
     /// When a launch got to each of [`LIFECYCLE`].
     pub fn lifecycle(&self, process: u32, launch: &Launch) -> [Option<u64>; 3] {
-        let within = || self.on_main_thread(process).filter(|(_, at_ns)| (launch.start_ns..launch.end_ns).contains(at_ns));
+        let within = || {
+            self.on_main_thread(process).filter(|(_, at_ns)| (launch.start_ns..launch.end_ns).contains(at_ns))
+        };
         LIFECYCLE.map(|wanted| within().filter(|&(name, _)| name == wanted).map(|(_, at_ns)| at_ns).min())
     }
 
     pub fn reported_fully_drawn(&self, process: u32, from_ns: u64) -> Option<u64> {
-        let reports = self.on_main_thread(process).filter(|&(name, at_ns)| name.starts_with(FULLY_DRAWN) && at_ns >= from_ns);
+        let reports = self
+            .on_main_thread(process)
+            .filter(|&(name, at_ns)| name.starts_with(FULLY_DRAWN) && at_ns >= from_ns);
         reports.map(|(_, at_ns)| at_ns).min()
     }
 
     fn span(&self, sign: &Sign) -> Option<(u64, u64)> {
         let (lane, start_ns) = sign.place?;
-        Some((start_ns, self.launch_ends.get(&lane)?.iter().copied().filter(|&end_ns| end_ns > start_ns).min()?))
+        Some((
+            start_ns,
+            self.launch_ends.get(&lane)?.iter().copied().filter(|&end_ns| end_ns > start_ns).min()?,
+        ))
     }
 
     /// From Android 13 `launchingActivity#7` spans a launch, and an instant names its package. Before, `launching: PACKAGE`
@@ -59,15 +66,32 @@ impl Survey {
             let (slice, outcome) = completion.name.split_once(":completed")?;
             let (kind, package) = outcome.split_once(':')?;
             let known = KINDS.into_iter().find(|&known| kind.strip_prefix('-') == Some(known));
-            let (start_ns, end_ns) = self.signs.iter().filter(|sign| sign.name == slice).find_map(|sign| self.span(sign))?;
-            (kind.is_empty() || known.is_some()).then(|| Launch { package: package.into(), start_ns, end_ns, kind: known })
+            let (start_ns, end_ns) =
+                self.signs.iter().filter(|sign| sign.name == slice).find_map(|sign| self.span(sign))?;
+            (kind.is_empty() || known.is_some()).then(|| Launch {
+                package: package.into(),
+                start_ns,
+                end_ns,
+                kind: known,
+            })
         });
         let named = self.signs.iter().filter_map(|sign| {
             let (package, (named_ns, end_ns)) = (sign.name.strip_prefix("launching: ")?, self.span(sign)?);
-            let earlier = self.signs.iter().filter(|it| it.name == INTENT_STARTED || it.name.starts_with("launching: "));
+            let earlier = self
+                .signs
+                .iter()
+                .filter(|it| it.name == INTENT_STARTED || it.name.starts_with("launching: "));
             let earlier = earlier.filter_map(|it| Some((it.place?.1, it.name == INTENT_STARTED)));
-            let intent = earlier.filter(|&(at_ns, is_intent)| at_ns < named_ns + u64::from(is_intent)).max().filter(|last| last.1);
-            Some(Launch { package: package.into(), start_ns: intent.map_or(named_ns, |last| last.0), end_ns, kind: None })
+            let intent = earlier
+                .filter(|&(at_ns, is_intent)| at_ns < named_ns + u64::from(is_intent))
+                .max()
+                .filter(|last| last.1);
+            Some(Launch {
+                package: package.into(),
+                start_ns: intent.map_or(named_ns, |last| last.0),
+                end_ns,
+                kind: None,
+            })
         });
         const MOST: usize = 200;
         let numbered: Vec<_> = numbered.take(MOST).collect();
@@ -82,12 +106,14 @@ impl Survey {
         let is_its_end = |short: &String| short.len() == SHORT_NAME_BYTES && wanted.ends_with(short);
         let is_unnamed = self.process_names.get(&process).is_none_or(|name| !name.contains('.'));
         self.process_names.get(&process).is_some_and(|name| name == wanted)
-            || (is_unnamed && self.thread_names.get(&process).is_some_and(|name| name == wanted || is_its_end(name)))
+            || (is_unnamed
+                && self.thread_names.get(&process).is_some_and(|name| name == wanted || is_its_end(name)))
     }
 
     /// Whether it is the package's own process, or a further one such as `com.shop:sync`.
     fn is_of(&self, process: u32, package: &str) -> bool {
-        self.is_named(process, package) || self.name(process).and_then(|name| name.split_once(':')).is_some_and(|it| it.0 == package)
+        self.is_named(process, package)
+            || self.name(process).and_then(|name| name.split_once(':')).is_some_and(|it| it.0 == package)
     }
 
     /// `wanted` is a name or an id. Without it, the launched app with the most class slices is taken, or `likely` if it
@@ -95,22 +121,35 @@ impl Survey {
     pub fn choose(&self, wanted: Option<&str>, likely: Option<&str>) -> Result<Choice, TraceError> {
         let mut slices = BTreeMap::<u32, u64>::new();
         for (&lane, facts) in &self.lanes {
-            self.owner(lane).into_iter().for_each(|(process, _)| *slices.entry(process).or_default() += facts.class_slices);
+            self.owner(lane)
+                .into_iter()
+                .for_each(|(process, _)| *slices.entry(process).or_default() += facts.class_slices);
         }
         if slices.values().all(|&count| count == 0) {
             return Err(TraceError::NoClassSlices);
         }
-        let is_wanted = |&process: &u32| wanted.is_none_or(|it| self.is_named(process, it) || it.parse() == Ok(process));
-        let (candidates, launches): (Vec<_>, _) = (slices.keys().copied().filter(is_wanted).collect(), self.launches());
+        let is_wanted =
+            |&process: &u32| wanted.is_none_or(|it| self.is_named(process, it) || it.parse() == Ok(process));
+        let (candidates, launches): (Vec<_>, _) =
+            (slices.keys().copied().filter(is_wanted).collect(), self.launches());
         let is_nameless = |process| self.name(process).is_none_or(|name| !name.contains('.'));
-        let resumers: Vec<_> = self.signs.iter().filter_map(|sign| self.owner(sign.place?.0)).map(|it| it.0).collect();
+        let resumers: Vec<_> =
+            self.signs.iter().filter_map(|sign| self.owner(sign.place?.0)).map(|it| it.0).collect();
         let mut best: Option<(_, u32, Launch)> = None;
         for launch in &launches {
-            let may_be_its = |&&process: &&u32| self.is_of(process, &launch.package) || (is_nameless(process) && resumers.contains(&process));
+            let may_be_its = |&&process: &&u32| {
+                self.is_of(process, &launch.package) || (is_nameless(process) && resumers.contains(&process))
+            };
             for &process in candidates.iter().filter(may_be_its) {
                 let stage = self.lifecycle(process, launch).iter().position(Option::is_some);
                 let is_its = self.is_of(process, &launch.package);
-                let rank = (likely == Some(&launch.package), is_its, stage.is_some(), slices[&process], Reverse(launch.start_ns));
+                let rank = (
+                    likely == Some(&launch.package),
+                    is_its,
+                    stage.is_some(),
+                    slices[&process],
+                    Reverse(launch.start_ns),
+                );
                 if (is_its || stage.is_some()) && best.as_ref().is_none_or(|(known, ..)| rank > *known) {
                     let kind = launch.kind.or(stage.map(|stage| KINDS[stage]));
                     best = Some((rank, process, Launch { kind, ..launch.clone() }));
@@ -118,7 +157,8 @@ impl Survey {
             }
         }
         let with_slices: Vec<_> = candidates.iter().copied().filter(|process| slices[process] > 0).collect();
-        let of_the_app = with_slices.iter().find(|&&process| likely.is_some_and(|it| self.is_named(process, it)));
+        let of_the_app =
+            with_slices.iter().find(|&&process| likely.is_some_and(|it| self.is_named(process, it)));
         let (process, launch) = match (best, &with_slices[..], of_the_app) {
             (Some((_, process, launch)), ..) => (process, Some(launch)),
             (None, &[only], _) | (None, _, Some(&only)) => (only, None),
@@ -126,7 +166,8 @@ impl Survey {
         };
         let package = launch.as_ref().map(|launch| &*launch.package);
         let name = self.process_names.get(&process).map(String::as_str).filter(|name| name.contains('.'));
-        let name = name.or(package).or(self.name(process)).map_or_else(|| format!("process {process}"), Into::into);
+        let name =
+            name.or(package).or(self.name(process)).map_or_else(|| format!("process {process}"), Into::into);
         Ok(Choice { process, name, launch, launches: launches.len() })
     }
 
@@ -139,8 +180,14 @@ impl Survey {
         let mut busiest: Vec<_> = slices.iter().filter(|&(_, &count)| count > 0).collect();
         busiest.sort_by_key(|&(_, &count)| Reverse(count));
         let describe = |(&process, count): (&u32, &u64)| {
-            format!("{} (id {process}, {count} slices)", self.name(process).unwrap_or("unnamed").escape_debug())
+            format!(
+                "{} (id {process}, {count} slices)",
+                self.name(process).unwrap_or("unnamed").escape_debug()
+            )
         };
-        TraceError::NoProcess { problem, processes: busiest.into_iter().take(PROCESSES_NAMED).map(describe).collect() }
+        TraceError::NoProcess {
+            problem,
+            processes: busiest.into_iter().take(PROCESSES_NAMED).map(describe).collect(),
+        }
     }
 }

@@ -67,7 +67,11 @@ impl SystemTrace {
     ///
     /// # Errors
     /// If it is damaged, has no class slices, or has no such process.
-    pub fn read(file: impl Read + Seek, process: Option<&str>, package: Option<&str>) -> Result<Self, TraceError> {
+    pub fn read(
+        file: impl Read + Seek,
+        process: Option<&str>,
+        package: Option<&str>,
+    ) -> Result<Self, TraceError> {
         let mut file = BufReader::with_capacity(1 << 16, file);
         let survey = Survey::of(&mut file)?;
         let choice = survey.choose(process, package).map_err(|error| match survey.is_whole {
@@ -75,14 +79,20 @@ impl SystemTrace {
             false => TraceError::EndsEarly,
         })?;
         let launch = choice.launch.as_ref();
-        let found = Slices::of(&mut file, &survey, choice.process, launch.map_or(0, |launch| launch.start_ns))?;
+        let found =
+            Slices::of(&mut file, &survey, choice.process, launch.map_or(0, |launch| launch.start_ns))?;
         let first_slice = found.all.iter().map(|slice| slice.start_ns).min();
         let zero_ns = launch.map(|launch| launch.start_ns).or(first_slice).unwrap_or(0);
         let since = |at_ns: u64| at_ns.saturating_sub(zero_ns);
-        let marks = [(launch.map(|launch| launch.end_ns), FIRST_FRAME), (launch.and(found.fully_drawn_ns()), FULLY_DRAWN)];
-        let mut marks: Vec<_> = marks.into_iter().filter_map(|(at_ns, name)| Some((since(at_ns?), name))).collect();
+        let marks = [
+            (launch.map(|launch| launch.end_ns), FIRST_FRAME),
+            (launch.and(found.fully_drawn_ns()), FULLY_DRAWN),
+        ];
+        let mut marks: Vec<_> =
+            marks.into_iter().filter_map(|(at_ns, name)| Some((since(at_ns?), name))).collect();
         marks.sort_unstable();
-        let began = launch.and_then(|launch| survey.lifecycle(choice.process, launch).into_iter().flatten().min());
+        let began =
+            launch.and_then(|launch| survey.lifecycle(choice.process, launch).into_iter().flatten().min());
 
         let warnings = [
             (!survey.is_whole, TraceWarning::CutShort),
@@ -94,23 +104,38 @@ impl SystemTrace {
             (found.all.is_empty(), TraceWarning::NoClasses),
         ];
         let mut slices = found.all;
-        slices.iter_mut().for_each(|slice| (slice.start_ns, slice.end_ns) = (since(slice.start_ns), since(slice.end_ns)));
+        slices
+            .iter_mut()
+            .for_each(|slice| (slice.start_ns, slice.end_ns) = (since(slice.start_ns), since(slice.end_ns)));
         slices.sort_by_key(|slice| (slice.thread, slice.start_ns, Reverse(slice.end_ns), slice.depth));
-        if slices.iter().map(|slice| slice.end_ns).chain(marks.iter().map(|mark| mark.0)).any(|ns| ns > LONGEST_NS) {
+        if slices
+            .iter()
+            .map(|slice| slice.end_ns)
+            .chain(marks.iter().map(|mark| mark.0))
+            .any(|ns| ns > LONGEST_NS)
+        {
             return Err(TraceError::TooLarge("six hours between its first time and its last"));
         }
         let on_main = slices.iter().find(|slice| slice.thread == choice.process).map(|slice| slice.start_ns);
-        let name = |thread| survey.thread_names.get(&thread).cloned().unwrap_or_else(|| format!("thread {thread}"));
+        let name =
+            |thread| survey.thread_names.get(&thread).cloned().unwrap_or_else(|| format!("thread {thread}"));
         Ok(Self {
             process: choice.name,
             kind: launch.and_then(|launch| launch.kind),
             api_level: survey.api_level,
             main_thread: choice.process,
-            thread_names: slices.chunk_by(|a, b| a.thread == b.thread).map(|it| (it[0].thread, name(it[0].thread))).collect(),
+            thread_names: slices
+                .chunk_by(|a, b| a.thread == b.thread)
+                .map(|it| (it[0].thread, name(it[0].thread)))
+                .collect(),
             boot_ns: began.map(|at_ns| since(at_ns).min(on_main.unwrap_or(u64::MAX))),
             slices,
             marks,
-            warnings: warnings.into_iter().filter(|(applies, _)| *applies).map(|(_, warning)| warning).collect(),
+            warnings: warnings
+                .into_iter()
+                .filter(|(applies, _)| *applies)
+                .map(|(_, warning)| warning)
+                .collect(),
         })
     }
 

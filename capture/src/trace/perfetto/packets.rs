@@ -25,7 +25,9 @@ pub(super) fn read(file: &mut (impl BufRead + Seek), visit: &mut Visit<'_>) -> R
     let result = match file.fill_buf()? {
         [] => return Err(damaged(0, "the file is empty")),
         start if start.starts_with(ZIP_MAGIC) => return Err(TraceError::Zipped),
-        start if start.starts_with(GZIP_MAGIC) => each(&mut BufReader::new(MultiGzDecoder::new(file)), None, visit),
+        start if start.starts_with(GZIP_MAGIC) => {
+            each(&mut BufReader::new(MultiGzDecoder::new(file)), None, visit)
+        }
         [PACKET_TAG, ..] => each(file, None, visit),
         _ => return Err(TraceError::UnknownFormat),
     };
@@ -61,7 +63,8 @@ fn each(input: &mut dyn BufRead, around: Option<u64>, visit: &mut Visit<'_>) -> 
         let mut bytes = vec![0; length as usize];
         input.read_exact(&mut bytes)?;
         next_offset += 1 + digits + length;
-        let packet = Packet::decode(Bytes::from(bytes)).map_err(|_| damaged(offset, "a packet is not valid"))?;
+        let packet =
+            Packet::decode(Bytes::from(bytes)).map_err(|_| damaged(offset, "a packet is not valid"))?;
         if packet.deflated.is_none() && packet.zstd.is_none() {
             visit(packet, length).map_err(|error| match error {
                 TraceError::Damaged { problem, .. } => TraceError::Damaged { offset, problem },

@@ -44,7 +44,11 @@ impl SystemTrace {
     ///
     /// # Errors
     /// If the trace is beyond what a scenario can hold.
-    pub fn to_scenario(&self, program: Option<&Program>, mapping: Option<&Mapping>) -> Result<Scenario, Mistake> {
+    pub fn to_scenario(
+        &self,
+        program: Option<&Program>,
+        mapping: Option<&Mapping>,
+    ) -> Result<Scenario, Mistake> {
         let (builder, classes, now_ns, marks) = Default::default();
         let code = program.map(|program| (program, Supertypes::new(program)));
         let mut conversion = Conversion { trace: self, builder, code, mapping, classes, now_ns, marks };
@@ -52,15 +56,18 @@ impl SystemTrace {
         conversion.declare_threads()?;
 
         let mut recording = Recording::default();
-        (recording.backend, recording.jvm, recording.boot_ns) = (Some("perfetto".into()), Some("ART".into()), self.boot_ns);
+        (recording.backend, recording.jvm, recording.boot_ns) =
+            (Some("perfetto".into()), Some("ART".into()), self.boot_ns);
         let always = ["initializers", "waits", "classes that an app image or the zygote had loaded"];
         let hierarchy = program.is_none().then_some("supertypes");
-        let unseen = always.into_iter().chain(hierarchy).chain(self.warnings.iter().map(|warning| warning.unseen()));
+        let unseen =
+            always.into_iter().chain(hierarchy).chain(self.warnings.iter().map(|warning| warning.unseen()));
         recording.unseen = unseen.map(Into::into).collect();
         let package = self.process.split(':').next().filter(|name| name.contains('.')).map(Into::into);
         let app = App { package, api_level: self.api_level, launch: Some(launch), ..App::default() };
         let mut info = Info::default();
-        (info.name, info.origin, info.recording) = (Some(self.process.clone()), Origin::Traced, Some(recording));
+        (info.name, info.origin, info.recording) =
+            (Some(self.process.clone()), Origin::Traced, Some(recording));
         info.until = self.marks.iter().any(|&(_, name)| name == FIRST_FRAME).then(|| FIRST_FRAME.into());
         info.observed = Observed { android: Some(app), ..Observed::default() }.into();
         conversion.builder.build(info)
@@ -89,7 +96,8 @@ impl<'a> Conversion<'a> {
                 self.classes.insert(class, (self.builder.class(&names[names.len() - 1]), at));
             }
             let facts = launch.classes.entry(names[self.classes[&**class].0.index()].clone()).or_default();
-            if *is_verifying { &mut facts.verify } else { &mut facts.load }.get_or_insert([*start_ns, end_ns - start_ns]);
+            if *is_verifying { &mut facts.verify } else { &mut facts.load }
+                .get_or_insert([*start_ns, end_ns - start_ns]);
         }
         launch
     }
@@ -98,15 +106,21 @@ impl<'a> Conversion<'a> {
         let (trace, mut given, mut first) = (self.trace, HashMap::default(), 0);
         let mut threads = Vec::new();
         for slices in trace.slices.chunk_by(|one, next| one.thread == next.thread) {
-            threads.push((slices[0].thread != trace.main_thread, slices[0].start_ns, first..first + slices.len()));
+            threads.push((
+                slices[0].thread != trace.main_thread,
+                slices[0].start_ns,
+                first..first + slices.len(),
+            ));
             first += slices.len();
         }
         threads.extend(threads.iter().all(|thread| thread.0).then_some((false, 0, 0..0)));
         threads.sort_by_key(|(is_other, start_ns, _)| (*is_other, *start_ns));
         for (is_other, _, slices) in threads {
-            let name = if is_other { &trace.thread_names[&trace.slices[slices.start].thread] } else { "main" };
+            let name =
+                if is_other { &trace.thread_names[&trace.slices[slices.start].thread] } else { "main" };
             let marks = trace.marks.iter().rev().filter(|_| !is_other);
-            (self.now_ns, self.marks) = (0, marks.map(|&(at_ns, name)| (at_ns, Step::Mark(self.builder.mark(name)))).collect());
+            (self.now_ns, self.marks) =
+                (0, marks.map(|&(at_ns, name)| (at_ns, Step::Mark(self.builder.mark(name)))).collect());
             let run = self.steps(slices, is_other)?;
             let thread = self.builder.thread(&numbered(&mut given, name, '#'));
             self.builder.declare_thread(thread, false, &run)?;
@@ -118,11 +132,14 @@ impl<'a> Conversion<'a> {
     fn steps(&mut self, slices: std::ops::Range<usize>, is_other: bool) -> Result<Vec<Step>, Mistake> {
         let (trace, mut steps, mut open) = (self.trace, Vec::new(), Vec::<Open>::new());
         let between = if is_other { Step::Sleep } else { Step::Work };
-        self.spend(&mut steps, trace.boot_ns.filter(|_| !is_other).unwrap_or(0), |ns| Step::SleepOn(ns, SleepCause::Boot));
+        self.spend(&mut steps, trace.boot_ns.filter(|_| !is_other).unwrap_or(0), |ns| {
+            Step::SleepOn(ns, SleepCause::Boot)
+        });
         for next in slices.map(Some).chain([None]) {
             let has_ended = |outer: &mut Open| {
                 next.map(|at| &trace.slices[at]).is_none_or(|next| {
-                    next.start_ns >= outer.end_ns && (next.end_ns > outer.end_ns || next.depth <= trace.slices[outer.slice].depth)
+                    next.start_ns >= outer.end_ns
+                        && (next.end_ns > outer.end_ns || next.depth <= trace.slices[outer.slice].depth)
                 })
             };
             while let Some(mut ended) = open.pop_if(has_ended) {
@@ -139,7 +156,10 @@ impl<'a> Conversion<'a> {
             match open.last_mut() {
                 Some(outer) => {
                     let is_first = outer.first_step == steps.len() && outer.superclass.is_none();
-                    is_a_super = is_first && id.is_some() && self.stood_for(outer.slice).is_some() && self.superclass(outer.slice).map(|it| it.0) == id;
+                    is_a_super = is_first
+                        && id.is_some()
+                        && self.stood_for(outer.slice).is_some()
+                        && self.superclass(outer.slice).map(|it| it.0) == id;
                     match is_a_super {
                         true => (outer.superclass, outer.owed_ns) = (id, slice.start_ns - outer.done_ns),
                         false => self.catch_up(&mut steps, outer, slice.start_ns),
@@ -152,7 +172,14 @@ impl<'a> Conversion<'a> {
                 let sections: Vec<_> = slice.sections.iter().map(|section| self.section(section)).collect();
                 steps.push(Step::Use(id, self.builder.stack(&sections)));
             }
-            open.push(Open { slice: at, end_ns, done_ns: slice.start_ns, owed_ns: 0, first_step: steps.len(), superclass: None });
+            open.push(Open {
+                slice: at,
+                end_ns,
+                done_ns: slice.start_ns,
+                owed_ns: 0,
+                first_step: steps.len(),
+                superclass: None,
+            });
         }
         let last_ns = self.marks.first().map_or(0, |&(at_ns, _)| at_ns);
         self.spend(&mut steps, last_ns.saturating_sub(self.now_ns), between);
@@ -205,20 +232,31 @@ impl<'a> Conversion<'a> {
 
     /// A class keeps its superclass if that ran inside it or was done. Any other would move the times, as would an interface
     /// that is said to have default methods. A run may begin the class as early as `earliest_ns`.
-    fn declare(&mut self, id: ClassId, ended: &Open, earliest_ns: u64, steps: &[Step]) -> Result<(), Mistake> {
+    fn declare(
+        &mut self,
+        id: ClassId,
+        ended: &Open,
+        earliest_ns: u64,
+        steps: &[Step],
+    ) -> Result<(), Mistake> {
         let (slices, slice) = (&self.trace.slices, &self.trace.slices[ended.slice]);
         let is_done = |&(_, above): &(ClassId, usize)| match slices[above].thread == slice.thread {
             true => above < ended.slice && slices[above].end_ns <= slice.start_ns,
             false => slices[above].end_ns < earliest_ns,
         };
         let superclass = ended.superclass.or(self.superclass(ended.slice).filter(is_done).map(|(id, _)| id));
-        let declaration = Declaration::default().init(steps).generated(clinit_bytecode::is_made_by_r8(self.original(&slice.class)));
+        let declaration = Declaration::default()
+            .init(steps)
+            .generated(clinit_bytecode::is_made_by_r8(self.original(&slice.class)));
         let found = self.code.as_mut().and_then(|(program, supertypes)| {
             let class = program.find_as_compiled(&slice.class)?;
             Some((*program, class, supertypes.of(class).1))
         });
-        let Some((program, class, interfaces)) = found else { return self.builder.declare_class(id, None, declaration) };
-        let interfaces: Vec<_> = interfaces.into_iter().filter_map(|it| Some(self.in_the_trace(it)?.0)).collect();
+        let Some((program, class, interfaces)) = found else {
+            return self.builder.declare_class(id, None, declaration);
+        };
+        let interfaces: Vec<_> =
+            interfaces.into_iter().filter_map(|it| Some(self.in_the_trace(it)?.0)).collect();
         let declaration = declaration.interfaces(&interfaces).source(Some(&program.source(class).name));
         match program.class(class).access().is_interface() {
             true => self.builder.declare_interface(id, false, declaration),

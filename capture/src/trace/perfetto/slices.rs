@@ -39,7 +39,8 @@ pub(super) struct Slice {
 /// Whether a slice of this name verifies a class or loads one, and the class as it is spelled there.
 pub(super) fn class_slice(name: &[u8]) -> Option<(bool, &[u8])> {
     let loaded = || name.strip_prefix(b"L")?.strip_suffix(b";").filter(|class| !class.contains(&b' '));
-    let found = name.strip_prefix(b"VerifyClass ").map(|class| (true, class)).or_else(|| Some((false, loaded()?)));
+    let found =
+        name.strip_prefix(b"VerifyClass ").map(|class| (true, class)).or_else(|| Some((false, loaded()?)));
     found.filter(|(_, class)| !class.is_empty())
 }
 
@@ -67,23 +68,38 @@ pub(super) struct Slices {
 
 impl Slices {
     /// Those of `process` that begin at `from_ns` or later.
-    pub fn of(file: &mut (impl BufRead + Seek), survey: &Survey, process: u32, from_ns: u64) -> Result<Self, TraceError> {
+    pub fn of(
+        file: &mut (impl BufRead + Seek),
+        survey: &Survey,
+        process: u32,
+        from_ns: u64,
+    ) -> Result<Self, TraceError> {
         let reported_ns = survey.reported_fully_drawn(process, from_ns);
         let mut slices = Self { process, from_ns, reported_ns, ..Self::default() };
-        let own = survey.lanes.keys().filter_map(|&lane| Some((lane, survey.owner(lane).filter(|it| it.0 == process)?.1)));
-        let mut stacks: HashMap<Lane, _> = own.map(|(lane, thread)| (lane, Stack { thread, ..Stack::default() })).collect();
+        let own = survey
+            .lanes
+            .keys()
+            .filter_map(|&lane| Some((lane, survey.owner(lane).filter(|it| it.0 == process)?.1)));
+        let mut stacks: HashMap<Lane, _> =
+            own.map(|(lane, thread)| (lane, Stack { thread, ..Stack::default() })).collect();
         let mut stretch = 0;
         events::read(file, &mut |event| {
             match event {
                 Event::Begin { lane, at_ns, name, .. } if let Some(stack) = stacks.get_mut(&lane) => {
                     stack.waiting.push((at_ns, Some(text(name).into())));
                 }
-                Event::End { lane, at_ns, .. } if let Some(stack) = stacks.get_mut(&lane) => stack.waiting.push((at_ns, None)),
+                Event::End { lane, at_ns, .. } if let Some(stack) = stacks.get_mut(&lane) => {
+                    stack.waiting.push((at_ns, None))
+                }
                 Event::EndOfStretch => {
                     let mut bytes = 0;
                     for (lane, stack) in &mut stacks {
                         slices.settle(stack, survey.lanes[lane].settled_after(stretch))?;
-                        bytes += stack.waiting.iter().map(|(_, name)| 48 + name.as_deref().map_or(0, str::len)).sum::<usize>();
+                        bytes += stack
+                            .waiting
+                            .iter()
+                            .map(|(_, name)| 48 + name.as_deref().map_or(0, str::len))
+                            .sum::<usize>();
                     }
                     stretch += 1;
                     if bytes > MOST_WAITING_BYTES {
@@ -108,7 +124,8 @@ impl Slices {
     /// The end of the first frame that is drawn after the app's report, as Macrobenchmark has it. Without frames, the report.
     pub fn fully_drawn_ns(&self) -> Option<u64> {
         let frame = self.frames.iter().min();
-        let drawn = self.drawn.iter().filter(|(start_ns, _)| frame.is_some_and(|frame| start_ns > frame)).min();
+        let drawn =
+            self.drawn.iter().filter(|(start_ns, _)| frame.is_some_and(|frame| start_ns > frame)).min();
         drawn.map(|&(_, end_ns)| end_ns).or(self.reported_ns)
     }
 
@@ -131,10 +148,14 @@ impl Slices {
 
     /// A slice that was open when the trace began has an end and no beginning.
     fn close(&mut self, stack: &mut Stack, end_ns: u64) {
-        let Some((start_ns, name)) = stack.open.pop().filter(|&(start_ns, _)| start_ns >= self.from_ns) else { return };
+        let Some((start_ns, name)) = stack.open.pop().filter(|&(start_ns, _)| start_ns >= self.from_ns)
+        else {
+            return;
+        };
         if let Some((is_verifying, class)) = class_slice(name.as_bytes()) {
             let around = stack.open.iter().rev().map(|(_, name)| name);
-            let sections = around.take_while(|name| class_slice(name.as_bytes()).is_none_or(|(is_verifying, _)| is_verifying));
+            let sections = around
+                .take_while(|name| class_slice(name.as_bytes()).is_none_or(|(is_verifying, _)| is_verifying));
             self.all.push(Slice {
                 class: text(class).replace('/', "."),
                 is_verifying,
@@ -145,7 +166,10 @@ impl Slices {
                 sections: sections.take(SECTIONS_KEPT).cloned().collect(),
             });
         } else if self.reported_ns.is_some_and(|reported_ns| end_ns > reported_ns) {
-            if name.starts_with("Choreographer#doFrame") && stack.thread == self.process && self.frames.len() < FRAMES_KEPT {
+            if name.starts_with("Choreographer#doFrame")
+                && stack.thread == self.process
+                && self.frames.len() < FRAMES_KEPT
+            {
                 self.frames.push(start_ns);
             } else if name.starts_with("DrawFrame") && self.drawn.len() < FRAMES_KEPT {
                 self.drawn.push((start_ns, end_ns));

@@ -27,6 +27,12 @@ pub(super) struct Sign {
     pub place: Option<(Lane, u64)>,
 }
 
+struct Track {
+    /// The process and the thread, if it is a thread's.
+    owner: Option<(u32, u32)>,
+    parent: Option<u64>,
+}
+
 #[derive(Default)]
 pub(super) struct LaneFacts {
     process: Option<u32>,
@@ -38,8 +44,7 @@ pub(super) struct LaneFacts {
 #[derive(Default)]
 pub(super) struct Survey {
     pub lanes: HashMap<Lane, LaneFacts>,
-    /// For each track, its process and thread if it is a thread's, and its parent.
-    tracks: HashMap<u64, (Option<(u32, u32)>, Option<u64>)>,
+    tracks: HashMap<u64, Track>,
     pub process_names: HashMap<u32, String>,
     pub thread_names: HashMap<u32, String>,
     pub signs: Vec<Sign>,
@@ -75,8 +80,9 @@ impl Survey {
         match lane {
             Lane::Thread(thread) => Some((self.lanes.get(&lane)?.process?, thread)),
             Lane::Track(track) => {
-                let upwards = std::iter::successors(self.tracks.get(&track), |track| self.tracks.get(&track.1?));
-                upwards.take(DEEPEST_TRACK).find_map(|track| track.0)
+                let upwards =
+                    std::iter::successors(self.tracks.get(&track), |track| self.tracks.get(&track.parent?));
+                upwards.take(DEEPEST_TRACK).find_map(|track| track.owner)
             }
             Lane::Async(_) => None,
         }
@@ -103,19 +109,29 @@ impl Survey {
             }
             Event::End { lane, at_ns, name } => {
                 self.note_time(lane, at_ns);
-                if starts(name, LAUNCHING) || (!matches!(lane, Lane::Thread(_)) && self.launch_ends.contains_key(&lane)) {
+                if starts(name, LAUNCHING)
+                    || (!matches!(lane, Lane::Thread(_)) && self.launch_ends.contains_key(&lane))
+                {
                     self.launch_ends.entry(lane).or_default().push(at_ns);
                     self.ends_kept += 1;
                 }
             }
-            Event::Instant { name } if starts(name, LAUNCHING) => self.signs.push(Sign { name: text(name), place: None }),
+            Event::Instant { name } if starts(name, LAUNCHING) => {
+                self.signs.push(Sign { name: text(name), place: None })
+            }
             Event::Instant { .. } => {}
             Event::ProcessName(process, name) => rename(&mut self.process_names, process, name),
             Event::ThreadName(thread, name) => rename(&mut self.thread_names, thread, name),
             Event::Track(track) => {
                 track.process.iter().for_each(|it| rename(&mut self.process_names, it.id, &it.name));
                 track.thread.iter().for_each(|it| rename(&mut self.thread_names, it.id, &it.name));
-                self.tracks.insert(track.id, (track.thread.as_ref().map(|it| (it.process, it.id)), track.parent));
+                self.tracks.insert(
+                    track.id,
+                    Track {
+                        owner: track.thread.as_ref().map(|it| (it.process, it.id)),
+                        parent: track.parent,
+                    },
+                );
             }
             Event::ApiLevel(level) => self.api_level = Some(level),
             Event::Lost(at_ns) => self.lost_until_ns = self.lost_until_ns.max(Some(at_ns)),
@@ -151,7 +167,8 @@ pub(super) fn text(name: &[u8]) -> String {
 
 /// A new process has the zygote's name, or a placeholder, until it is an app's.
 fn rename(names: &mut HashMap<u32, String>, id: u32, name: &[u8]) {
-    let is_a_placeholder = [&b"zygote"[..], b"usap", b"<pre-initial", b"re-initialized>"].iter().any(|it| name.starts_with(it));
+    let is_a_placeholder =
+        [&b"zygote"[..], b"usap", b"<pre-initial", b"re-initialized>"].iter().any(|it| name.starts_with(it));
     if !name.is_empty() && names.get(&id).is_none_or(|known| known.as_bytes() != name && !is_a_placeholder) {
         names.insert(id, text(name));
     }

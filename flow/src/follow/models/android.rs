@@ -23,8 +23,13 @@ pub(super) fn kind(class: &str, name: &str) -> Option<Kind> {
         ("content/Intent" | "content/ComponentName", _) => Some(Kind::Address),
         (
             _,
-            "startService" | "startForegroundService" | "bindService" | "startActivity"
-            | "startActivityForResult" | "sendBroadcast" | "sendOrderedBroadcast",
+            "startService"
+            | "startForegroundService"
+            | "bindService"
+            | "startActivity"
+            | "startActivityForResult"
+            | "sendBroadcast"
+            | "sendOrderedBroadcast",
         ) => Some(Kind::Send),
         _ => None,
     }
@@ -44,8 +49,12 @@ impl<'p> Interpreter<'p> {
         let receiver = site.receiver?;
         if ["<init>", "setClass", "setClassName", "setComponent"].iter().any(|&name| site.name() == name) {
             // An intent's constructor takes a string as an action.
-            let takes_a_name = site.name() == "setClassName" || site.call.named.class == "android/content/ComponentName";
-            let named = site.declared.last().filter(|(declared, _)| takes_a_name && *declared == "Ljava/lang/String;");
+            let takes_a_name =
+                site.name() == "setClassName" || site.call.named.class == "android/content/ComponentName";
+            let named = site
+                .declared
+                .last()
+                .filter(|(declared, _)| takes_a_name && *declared == "Ljava/lang/String;");
             let copied = site.of_type(INTENT).or(site.of_type("Landroid/content/ComponentName;"));
             let copied = copied.map(|other| self.heap.element(other));
             let target = site.of_type("Ljava/lang/Class;").or(named.map(|&(_, name)| name)).or(copied);

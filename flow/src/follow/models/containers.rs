@@ -4,7 +4,7 @@ use clinit_bytecode::Text;
 
 use super::Site;
 use crate::{
-    Effect, Hold, LockKind, Need,
+    Hold, LockKind,
     code::Target,
     follow::Interpreter,
     memory::{Nature, Value},
@@ -115,35 +115,42 @@ impl<'p> Interpreter<'p> {
             }
         }
 
-        let is_parallel = self.heap.objects(bag).any(|object| self.heap[object].is_parallel)
-            || name.starts_with("parallel");
-        let mut outputs = None;
+        self.call_back_for(site, bag);
+
+        let (is_stream, is_parallel) =
+            (result.starts_with("Ljava/util/stream/"), self.is_parallel(site, bag));
+        let input = self.heap.element(bag);
         // A comparator that a collection is made with is called later, on what it is then given.
-        let is_called = |declared: Text<'_>| {
-            declared.starts_with("Ljava/util/function/")
-                || (declared == "Ljava/util/Comparator;" && name != "<init>")
+        let own = if name == "<init>" || name == "onClose" {
+            Vec::new()
+        } else {
+            self.functions_given(site, input)
         };
-        for &(declared, function) in declared.iter().filter(|(declared, _)| is_called(*declared)) {
-            let input = self.heap.element(bag);
-            let output = self.apply_to_elements(declared, function, input, is_parallel);
-            outputs = output.filter(|_| {
-                name.starts_with("map")
-                    || name.starts_with("flatMap")
-                    || name.starts_with("compute")
-                    || name == "orElseGet"
-            });
+        let mut stages = Vec::new();
+        if site.call.named.class.starts_with("java/util/stream/") {
+            let upstream =
+                declared.iter().filter(|(declared, _)| holds_elements(*declared)).map(|&(_, stream)| stream);
+            stages.extend(receiver.into_iter().chain(upstream).flat_map(|stream| self.stages_of(stream)));
+        }
+        stages.extend(&own);
+        if is_parallel && !is_stream && name != "isParallel" && name != "iterator" {
+            self.share_out(&stages);
+        }
+        let mut outputs = None;
+        for stage in own {
+            let gives_elements =
+                ["map", "flatMap", "compute", "orElseGet"].iter().any(|verb| name.starts_with(verb));
+            outputs = self.call_on_each(stage).filter(|_| gives_elements);
         }
         if let Some(outputs) = outputs.filter(|_| !holds_elements(result)) {
             self.add_element(bag, outputs);
         }
 
-        let is_stream = result.starts_with("Ljava/util/stream/");
         Some(if is_stream || (outputs.is_some() && holds_elements(result)) {
             let contents = outputs.unwrap_or_else(|| self.heap.element(bag));
             let stream = self.container(contents);
-            self.heap
-                .objects(stream)
-                .for_each(|stream| self.heap[stream].is_parallel = is_parallel && name != "sequential");
+            self.heap.objects(stream).for_each(|stream| self.heap[stream].is_parallel = is_parallel);
+            self.keep_stages(stream, if is_stream { &stages } else { &[] });
             stream
         } else if name == "collect" {
             let contents = self.heap.element(bag);
@@ -169,22 +176,5 @@ impl<'p> Interpreter<'p> {
                 self.container(contents)
             }
         }
-    }
-
-    fn apply_to_elements(
-        &mut self,
-        declared: Text<'p>,
-        function: Value,
-        input: Value,
-        is_parallel: bool,
-    ) -> Option<Value> {
-        // The calling thread takes a part of a parallel stream's work itself, and waits for the rest.
-        if let Some(task) = is_parallel.then(|| self.start(declared, function, input)).flatten() {
-            self.note(Effect::Await(task));
-        }
-        let was_in_loop = std::mem::replace(&mut self.walk.path.is_in_loop, true);
-        let output = self.perhaps(1.0, Need::Branch, |it| it.call_function(declared, function, input));
-        self.walk.path.is_in_loop = was_in_loop;
-        output
     }
 }

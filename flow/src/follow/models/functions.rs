@@ -52,6 +52,26 @@ pub(super) fn function_method(class: Text<'_>) -> Option<(&'static str, &'static
         "Consumer" => ("accept", "(Ljava/lang/Object;)V"),
         "BiConsumer" => ("accept", "(Ljava/lang/Object;Ljava/lang/Object;)V"),
         "Predicate" => ("test", "(Ljava/lang/Object;)Z"),
+        "BiPredicate" => ("test", "(Ljava/lang/Object;Ljava/lang/Object;)Z"),
+        "ObjIntConsumer" => ("accept", "(Ljava/lang/Object;I)V"),
+        "ObjLongConsumer" => ("accept", "(Ljava/lang/Object;J)V"),
+        "ObjDoubleConsumer" => ("accept", "(Ljava/lang/Object;D)V"),
+        "ToIntBiFunction" => ("applyAsInt", "(Ljava/lang/Object;Ljava/lang/Object;)I"),
+        "ToLongBiFunction" => ("applyAsLong", "(Ljava/lang/Object;Ljava/lang/Object;)J"),
+        "ToDoubleBiFunction" => ("applyAsDouble", "(Ljava/lang/Object;Ljava/lang/Object;)D"),
+        "LongToIntFunction" => ("applyAsInt", "(J)I"),
+        "LongToDoubleFunction" => ("applyAsDouble", "(J)D"),
+        "DoubleToIntFunction" => ("applyAsInt", "(D)I"),
+        "DoubleToLongFunction" => ("applyAsLong", "(D)J"),
+        "java/util/stream/IntStream$IntMapMultiConsumer" => {
+            ("accept", "(ILjava/util/function/IntConsumer;)V")
+        }
+        "java/util/stream/LongStream$LongMapMultiConsumer" => {
+            ("accept", "(JLjava/util/function/LongConsumer;)V")
+        }
+        "java/util/stream/DoubleStream$DoubleMapMultiConsumer" => {
+            ("accept", "(DLjava/util/function/DoubleConsumer;)V")
+        }
         "ToIntFunction" => ("applyAsInt", "(Ljava/lang/Object;)I"),
         "ToLongFunction" => ("applyAsLong", "(Ljava/lang/Object;)J"),
         "ToDoubleFunction" => ("applyAsDouble", "(Ljava/lang/Object;)D"),

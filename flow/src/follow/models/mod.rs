@@ -2,6 +2,7 @@
 //! calls, or in more detail than one pass can follow, and an APK does not have it at all.
 
 mod android;
+mod callbacks;
 mod containers;
 mod functions;
 mod loaders;
@@ -9,6 +10,7 @@ mod locks;
 mod members;
 mod reflection;
 mod settings;
+mod streams;
 mod strings;
 mod threads;
 
@@ -31,7 +33,10 @@ pub(crate) enum Model {
     /// Calls the action that it is given.
     Privileged,
     Android(android::Kind),
+    Collector,
     Container,
+    /// Turns its arguments into text.
+    Print,
     Loader(loaders::Kind),
     Lock(locks::Kind),
     Member(members::Kind),
@@ -106,6 +111,8 @@ impl<'p> Interpreter<'p> {
             ("java/security/AccessController", "doPrivileged" | "doPrivilegedWithCombiner") => {
                 Model::Privileged
             }
+            _ if streams::makes_collectors(class, name) => Model::Collector,
+            _ if callbacks::prints(class, name) => Model::Print,
             _ => (settings::kind(class, name).map(Model::Setting))
                 .or(loaders::kind(class, name).map(Model::Loader))
                 .or(members::kind(class, name).map(Model::Member))
@@ -142,6 +149,8 @@ impl<'p> Interpreter<'p> {
             }
             Model::Spell(kind) => return self.spell(kind, &site()),
             Model::Android(kind) => self.on_android(kind, &site())?,
+            Model::Print => return self.on_print(&site()),
+            Model::Collector => self.make_collector(&site())?,
             Model::Container => self.on_container(&site())?,
             Model::Loader(kind) => self.on_loader(kind, &site())?,
             Model::Lock(kind) => self.on_lock(kind, &site())?,

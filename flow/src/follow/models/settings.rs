@@ -5,8 +5,9 @@
 use super::Site;
 use crate::{
     Need,
+    code::OBJECT,
     follow::Interpreter,
-    memory::{Choice, Value},
+    memory::{Choice, Nature, Object, Value},
 };
 
 #[derive(Clone, Copy, PartialEq)]
@@ -14,6 +15,11 @@ pub(crate) enum Kind {
     Property,
     /// `Boolean.getBoolean`.
     Switch,
+    /// `Integer.getInteger` and `Long.getLong`.
+    Number,
+    /// `Boolean.valueOf`.
+    Box,
+    Unbox,
     SetProperty,
     Environment,
     Assertions,
@@ -30,6 +36,9 @@ pub(super) fn kind(class: &str, name: &str) -> Option<Kind> {
     Some(match (class.strip_prefix("java/lang/")?, name) {
         ("System", "getProperty") => Kind::Property,
         ("Boolean", "getBoolean") => Kind::Switch,
+        ("Integer", "getInteger") | ("Long", "getLong") => Kind::Number,
+        ("Boolean", "valueOf") => Kind::Box,
+        ("Boolean", "booleanValue") | ("Integer", "intValue") | ("Long", "longValue") => Kind::Unbox,
         ("System", "setProperty") => Kind::SetProperty,
         ("System", "getenv") => Kind::Environment,
         ("Class", "desiredAssertionStatus") => Kind::Assertions,
@@ -48,7 +57,7 @@ fn is_standard(kind: Kind, key: &str) -> bool {
         ["java.", "os.", "user.", "file.", "line.", "path.", "sun.", "native.", "std"];
     match kind {
         Kind::Environment => ["PATH", "HOME", "USER", "LANG", "JAVA_HOME"].contains(&key),
-        Kind::Property => PROPERTIES.iter().any(|prefix| key.starts_with(prefix)),
+        Kind::Property | Kind::Number => PROPERTIES.iter().any(|prefix| key.starts_with(prefix)),
         _ => false,
     }
 }
@@ -59,6 +68,26 @@ impl<'p> Interpreter<'p> {
         Some(match kind {
             Kind::Environment if self.walk.runs.is_none() => return None,
             Kind::Property | Kind::Switch | Kind::Environment => self.setting(kind, site),
+            Kind::Number | Kind::Box | Kind::Unbox if self.walk.runs.is_none() => return None,
+            Kind::Number => {
+                let number = self.setting(kind, site);
+                if site.declared.get(1).is_some_and(|(default, _)| !default.starts_with("L")) {
+                    self.boxed(number)
+                } else {
+                    number
+                }
+            }
+            Kind::Box if site.of_type("Z").is_some() => self.boxed(first),
+            Kind::Box => {
+                let parsed = self.on_setting(Kind::ParseBoolean, site)?;
+                self.boxed(parsed)
+            }
+            Kind::Unbox => self.in_each_case(first, |it, boxed| match boxed {
+                Value::One(object) if matches!(it.heap[object].nature, Nature::Container) => {
+                    it.heap[object].contents
+                }
+                _ => Value::Unknown,
+            }),
             Kind::SetProperty => {
                 self.heap.own.set_properties.push(first);
                 Value::Unknown
@@ -104,6 +133,16 @@ impl<'p> Interpreter<'p> {
                 self.text_of(self.heap.usual(first)).is_none_or(|text| is_tidy(&text)).then_some(first)?
             }
             Kind::ParseBoolean | Kind::Tidy => return None,
+        })
+    }
+
+    /// Equal values share a box, as `Boolean.TRUE` is shared. A choice stays outside it.
+    pub(in crate::follow) fn boxed(&mut self, primitive: Value) -> Value {
+        self.in_each_case(primitive, |it, contents| {
+            let Value::Int(number) = contents else { return Value::Unknown };
+            let boxed =
+                Object { contents, ..Object::new(it.types.named(OBJECT), Nature::Container, 0, false) };
+            Value::One(*it.links.boxes.entry(number).or_insert_with(|| it.heap.allocate_lasting(boxed)))
         })
     }
 

@@ -1,10 +1,11 @@
 //! Handing code to another thread, and waiting for it.
 
-use clinit_bytecode::Text;
+use clinit_bytecode::{Op, Text};
 
 use super::{Site, functions::function_method};
 use crate::{
     Effect, Limit, LockKind, Need, Trace, TraceId,
+    code::Target,
     follow::{
         Interpreter,
         dispatch::EACH_OF_SEVERAL,
@@ -173,6 +174,12 @@ impl<'p> Interpreter<'p> {
     }
 
     fn submit(&mut self, site: &Site<'_, 'p>, waits: bool) -> Option<Value> {
+        if self.has_direct_executor(site) {
+            site.declared
+                .iter()
+                .for_each(|&(interface, code)| _ = self.call_function(interface, code, Value::Unknown));
+            return Some(self.future(site, &[]));
+        }
         let mut tasks = Vec::new();
         for &(interface, code) in &site.declared {
             let (interface, code) = match interface.as_bytes() {
@@ -196,12 +203,37 @@ impl<'p> Interpreter<'p> {
         Some(self.future(site, &tasks))
     }
 
+    /// Whether a call is given an executor that does nothing but run the code, on the calling thread.
+    fn has_direct_executor(&mut self, site: &Site<'_, 'p>) -> bool {
+        let executor = site.of_type("Ljava/util/concurrent/Executor;").filter(|executor| !executor.is_open());
+        let Some(object) = executor.and_then(|executor| self.heap.only(executor)) else { return false };
+        let execute = self.types.signature(Text::new(b"execute"), Text::new(b"(Ljava/lang/Runnable;)V"));
+        let target = match &self.heap[object].nature {
+            Nature::Lambda(closure)
+                if closure.call.named.name == "run"
+                    && closure.captured.is_empty()
+                    && closure.call.named.class == "java/lang/Runnable" =>
+            {
+                return true;
+            }
+            Nature::Lambda(closure) => closure.call.resolved,
+            _ => self.types.method(self.heap[object].class, execute),
+        };
+        let Target::Method(method) = target else { return false };
+        let body = self.program.body(method);
+        let mut calls = body
+            .ops
+            .iter()
+            .filter_map(|op| if let Op::Invoke { method, .. } = op { Some(method.name) } else { None });
+        calls.next().is_some_and(|name| name == "run") && calls.next().is_none()
+    }
+
     fn combine(&mut self, site: &Site<'_, 'p>) -> Option<Value> {
         let earlier = site.receiver.unwrap_or_else(|| self.heap.element(site.argument(0)));
         let mut tasks = self.tasks_of(earlier);
         for &(interface, code) in &site.declared {
             tasks.extend(self.tasks_of(code));
-            match site.name().as_bytes().ends_with(b"Async") {
+            match site.name().as_bytes().ends_with(b"Async") && !self.has_direct_executor(site) {
                 true => tasks.extend(self.start(interface, code, Value::Unknown)),
                 false => {
                     let composed = self.call_function(interface, code, Value::Unknown);
