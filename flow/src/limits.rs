@@ -40,6 +40,8 @@ pub(crate) const KINDS_OF_OBJECTS: usize = 256;
 pub(crate) const GUESSES: usize = 32;
 /// Such tries within one another.
 pub(crate) const DEEPEST_GUESS: usize = 2;
+/// A startup's call on an unknown object goes to the JDK's objects, or in an app to any, only if there are this few kinds.
+pub(crate) const CANDIDATES: usize = 2;
 /// How many fields away from a static one an object can be, and still have a name as a lock.
 pub(crate) const DEEPEST_NAME: usize = 4;
 

@@ -12,6 +12,8 @@ use crate::{
 
 /// The trace section that App Startup puts around its initializers, each of which has a section of its simple name.
 const APP_STARTUP_SECTION: &str = "Startup";
+/// It throws unless App Startup runs it at once.
+const MUST_RUN_EARLY: &str = "ProcessLifecycleInitializer";
 
 /// Advice for an app. Each time is on the critical path, and each list has the longest first.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -68,7 +70,7 @@ impl AndroidAdvice {
         let in_the_app =
             listed.iter().filter(|&&(class, _)| app.launch.is_some() && scenario.source(class).is_some());
         let mut app_startup = Vec::from_iter(under_app_startup(scenario, run, &path, app));
-        app_startup.retain(|&(_, ns)| ns > negligible_ns);
+        app_startup.retain(|(name, ns)| *ns > negligible_ns && !name.ends_with(MUST_RUN_EARLY));
         app_startup.sort_by_key(|&(_, ns)| Reverse(ns));
         Self { unprofiled, loaded_despite_profile: in_the_app.count(), app_startup, estimated, is_minified }
     }

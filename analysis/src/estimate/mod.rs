@@ -3,7 +3,7 @@
 mod costs;
 mod entries;
 mod fitted;
-mod intents;
+mod left_out;
 mod profiled;
 mod script;
 
@@ -175,7 +175,7 @@ impl Estimate {
 
         let mut not_followed = Vec::new();
         if program.is_for_android() {
-            not_followed = intents::not_followed(program, &start, &followed, &startup);
+            not_followed = left_out::not_followed(program, &start, &followed, &startup);
             scenario = scenario
                 .with_observed(Observed { not_followed: not_followed.clone(), ..Observed::default() })?;
             scenario = with_app(scenario, program, Some(usage), api_level)?;

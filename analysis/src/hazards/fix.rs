@@ -16,9 +16,16 @@ pub(super) fn fix(graph: &mut Graph<'_, '_>, classes: &[ClassIndex], witness: &W
     let (program, names) = (graph.program, Names(graph.program));
     let step_of = |&class: &ClassIndex| {
         let mut moves = witness.threads.iter().flat_map(Track::moves);
-        moves.find(|made| made.0 == Owner::Initializer(class))?.1.chain().first().copied()
+        moves.find(|made| made.0 == Owner::Initializer(class))?.1.chain().into()
     };
-    let frame = classes.iter().filter(|&&class| graph.is_input(class)).find_map(step_of)?;
+    let chain: Vec<Frame> = classes
+        .iter()
+        .filter(|&&class| graph.is_input(class))
+        .filter_map(step_of)
+        .find(|chain: &Vec<_>| !chain.is_empty())?;
+    // The calls that it makes say which line it is at, if R8 has moved that line to an outline.
+    let (frame, site) =
+        (chain[0], program.stack(chain.iter().rev().map(|call| (call.method, call.offset))).pop()?);
     let (class, body) = (frame.method.class, program.body(frame.method));
     let own_name = program.class(class).name();
     let at = body.offsets.iter().rposition(|&offset| offset == frame.offset)?;
@@ -96,5 +103,5 @@ pub(super) fn fix(graph: &mut Graph<'_, '_>, classes: &[ClassIndex], witness: &W
         _ if has_the_step => Vec::new(),
         _ => moved.into_iter().filter_map(constant).collect(),
     };
-    Some(Fix { class: names.class(class), site: names.site(frame), constants })
+    Some(Fix { class: names.class(class), site, constants })
 }

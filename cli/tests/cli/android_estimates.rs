@@ -98,6 +98,46 @@ fn an_object_of_a_merged_class_takes_only_its_own_arm() {
 }
 
 #[test]
+fn an_object_that_was_lost_keeps_its_final_fields_and_many_candidates_are_no_guess() {
+    let task = |number| {
+        component(
+            &format!("a/Task{number}"),
+            "java/lang/Object",
+            "run()V",
+            &format!("sget v0, Lt/Ran{number};->x:I"),
+        )
+        .replacen(
+            "\n.super Ljava/lang/Object;",
+            "\n.super Ljava/lang/Object;\n.implements Ljava/lang/Runnable;",
+            1,
+        ) + &targets(&format!("t/Ran{number}"))
+    };
+    let make = |number| {
+        format!("new-instance v1, La/Task{number};\ninvoke-direct {{v1}}, La/Task{number};-><init>()V\n")
+    };
+    let holder =
+        ".class public La/Holder;\n.super Ljava/lang/Object;\n.field public final task:Ljava/lang/Runnable;
+        .method public constructor <init>(Ljava/lang/Runnable;)V\n.registers 2
+        iput-object p1, p0, La/Holder;->task:Ljava/lang/Runnable;\nreturn-void\n.end method\n";
+    let code = [0, 1, 2].map(make).concat()
+        + "new-instance v0, La/Holder;\ninvoke-direct {v0, v1}, La/Holder;-><init>(Ljava/lang/Runnable;)V
+        invoke-static {}, Landroid/os/Looper;->tag()Ljava/lang/Object;\nmove-result-object v0\ncheck-cast v0, La/Holder;
+        iget-object v0, v0, La/Holder;->task:Ljava/lang/Runnable;\ninvoke-interface {v0}, Ljava/lang/Runnable;->run()V
+        invoke-static {}, Landroid/os/Looper;->task()Ljava/lang/Runnable;\nmove-result-object v0
+        invoke-interface {v0}, Ljava/lang/Runnable;->run()V";
+    let Some(app) = App::new(&(activity(&code) + holder + &[0, 1, 2].map(task).concat()), &[]) else {
+        return;
+    };
+    assert_eq!(app.targets(&[]), "Ran2");
+    assert!(
+        app.report(&[])["not_followed"][0]
+            .as_str()
+            .unwrap()
+            .starts_with("calls on an object that could be of many")
+    );
+}
+
+#[test]
 fn one_api_level_decides_every_branch() {
     let code = "sget v0, Landroid/os/Build$VERSION;->SDK_INT:I\nconst/16 v1, 31\nif-lt v0, v1, :old
         sget v0, Lt/New;->x:I\nreturn-void\n:old\nsget v0, Lt/Old;->x:I";

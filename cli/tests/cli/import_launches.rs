@@ -192,7 +192,8 @@ fn the_app_adds_supers_names_and_estimates_and_moves_no_time() {
     {
         start.add(thread, at * MS, length * MS, name);
     }
-    let flags = ["--classpath", &scratch.path("classes.dex"), "--mapping", &mapping, "--profile", &profile];
+    let dex = scratch.path("classes.dex");
+    let flags = ["--classpath", &dex, "--mapping", &mapping, "--profile", &profile];
     let (_, report) = import(&start.to_bytes(Encoding::Ftrace), &flags);
     let times = |name| {
         ["inclusive_ns", "exclusive_ns", "self_ns"]
@@ -220,7 +221,7 @@ fn two_macrobenchmark_folders_are_gated_as_they_are_or_as_series() {
     }
     for [base, head] in [[&traces_before, &traces_after], [&before, &after]] {
         let diff = clinit(&["diff", base, head, "--format", "json"]);
-        let top = &diff.json()["classes"][0];
+        let top = diff.json()["classes"][0].clone();
         assert_eq!(
             (diff.status, &top["name"], &top["change"]),
             (1, &json!("com.shop.Prices"), &json!("added"))

@@ -184,12 +184,24 @@ impl<'a, 'e> ClassWaits<'a, 'e> {
         let is_cleared = match top.is_platform() {
             true => !is_in_stream(top) && thread.caller().is_some() && !self.has_open_platform_class,
             false => self.evidence.code.line(top).is_some_and(|line| {
-                let classes = line.initializes.iter().flat_map(|used| self.with_supertypes(used));
-                classes.flat_map(|class| self.claimants(&class, true)).all(|claimant| claimant == own)
+                !line.initializes.iter().any(|used| self.may_be_claimed_by_reflection(used, own))
             }),
         };
         let edge = (!is_cleared).then(|| self.by_elimination(own, Inference::Runnable).settled_if(false));
         edge.filter(|edge| !edge.holders.is_empty())
+    }
+
+    /// Whether another thread may have come through this class to an open supertype, by a name that no line shows.
+    fn may_be_claimed_by_reflection(&self, class: &str, own: ThreadIndex) -> bool {
+        let is_reflecting = |_, thread: &Thread| thread.frames.first().is_some_and(is_reflective);
+        self.evidence
+            .code
+            .supertypes(class)
+            .into_iter()
+            .flatten()
+            .any(|above| self.open.contains_key(&*above))
+            && !self.open.contains_key(class)
+            && !self.evidence.others(own, is_reflecting).is_empty()
     }
 
     /// The class is named at the caller's line, or is a provider that `ServiceLoader` makes.

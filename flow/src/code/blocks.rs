@@ -205,7 +205,7 @@ fn mark_loops(body: &Body<'_>, blocks: &mut [Block]) -> usize {
     heads.len()
 }
 
-pub(super) fn assigned(op: &Op<'_>) -> Option<Register> {
+pub(crate) fn assigned(op: &Op<'_>) -> Option<Register> {
     match *op {
         Op::Constant { to, .. }
         | Op::Move { to, .. }

@@ -171,12 +171,17 @@ fn fills(op: &Op<'_>) -> bool {
     }
 }
 
-/// A field that code names, which may be inherited. The JDK's are of no interest.
+fn formats(op: &Op<'_>) -> bool {
+    matches!(op, Op::Invoke { method, .. } if method.class == "java/io/PrintStream" && (method.name == "printf" || method.name == "format"))
+}
+
+/// A field that code names, which may be inherited. Of the JDK's, only the standard streams are of interest.
 fn field_named(program: &Program, user: ClassIndex, named: MemberRef<'_>) -> Option<FieldIndex> {
     /// A damaged hierarchy may be circular.
     const DEEPEST: usize = 100;
     let class = match program.class(user).name() == named.class {
         true => user,
+        false if named.class == "java/lang/System" => program.find(named.class)?,
         false => program.find_outside_the_jdk(named.class)?,
     };
     let above = |&class: &ClassIndex| program.find_outside_the_jdk(program.class(class).superclass()?);
@@ -230,7 +235,10 @@ fn each_key<'p>(program: &'p Program, method: MethodIndex, mut add: impl FnMut(K
                 if may_fill && can_be_filled(field.descriptor) {
                     resolved().into_iter().for_each(|field| add(Key::Fills(field)));
                 }
-                if is_static && field.descriptor.starts_with("L") {
+                // Nearly every reader of a standard stream only prints a string.
+                let only_prints =
+                    field.class == "java/lang/System" && !locks && !body.ops.iter().any(formats);
+                if is_static && field.descriptor.starts_with("L") && !only_prints {
                     resolved().into_iter().for_each(|field| add(Key::Reads(field)));
                 }
             }

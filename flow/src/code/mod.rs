@@ -6,7 +6,7 @@ mod reachable;
 mod routine;
 mod types;
 
-pub(crate) use blocks::Block;
+pub(crate) use blocks::{Block, assigned};
 pub use index::Index;
 pub(crate) use index::can_be_filled;
 pub use reachable::Reachable;

@@ -33,6 +33,8 @@ pub(crate) enum Link<'p> {
     Field(Signature),
     /// The field that tells merged classes apart.
     ClassId(Signature),
+    /// In an app, a final field that holds an object.
+    Final(Signature, FieldIndex),
     Call(Rc<Call<'p>>),
 }
 

@@ -157,6 +157,18 @@ impl<'p> Interpreter<'p> {
                     (&Op::PutField { from, object, .. }, &Link::ClassId(field)) => {
                         return self.set_class_id(get(object), field, get(from));
                     }
+                    (&Op::GetField { to, object, .. }, &Link::Final(signature, field)) => {
+                        (to, self.read_final(get(object), field, signature))
+                    }
+                    (&Op::PutField { from, object, .. }, &Link::Final(signature, field)) => {
+                        self.note_final(get(object), field, get(from));
+                        return self.heap.set_field(
+                            get(object),
+                            signature,
+                            [get(from); 2],
+                            self.walk.path.region,
+                        );
+                    }
                     (&Op::Invoke { to, arguments, .. }, Link::Call(call)) => {
                         let result = self.invoke(call, &values(arguments));
                         let Some(to) = to else { return };

@@ -219,9 +219,14 @@ impl<'p> Interpreter<'p> {
 
     /// Makes the call on each instance of its class from number `served` on, and says how many there are.
     fn serve(&mut self, call: &Rc<Call<'p>>, arguments: &[Value], mut served: usize) -> usize {
+        // R8 gives a few interfaces most of an app's lambdas, so nearly all of those guesses would be wrong.
+        if self.scope.api_level.is_some() && self.made(call.class).len() > limits::CANDIDATES {
+            self.note_gap(Gap::UnknownReceiver);
+            return self.made(call.class).len();
+        }
         while let Some(&object) = self.made(call.class).get(served) {
             // Which of the JDK's many lists, streams or functions it is, nobody can tell.
-            if self.heap[object].is_ours || self.made(call.class).len() <= 2 {
+            if self.heap[object].is_ours || self.made(call.class).len() <= limits::CANDIDATES {
                 self.perhaps(GUESSED, Need::Branch, |it| {
                     it.call_on(call, &[object], Value::One(object), arguments)
                 });

@@ -73,10 +73,13 @@ impl<'p> Interpreter<'p> {
             }
             Op::GetField { field, .. } | Op::PutField { field, .. } => {
                 let signature = self.types.signature(field.name, field.descriptor);
-                let class = (field.descriptor == "I").then(|| self.types.named(field.class));
-                match class.is_some_and(|class| self.is_class_id(class, signature)) {
-                    true => Link::ClassId(signature),
-                    false => Link::Field(signature),
+                let class = self.types.named(field.class);
+                match self.final_field(class, signature) {
+                    Some(field) => Link::Final(signature, field),
+                    None if field.descriptor == "I" && self.is_class_id(class, signature) => {
+                        Link::ClassId(signature)
+                    }
+                    None => Link::Field(signature),
                 }
             }
             Op::Invoke { dispatch, method, .. } => Link::Call(self.call_of(method, dispatch)),

@@ -7,13 +7,11 @@ use foldhash::HashMap;
 
 use super::{Interpreter, dispatch::EACH_OF_SEVERAL, guess::GUESSED};
 use crate::{
-    Need,
-    code::{Signature, TypeId},
+    Gap, Need,
+    code::{Signature, TypeId, assigned},
+    limits,
     memory::Value,
 };
-
-/// R8 puts at most a few loads and null checks between the read of the field and the branch.
-const OPS_TO_THE_BRANCH: usize = 8;
 
 pub(super) struct Merged {
     /// Its class id: a final `int`.
@@ -39,8 +37,8 @@ fn class_id(program: &Program, class: ClassIndex) -> Option<(FieldIndex, Vec<Met
     for method in program.methods(class).filter(|&method| !program.method(method).access.is_static()) {
         let body = program.body(method);
         for (at, op) in body.ops.iter().enumerate() {
-            let &Op::GetField { to, object, field: named } = op else { continue };
-            let is_own = named.class == own_name && body.parameters.first() == Some(&object);
+            let &Op::GetField { to, field: named, .. } = op else { continue };
+            let is_own = named.class == own_name;
             let found =
                 candidates.iter_mut().find(|(field, _)| is_own && program.field(*field).name == named.name);
             let Some((field, methods)) = found else { continue };
@@ -49,9 +47,8 @@ fn class_id(program: &Program, class: ClassIndex) -> Option<(FieldIndex, Vec<Met
                 Op::If { left, .. } => left == to && program.field(*field).access.is_synthetic(),
                 _ => false,
             };
-            if methods.last() != Some(&method)
-                && body.ops[at + 1..].iter().take(OPS_TO_THE_BRANCH).any(branches)
-            {
+            let mut while_it_lasts = body.ops[at + 1..].iter().take_while(|next| assigned(next) != Some(to));
+            if methods.last() != Some(&method) && while_it_lasts.any(branches) {
                 methods.push(method);
             }
         }
@@ -137,6 +134,10 @@ impl Interpreter<'_> {
         if objects.is_empty() && can_guess {
             let class = self.types.of(method.class);
             objects.extend(self.made(class).iter().filter(|&&object| has_an_id(self, object)));
+            if objects.len() > limits::CANDIDATES {
+                self.note_gap(Gap::UnknownReceiver);
+                objects.clear();
+            }
         }
         let mut groups: Vec<Vec<_>> = Vec::new();
         for object in objects {

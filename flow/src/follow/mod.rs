@@ -4,6 +4,7 @@ mod alone;
 mod branch;
 mod dispatch;
 mod execute;
+mod finals;
 mod guess;
 mod invoke;
 mod link;
@@ -44,6 +45,7 @@ pub(crate) struct Interpreter<'p> {
     heap: Heap<'p>,
     statics: statics::Statics,
     stand_ins: guess::StandIns,
+    finals: finals::Finals,
     merged_classes: merged::MergedClasses,
     shared_calls: shared_calls::SharedCalls,
     traces: Vec<Trace>,
@@ -64,6 +66,7 @@ impl<'p> Interpreter<'p> {
             heap: Heap::default(),
             statics: Default::default(),
             stand_ins: Default::default(),
+            finals: Default::default(),
             merged_classes: Default::default(),
             shared_calls: Default::default(),
             traces: Vec::new(),

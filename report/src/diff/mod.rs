@@ -121,7 +121,8 @@ fn class_note(class: &ClassChange, show: impl Fn(&str) -> String) -> Option<Stri
     };
     match (class.kind, &class.base_trigger, &class.head_trigger) {
         (ChangeKind::Added, _, Some(Trigger { site: Some(site), .. })) => {
-            Some(format!("used at {}", show(site)))
+            // An estimate's site is a whole stack, which `why` shows.
+            Some(format!("used at {}", show(site.split(" from ").next().unwrap_or(site))))
         }
         (ChangeKind::Added, _, Some(new)) => Some(format!("needed by {}", user(new))),
         (ChangeKind::Removed, ..) => None,

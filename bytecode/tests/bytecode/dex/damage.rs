@@ -105,6 +105,23 @@ fn a_container_holds_several_files() {
     let ids = details.ids.unwrap();
     assert_eq!((ids.methods.count, ids.unique_method_names.count), (4, 2));
 
+    // A profile of version 010 with one empty line for a dex file of this checksum.
+    let fits = |position: u32| {
+        let (mut crc, methods) = (flate2::Crc::new(), get(dex, 0x58) as u32);
+        crc.update(&container);
+        let fields = [1, 0, crc.sum() + position, methods].map(u32::to_le_bytes).concat();
+        let body = [fields, b"k".into(), vec![0; (2 * methods as usize).div_ceil(8)]].concat();
+        let mut packed = flate2::write::ZlibEncoder::new(Vec::new(), flate2::Compression::fast());
+        std::io::Write::write_all(&mut packed, &body).unwrap();
+        let packed = packed.finish().unwrap();
+        let sizes = [body.len(), packed.len()].map(|size| (size as u32).to_le_bytes()).concat();
+        let profile =
+            clinit_bytecode::Profile::parse("a.prof", &[b"pro\x00010\0\x01", &sizes[..], &packed].concat());
+        let usage = clinit_bytecode::Usage::new(&program, &[profile.unwrap()]);
+        usage.warnings().iter().all(|warning| !warning.problem.contains("checksum"))
+    };
+    assert_eq!([0, 1, 2].map(fits), [true, true, false]);
+
     assert_refused(&container[..container.len() - 1], "cut short");
     set(&mut container, dex.len() + 0x74, 0);
     assert_refused(&container, "says that it lies at 0");

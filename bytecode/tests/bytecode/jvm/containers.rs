@@ -118,6 +118,24 @@ fn multi_release() {
 }
 
 #[test]
+fn version_8_is_read_from_release_9_on_as_jar_file_does() {
+    let folder = Folder::new();
+    let version = |release: usize| class_with_code("A", &vec![RETURN; release], &[]);
+    let jar = zip(&[
+        (MANIFEST, b"Multi-Release: true\n"),
+        ("A.class", &version(1)),
+        ("META-INF/versions/7/A.class", &version(7)),
+        ("META-INF/versions/8/A.class", &version(8)),
+        ("META-INF/versions/09/A.class", &version(9)),
+    ]);
+    let taken = |jdk: Option<PathBuf>| {
+        let program = Program::read(&Paths::new([folder.write("a.jar", &jar)]).with_jdk(jdk)).unwrap();
+        methods(&program).map(|method| program.method(method).code_bytes).collect::<Vec<_>>()
+    };
+    assert_eq!([taken(None), taken(Some(old_jdk(&folder)))], [[8], [1]]);
+}
+
+#[test]
 fn spring_boot_behind_a_launch_script() {
     let manifest = "Main-Class: boot.Launcher\nStart-Class: app.Main\n\
                     Spring-Boot-Classpath-Index: BOOT-INF/classpath.idx\n";

@@ -50,6 +50,8 @@ pub(super) enum Event<'a> {
     },
     ProcessName(u32, &'a [u8]),
     ThreadName(u32, &'a [u8]),
+    /// The name that a thread had at some time, perhaps still that of the one that started it.
+    Scheduled(u32, &'a [u8]),
     Track(&'a TrackDescriptor),
     ApiLevel(u32),
     /// The kernel dropped events before this time.
@@ -155,7 +157,7 @@ fn ftrace(bundle: &FtraceBundle, visit: &mut Visit<'_>) -> Result<(), TraceError
         if std::mem::take(&mut has_lost) {
             visit(Event::Lost(at_ns))?;
         }
-        let switched = event.switch.as_ref().map(|it| Event::ThreadName(it.next_thread, &it.next_name));
+        let switched = event.switch.as_ref().map(|it| Event::Scheduled(it.next_thread, &it.next_name));
         let renamed = event.rename.as_ref().map(|it| Event::ThreadName(it.thread, &it.name));
         let printed = event.print.as_ref().and_then(|print| printed(&print.text, event.thread, at_ns));
         printed.or(switched).or(renamed).into_iter().try_for_each(&mut *visit)?;
@@ -163,7 +165,7 @@ fn ftrace(bundle: &FtraceBundle, visit: &mut Visit<'_>) -> Result<(), TraceError
     if let Some(sched) = &bundle.compact_sched {
         let mut switches = sched.next_threads.iter().zip(&sched.next_names);
         switches.try_for_each(|(&thread, &name)| {
-            sched.names.get(name as usize).map_or(Ok(()), |name| visit(Event::ThreadName(thread, name)))
+            sched.names.get(name as usize).map_or(Ok(()), |name| visit(Event::Scheduled(thread, name)))
         })?;
     }
     Ok(())

@@ -2,7 +2,7 @@
 
 use std::io::{BufRead, Seek};
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::{
     events::{self, Event, Lane},
@@ -47,6 +47,8 @@ pub(super) struct Survey {
     tracks: HashMap<u64, Track>,
     pub process_names: HashMap<u32, String>,
     pub thread_names: HashMap<u32, String>,
+    /// The threads whose names were not just seen in passing.
+    renamed: HashSet<u32>,
     pub signs: Vec<Sign>,
     /// For each lane with a launch, when slices end there.
     pub launch_ends: HashMap<Lane, Vec<u64>>,
@@ -121,7 +123,12 @@ impl Survey {
             }
             Event::Instant { .. } => {}
             Event::ProcessName(process, name) => rename(&mut self.process_names, process, name),
-            Event::ThreadName(thread, name) => rename(&mut self.thread_names, thread, name),
+            Event::ThreadName(thread, name) => {
+                self.renamed.extend((!name.is_empty() && !is_a_placeholder(name)).then_some(thread));
+                rename(&mut self.thread_names, thread, name);
+            }
+            Event::Scheduled(thread, _) if self.renamed.contains(&thread) => {}
+            Event::Scheduled(thread, name) => rename(&mut self.thread_names, thread, name),
             Event::Track(track) => {
                 track.process.iter().for_each(|it| rename(&mut self.process_names, it.id, &it.name));
                 track.thread.iter().for_each(|it| rename(&mut self.thread_names, it.id, &it.name));
@@ -166,10 +173,14 @@ pub(super) fn text(name: &[u8]) -> String {
 }
 
 /// A new process has the zygote's name, or a placeholder, until it is an app's.
+fn is_a_placeholder(name: &[u8]) -> bool {
+    [&b"zygote"[..], b"usap", b"<pre-initial", b"re-initialized>"].iter().any(|start| name.starts_with(start))
+}
+
 fn rename(names: &mut HashMap<u32, String>, id: u32, name: &[u8]) {
-    let is_a_placeholder =
-        [&b"zygote"[..], b"usap", b"<pre-initial", b"re-initialized>"].iter().any(|it| name.starts_with(it));
-    if !name.is_empty() && names.get(&id).is_none_or(|known| known.as_bytes() != name && !is_a_placeholder) {
+    if !name.is_empty()
+        && names.get(&id).is_none_or(|known| known.as_bytes() != name && !is_a_placeholder(name))
+    {
         names.insert(id, text(name));
     }
 }

@@ -1,6 +1,6 @@
-//! The API level, and the intents with which an app starts its own components.
+//! What an app needs of the platform that it lacks: the API level, ordinals, and the intents that start its components.
 
-use clinit_bytecode::MemberRef;
+use clinit_bytecode::{MemberRef, Text};
 
 use super::Site;
 use crate::{
@@ -16,9 +16,14 @@ pub(crate) enum Kind {
     /// A method of an `Intent` or a `ComponentName`, whose contents are the class that it is for.
     Address,
     Send,
+    /// `Enum`'s constructor, or `ordinal`, on which R8 compiles a `switch`.
+    Ordinal,
 }
 
 pub(super) fn kind(class: &str, name: &str) -> Option<Kind> {
+    if class == "java/lang/Enum" {
+        return matches!(name, "<init>" | "ordinal").then_some(Kind::Ordinal);
+    }
     match (class.strip_prefix("android/")?, name) {
         ("content/Intent" | "content/ComponentName", _) => Some(Kind::Address),
         (
@@ -47,6 +52,11 @@ impl<'p> Interpreter<'p> {
             return Some(Value::Unknown);
         }
         let receiver = site.receiver?;
+        if kind == Kind::Ordinal {
+            let field = self.types.signature(Text::new(b"<ordinal>"), Text::new(b"I"));
+            site.of_type("I").into_iter().for_each(|ordinal| self.set_class_id(receiver, field, ordinal));
+            return Some(self.class_id_of(receiver, field).map_or(Value::Unknown, Value::Int));
+        }
         if ["<init>", "setClass", "setClassName", "setComponent"].iter().any(|&name| site.name() == name) {
             // An intent's constructor takes a string as an action.
             let takes_a_name =

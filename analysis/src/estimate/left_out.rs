@@ -1,4 +1,4 @@
-//! The components that a startup starts with intents, and what of the manifest is left.
+//! What the estimate of an app leaves out.
 
 use clinit_bytecode::{AndroidStart, ClassIndex, Program};
 use clinit_flow::{Gap, Startup};
@@ -17,12 +17,17 @@ pub(super) fn not_followed(
         Gap::Intent(frame) => Some(program.site(frame.method, frame.offset).to_string()),
         _ => None,
     });
+    let unknown = startup.gaps().filter_map(|gap| match gap {
+        Gap::UnknownReceiver(frame) => Some(program.site(frame.method, frame.offset).to_string()),
+        _ => None,
+    });
     let lists = [
         (
             "components that no likely intent starts",
             left.map(|&class| program.name(class)).collect::<Vec<_>>(),
         ),
         ("intents whose target is no class of the app, or is not known", intents.collect()),
+        ("calls on an object that could be of many classes", unknown.collect()),
     ];
     let phrase = |(what, all): (&str, Vec<String>)| match all.len().saturating_sub(NAMED) {
         0 => format!("{what}: {}", all.join(", ")),
