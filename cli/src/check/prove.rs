@@ -43,14 +43,6 @@ impl ProofFlags {
         if (hazards.findings.is_empty() && hazards.possible.is_empty()) || !self.is_wanted() {
             return Ok(());
         }
-        if program.input_classes().all(|class| program.class(class).dex_place().is_some()) {
-            const REASON: &str = "a JVM cannot run dex code; check the jars that it was built from";
-            for finding in hazards.findings.iter_mut().chain(&mut hazards.possible).filter(|_| self.prove) {
-                finding.proof = Proof::Unproved(REASON.into());
-            }
-            console::warning(format_args!("no test was written or run: {REASON}"));
-            return Ok(());
-        }
         let jdk = flags.jdk().context("a test needs a JDK; set JAVA_HOME, or give --jdk")?;
         // A JVM does not look into the jars that a folder holds.
         let sources = program.sources().iter().filter(|source| source.role != Role::Platform);

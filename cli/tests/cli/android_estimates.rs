@@ -1,6 +1,6 @@
 //! Small apps in the shapes that R8 and Android's libraries give real ones.
 
-use std::{fs, path::Path};
+use std::path::Path;
 
 use clinit_testkit::shop::{element, launcher, write_apk};
 use serde_json::{Value, json};
@@ -227,7 +227,10 @@ fn minified_builds_cannot_fail_on_new_and_list_no_renames() {
     assert_eq!(diff["classes"], json!([]));
     assert!(diff["notes"].to_string().contains("20 classes with minified names"));
     let advice = clinit(&["advise", &one]).stdout;
-    assert!(!advice.contains("b0") && advice.contains("--mapping"), "{advice}");
+    assert!(
+        !advice.contains("Best set") && !advice.contains("La/b") && advice.contains("--mapping"),
+        "{advice}"
+    );
 
     let [one, other] = [&base, &head]
         .map(|(app, mapping)| app.estimate(&["--mapping", &app.0.file("mapping.txt", mapping)]));
@@ -248,17 +251,4 @@ fn a_mapping_of_another_build_is_refused() {
     };
     assert_eq!(inspect("1a2b3c4").status, 0);
     inspect("fffffff").assert_refused("its pg_map_id is fffffff, and the dex code's is 1a2b3c4");
-}
-
-#[test]
-fn proving_an_app_announces_no_jvm() {
-    let class = |name, other| {
-        targets(name).replace(".registers 0\n", &format!(".registers 1\nsget v0, L{other};->x:I\n"))
-    };
-    let scratch = Scratch::new();
-    let Some(dex) = clinit_testkit::smali(&(class("t/A", "t/B") + &class("t/B", "t/A"))) else { return };
-    fs::write(scratch.path("classes.dex"), dex).unwrap();
-    let checked = clinit(&["check", &scratch.path("classes.dex"), "--prove"]);
-    assert!(checked.stdout.contains("cycle:t.A") && checked.stdout.contains("a JVM cannot run dex code"));
-    assert!(!checked.stderr.contains("child JVM"), "{}", checked.stderr);
 }

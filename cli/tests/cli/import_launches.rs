@@ -248,7 +248,7 @@ fn two_macrobenchmark_folders_are_gated_as_they_are_or_as_series() {
 
 #[test]
 fn a_useless_or_damaged_trace_gets_its_cause() {
-    let refused = |trace: &[u8], message| import(trace, &[]).0.assert_refused(message);
+    let refused = |trace: &[u8], message: &str| import(trace, &[]).0.assert_refused(message);
     let whole = with_one_class().to_bytes(Encoding::Ftrace);
     refused(
         &ColdStart::new("com.shop", 100 * MS).to_bytes(Encoding::Ftrace),

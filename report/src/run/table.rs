@@ -209,14 +209,19 @@ impl RunReport<'_> {
         let (title, units) = (format!("{which}{} by {}", count(all, noun), sort.as_str()), unit.name);
         let marked = self.critical_path.is_some() && self.view.group_by.is_none();
         let (legend, indent) = if marked { ("; * on the critical path", "  ") } else { ("", "") };
-        writeln!(out, "\n{BOLD}{title}{BOLD:#} ({units}; share of self time in startup{legend})")?;
+        let is_by_cost = self.launch().is_some() && sort == Column::LoadCost;
+        let whole = if is_by_cost { "all load cost" } else { "self time in startup" };
+        writeln!(out, "\n{BOLD}{title}{BOLD:#} ({units}; share of {whole}{legend})")?;
 
         let name_heading = format!("<{indent}{noun}");
         let last = ["share", if self.view.group_by.is_some() { "classes" } else { "<thread" }, &name_heading];
         let headings: Vec<_> = columns.iter().map(|column| column.as_str()).chain(last).collect();
         let cells = |row: &Row<'_>| {
             let times = columns.iter().map(|&column| unit.number(row.time_ns(column)));
-            let share = percent(row.startup_self_ns, self.run.startup_total().self_ns);
+            let share = match is_by_cost {
+                true => percent(row.load_cost_ns, self.run.total.all_loading_ns),
+                false => percent(row.startup_self_ns, self.run.startup_total().self_ns),
+            };
             times.chain([share]).chain(self.describe(row)).collect()
         };
         write_grid(out, &headings, rows.iter().map(cells))

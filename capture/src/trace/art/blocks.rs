@@ -50,7 +50,9 @@ pub(super) fn read(
         Err(TraceError::Unreadable(error)) if error.kind() == io::ErrorKind::UnexpectedEof => {}
         result => result?,
     }
-    if rate.is_none() && !text.is_whole {
+    if rate.is_none() && !text.is_whole && text.threads.is_empty() {
+        return Err(TraceError::Version(version));
+    } else if rate.is_none() && !text.is_whole {
         return Err(input.damaged(
             "the summary at its end is missing, and with it the unit of its times; stop the trace before you copy it",
         ));
@@ -163,8 +165,12 @@ impl Block<'_> {
     ) -> Option<(Option<u64>, u64, Instant)> {
         let (word, wall) = (self.signed()?, self.unsigned()?);
         let steps = [word, wall, if self.layout.has_both_clocks { self.unsigned()? } else { 0 }];
-        // Where ART splits a block that is too long, the sums go on. The first time would otherwise be in the past.
-        *sums = earlier.filter(|earlier| wall < earlier[1]).unwrap_or(*sums);
+        // Where ART splits a block that is too long, the sums go on, and the first step alone is no method.
+        let is_known = |word: u64| text.has_method(word & !ACTION);
+        let goes_on = |earlier: &[u64; 3]| {
+            wall < earlier[1] || (!is_known(word) && is_known(word.wrapping_add(earlier[0])))
+        };
+        *sums = earlier.filter(goes_on).unwrap_or(*sums);
         sums.iter_mut().zip(steps).for_each(|(sum, step)| *sum = sum.wrapping_add(step));
         let ns = |time: u64| time.saturating_mul(if text.is_in_nanoseconds { 1 } else { 1000 });
         let at = Instant { wall_ns: ns(sums[1]), cpu_ns: self.layout.has_both_clocks.then(|| ns(sums[2])) };

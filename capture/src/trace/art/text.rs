@@ -95,6 +95,10 @@ impl Text {
         Ok(())
     }
 
+    pub fn has_method(&self, id: u64) -> bool {
+        self.methods.contains_key(&id)
+    }
+
     pub fn method(&self, id: u64) -> Option<CompiledFrame> {
         let mut fields = self.methods.get(&id)?.split('\t').map(String::from);
         let (class, method) = (fields.next()?.replace('/', "."), fields.next()?);
