@@ -2,7 +2,7 @@
 
 use clinit_bytecode::{ClassIndex, Program, Role, Usage};
 use clinit_flow::Startup;
-use clinit_runtime::{Mistake, Scenario, observed::App};
+use clinit_runtime::{Mistake, Origin, Scenario, observed::App};
 use foldhash::HashSet;
 
 use crate::{classes::frame_name, estimate};
@@ -36,7 +36,11 @@ pub fn with_app(
     let app: &mut App = observed.android.get_or_insert_default();
     let names = |classes: &[ClassIndex]| classes.iter().map(|&class| program.name(class)).collect();
     app.package = start.package.clone().or(app.package.take());
-    app.api_level = api_level.or(app.api_level).or(start.api_level);
+    // A trace keeps its device's level, known or not.
+    let assumed_level = api_level.or(app.api_level).or(start.api_level).unwrap_or(NEWEST_API_LEVEL);
+    if scenario.info().origin == Origin::Estimated {
+        app.api_level = Some(assumed_level);
+    }
     app.entries = names(&[start.application.as_slice(), &start.launched].concat());
     app.app_startup = names(&start.initializers);
 
@@ -52,8 +56,7 @@ pub fn with_app(
     app.unprofiled = unlisted.map(|&(name, _)| name.into()).collect();
 
     if let Some(launch) = &mut app.launch {
-        let mut startup =
-            Startup::new(program, estimate::scope(Some(app.api_level.unwrap_or(NEWEST_API_LEVEL))));
+        let mut startup = Startup::new(program, estimate::scope(Some(assumed_level)));
         let mut in_order = classes;
         // What one initializer has resolved is free for the later ones.
         in_order

@@ -127,12 +127,14 @@ pub fn files(path: &Path) -> Result<Vec<PathBuf>> {
     if !path.is_dir() {
         return Ok(vec![path.into()]);
     }
+    let of_one_benchmark =
+        |traces| system_traces::of_one_benchmark(traces, None).with_context(|| path.display().to_string());
     let traces = system_traces::in_folder(path);
     let has_scenarios = || {
         fs::read_dir(path).into_iter().flatten().flatten().any(|entry| Scenario::load(&entry.path()).is_ok())
     };
     if !traces.is_empty() && !has_scenarios() {
-        return system_traces::of_one_benchmark(traces, None).with_context(|| path.display().to_string());
+        return of_one_benchmark(traces);
     }
     let entries = fs::read_dir(path).and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
     let mut files: Vec<PathBuf> = entries.with_context(|| format!("cannot read {}", path.display()))?;
@@ -141,6 +143,10 @@ pub fn files(path: &Path) -> Result<Vec<PathBuf>> {
     let further_jvms: Vec<_> =
         files.iter().filter(|file| side_files::is_beside_one_of(file, &files)).cloned().collect();
     files.retain(|file| further_jvms.binary_search(file).is_err());
+    let traces = if files.is_empty() { system_traces::below(path)? } else { Vec::new() };
+    if !traces.is_empty() {
+        return of_one_benchmark(traces);
+    }
     let help = "`clinit record --runs 10 -o FOLDER -- COMMAND` fills a folder";
     ensure!(
         !files.is_empty(),

@@ -32,7 +32,7 @@ pub struct Args {
     /// A class-data archive or the AOT cache, an unpacked jar, and the quick compiler alone
     #[arg(long, help_heading = ONLY)]
     cache: bool,
-    /// Take at most this long, such as 90s [default: 300s]
+    /// Take at most this long, such as 90s [default: 100 times one run, from 165s to 300s]
     #[arg(long, value_name = "TIME", value_parser = args::time_limit)]
     budget: Option<Duration>,
     /// End startup at the first line of output that matches, then stop the program

@@ -62,6 +62,10 @@ impl WhatIfFlags {
     }
 
     fn resolve(&self, scenario: &Scenario) -> Result<Vec<Change>, Mistake> {
+        if self.cache && clinit_analysis::android::is_android(scenario) {
+            let mistake = Mistake::new("--cache is a JDK's class-data archive, which Android does not have");
+            return Err(mistake.with_help("`clinit advise` shows what a baseline profile could save"));
+        }
         self.patterns()
             .map(|(action, pattern)| Ok(Change::new(action, select_classes(scenario, pattern)?)))
             .chain(self.cache.then(|| Ok(Change::new(Action::Cache, Vec::new()))))

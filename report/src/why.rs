@@ -267,6 +267,15 @@ impl<'a> WhyReport<'a> {
             self.run.critical_path.filter(|_| run.startup.is_some()).map(|path| path.self_ns(claim)),
         ) {
             (None, _) => writeln!(out, "  {DIM}It is claimed after startup.{DIM:#}"),
+            (_, Some(_)) if self.run.launch().is_some() => {
+                let is_on_main = run[claim].thread == scenario.threads()[0];
+                writeln!(
+                    out,
+                    "  Its load cost is {}, {} the main thread.",
+                    time(run.load_cost_ns(class)),
+                    if is_on_main { "and it loads on" } else { "but it loads off" }
+                )
+            }
             (_, Some(0)) => writeln!(out, "  None of its self time is on the critical path."),
             (_, Some(ns)) => writeln!(out, "  {} of its self time is on the critical path.", time(ns)),
             (_, None) => Ok(()),

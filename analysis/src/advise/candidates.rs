@@ -157,7 +157,7 @@ fn with_promise(
         && Ownership::of(scenario, original, &[])
             .main_class()
             .is_some_and(|main| comes(main, &[Way::Jar, Way::Folder, Way::Old]));
-    let application = scenario.info().observed.android.as_ref().and_then(|app| app.entries.first());
+    let app_entries = scenario.info().observed.android.as_ref().map_or(&[][..], |app| &app.entries);
     let java_enum = graph.find("java.lang.Enum");
     let (mut editable, mut platform) = (Vec::new(), Vec::new());
     for (claim, claimed) in original.claims() {
@@ -173,7 +173,7 @@ fn with_promise(
         let can_be_lazy = !is_enum && claimed.timing.exclusive_ns() > original.load_cost_ns(class) / 100;
         // The main class is initialized before it can start a thread, and cannot name what only a later loader has.
         let can_be_background = Some(class) != main_class
-            && application.is_none_or(|name| name != graph.name(class))
+            && app_entries.iter().all(|name| name != graph.name(class))
             && !(is_main_on_the_class_path && comes(graph.name(class), &[Way::Custom, Way::Nested]));
         let candidate = Candidate { claim, can_be_lazy, can_be_background, promise_ns };
         if !is_platform(scenario, class) {

@@ -37,6 +37,8 @@ pub(super) struct Lab<'a> {
     pub fields: &'a [FieldCost],
     /// A thousandth of startup.
     pub negligible_ns: i64,
+    /// In an app a changed class is still needed, and so still loaded.
+    pub keeps_own_loads: bool,
 }
 
 pub(super) enum Rejected {
@@ -87,6 +89,13 @@ impl Lab<'_> {
         {
             return Err(Rejected::NoGain);
         }
+        let moved_ns = |one: &Move| match self.before[one.claim].timing {
+            timing if one.action == Action::Lazy => timing.exclusive_ns() as i64,
+            timing => timing.inclusive_ns() as i64,
+        };
+        let most_ns = if self.keeps_own_loads { moves.iter().map(moved_ns).sum() } else { i64::MAX };
+        let saving =
+            Saving { least_ns: saving.least_ns.min(most_ns), possible_ns: saving.possible_ns.min(most_ns) };
         let is_unfounded = moves.iter().any(|one| one.evidence == Evidence::PurityUnknown);
         Ok(Saving {
             least_ns: match (may_lose, is_unfounded) {

@@ -190,8 +190,15 @@ fn search(
         list.retain(|candidate| moves.allows(candidate.claim));
     }
     let negligible_ns = startup.at_ns as i64 / 1000;
-    let lab =
-        Lab { scenario, before, options: &brief, code: knowledge.code, fields: &moves.fields, negligible_ns };
+    let lab = Lab {
+        scenario,
+        before,
+        options: &brief,
+        code: knowledge.code,
+        fields: &moves.fields,
+        negligible_ns,
+        keeps_own_loads: moves.is_android(),
+    };
     let mut advice =
         Advice { candidates: editable.len(), tried: editable.len().min(trials / 6), ..Advice::default() };
     let is_written = scenario.info().origin == Origin::Written;

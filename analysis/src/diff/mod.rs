@@ -192,6 +192,13 @@ fn require_one_milestone(base: &[RunCosts], head: &[RunCosts]) -> Result<(), Mis
     if base.is_empty() || head.is_empty() {
         return Err(Mistake::new("each side of a comparison needs a run"));
     }
+    let runs = || base.iter().chain(head);
+    if runs().any(|run| run.is_a_launch) && !runs().all(|run| run.is_a_launch) {
+        return Err(Mistake::new(
+            "only some of the runs are Perfetto traces, which time loading and not initializers",
+        )
+        .with_help("compare traces with traces, or estimates with estimates"));
+    }
     let Some(other) = base.iter().chain(head).find(|run| run.until != base[0].until) else { return Ok(()) };
     let [one, other] = [&base[0], other]
         .map(|run| run.until.as_ref().map_or("the main thread's end".into(), |mark| format!("`{mark}`")));

@@ -122,7 +122,7 @@ impl fmt::Display for TraceWarning {
             Self::ProcessorTimeOnly => f.write_str("the trace has only each thread's processor time, so waits are missing and its threads are not aligned"),
             Self::LostEvents => f.write_str("the kernel dropped events, so slices may be missing or end too late; raise ftrace's buffer_size_kb"),
             Self::OpenSlices(open) => write!(f, "the trace ends inside {open} of the class slices, which are cut off there"),
-            Self::NoLaunch => f.write_str("the trace has no launch of this process, so startup runs from its first class slice to its main thread's last; a launch needs the atrace category `am`"),
+            Self::NoLaunch => f.write_str("the trace has no launch of this process, so startup runs from its first class slice to its main thread's last. If an app's launch is missing, turn on the atrace category `am`"),
             Self::SeveralLaunches(all) => write!(f, "the trace has {all} launches, of which one was taken; --process picks another app's"),
             Self::NoLoading => f.write_str("the trace shows verifying and no loading; the atrace category `dalvik` shows that from Android 15 on, and on Android 12 to 14 with an ART update of 2024 or later"),
             Self::NoClasses => f.write_str("this process loads and verifies no class after its launch, as in a warm or hot start; trace a cold start, or pick another with --process"),

@@ -74,11 +74,13 @@ impl Args {
 }
 
 pub fn run(args: &Args) -> Result<ExitCode> {
-    let system_traces = |input: &PathBuf| match SystemTrace::is_one(input) {
-        true => vec![input.clone()],
-        false => system_traces::in_folder(input),
+    let system_traces = |input: &PathBuf| match system_traces::in_folder(input) {
+        _ if SystemTrace::is_one(input) => Ok(vec![input.clone()]),
+        // With a file as the output, the folder is one of code.
+        none if none.is_empty() && Format::of(&args.output).is_err() => system_traces::below(input),
+        files => Ok(files),
     };
-    let found: Vec<_> = args.inputs.iter().map(system_traces).collect();
+    let found = args.inputs.iter().map(system_traces).collect::<Result<Vec<_>>>()?;
     if found.iter().all(|files| !files.is_empty()) {
         system_traces::import(found.concat(), args.inputs.len() > 1 || args.inputs[0].is_dir(), args)?;
         return Ok(ExitCode::SUCCESS);
@@ -96,7 +98,15 @@ pub fn run(args: &Args) -> Result<ExitCode> {
         return trace::import(path, args).map(|()| ExitCode::SUCCESS);
     }
     let (output, format) = args.open_output()?;
-    let program = args.program.read(&args.inputs)?;
+    let program = args.program.read(&args.inputs).or_else(|error| {
+        let has_traces = system_traces::below(&args.inputs[0]).is_ok_and(|traces| !traces.is_empty());
+        ensure!(
+            !has_traces,
+            "{} has traces, which make a series, so the output is a folder",
+            args.inputs[0].display()
+        );
+        Err(error)
+    })?;
     let usage = args.profile.usage(&program)?;
     let estimate = Estimate::at_api_level(&program, &args.entries, usage.as_ref(), args.api_level);
     warn(&program.warnings());

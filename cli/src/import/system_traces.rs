@@ -10,6 +10,7 @@ use anyhow::{Context, Result, bail, ensure};
 use clinit_capture::SystemTrace;
 use clinit_report::text::{count, printable, time};
 use clinit_runtime::{Format, Options, Scenario, simulate};
+use walkdir::WalkDir;
 
 use super::{Args, trace::TracedCode};
 use crate::{console, output::Output, record::SeriesFolder};
@@ -17,10 +18,16 @@ use crate::{console, output::Output, record::SeriesFolder};
 /// Those directly in a folder, by name.
 pub fn in_folder(folder: &Path) -> Vec<PathBuf> {
     let entries = fs::read_dir(folder).into_iter().flatten().flatten();
-    // A licence or a bundle's configuration can begin as a trace does.
+    let is_visible =
+        |file: &PathBuf| !file.file_name().unwrap_or_default().to_string_lossy().starts_with('.');
+    // A folder of classes or scenarios can be large, and each look inside a file is a read.
     let is_named = |file: &PathBuf| {
-        !file.file_name().unwrap_or_default().to_string_lossy().starts_with('.')
-            && file.extension().is_some_and(|it| it != "pb")
+        is_visible(file)
+            && file.extension().is_some_and(|end| {
+                ["perfetto-trace", "pftrace", "perfetto", "trace", "gz"]
+                    .iter()
+                    .any(|it| end.eq_ignore_ascii_case(it))
+            })
     };
     let mut files: Vec<_> = entries
         .map(|entry| entry.path())
@@ -28,6 +35,22 @@ pub fn in_folder(folder: &Path) -> Vec<PathBuf> {
         .collect();
     files.sort();
     files
+}
+
+/// Those of the one folder below that has any. Gradle puts them under the names of the variant and the device.
+pub fn below(folder: &Path) -> Result<Vec<PathBuf>> {
+    const DEEPEST: usize = 8;
+    let entries = WalkDir::new(folder).max_depth(DEEPEST).sort_by_file_name().into_iter().flatten();
+    let folders =
+        entries.filter(|entry| entry.file_type().is_dir()).map(|entry| (in_folder(entry.path()), entry));
+    let mut found: Vec<_> = folders.filter(|(files, _)| !files.is_empty()).collect();
+    let list: String = found.iter().map(|(_, entry)| format!("\n  {}", entry.path().display())).collect();
+    ensure!(
+        found.len() < 2,
+        "several folders under {} have traces; give one of them:{list}",
+        folder.display()
+    );
+    Ok(found.pop().map(|(files, _)| files).unwrap_or_default())
 }
 
 /// The iterations of one benchmark. Macrobenchmark names each `CLASS_TEST_iter007_DATE.perfetto-trace`.
@@ -64,6 +87,15 @@ pub fn read(path: &Path, process: Option<&str>, code: &TracedCode) -> Result<Sce
     trace.warnings().iter().for_each(console::warning_once);
     let scenario =
         trace.to_scenario(code.program.as_ref(), code.mapping()).map_err(|mistake| mistake.in_file(path))?;
+    let traced = scenario.info().observed.android.as_ref().and_then(|app| app.package.as_ref());
+    if let Some((traced, given)) =
+        traced.zip(package).filter(|(traced, given)| *traced != given && scenario.info().until.is_some())
+    {
+        bail!(
+            "{} is a launch of {traced}, but --classpath has {given}; give the app that was traced",
+            path.display()
+        );
+    }
     code.describe(scenario, path)
 }
 

@@ -202,6 +202,9 @@ fn advice_is_for_the_apps_own_code_and_for_what_android_has() {
     let advice = clinit(&["advise", &scenario, "--format", "json"]).json();
     assert_eq!(advice["advice"][0]["action"], "baseline-profile");
     assert_eq!(column(&advice["best_set"], "class")[0], "com.shop.Prices");
+    let prices =
+        clinit(&["why", "Prices", &scenario, "--format", "json"]).json()["chain"][0]["exclusive_ns"].clone();
+    assert_eq!(advice["best_set_saves_max_ns"], prices, "its own loading stays");
     let edited = column(&advice["advice"], "class").to_string();
     assert!(!edited.contains("androidx"), "{edited}");
     let text = clinit(&["advise", &scenario]).stdout;

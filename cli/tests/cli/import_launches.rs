@@ -166,11 +166,31 @@ fn the_launched_app_is_taken_over_a_busier_process_unless_that_is_asked_for() {
             (&json!(3), &json!(2 * MS + 500))
         );
     }
-    import(&trace, &["--process", "com.shpo"]).0.assert_refused("com.shop.test (id 77, 3 slices)");
+    import(&trace, &["--process", "com.shpo"]).0.assert_refused("com.shop.test (id 77, slices: 3)");
     let second = bundle(2, &[print(LAUNCH_NS, 78, "B|78|La;")]);
     import(&[other, second].concat(), &[])
         .0
         .assert_refused("no launch of an app, which the atrace category `am` shows");
+}
+
+#[test]
+fn a_process_that_was_never_named_is_known_by_its_part_in_the_launch() {
+    let mut trace = with_one_class().to_bytes(Encoding::Ftrace);
+    let name = trace.windows(8).position(|bytes| bytes == b"com.shop").unwrap();
+    trace[name..name + 8].copy_from_slice(b"zygote64");
+    trace.extend(packet(&[message(2, &[message(1, &[number(1, 77_u32), bytes(3, "com.shop:sync")])])]));
+    trace.extend(bundle(
+        1,
+        &[print(LAUNCH_NS + MS, 77, "B|77|Lcom/shop/Sync;"), print(LAUNCH_NS + 2 * MS, 77, "E|77")],
+    ));
+    for (flags, expected) in
+        [(&[][..], "Cart"), (&["--process", "com.shop"], "Cart"), (&["--process", "com.shop:sync"], "Sync")]
+    {
+        assert_eq!(
+            column(&import(&trace, flags).1["classes"], "name"),
+            json!([format!("com.shop.{expected}")])
+        );
+    }
 }
 
 #[test]
@@ -234,6 +254,24 @@ fn two_macrobenchmark_folders_are_gated_as_they_are_or_as_series() {
         (&advice[1]["action"], &advice[1]["class"]),
         (&json!("app-startup"), &json!("androidx.work.WorkManagerInitializer"))
     );
+
+    let folded = clinit(&["run", &after, "--format", "folded"]).stdout;
+    let weights = folded.lines().map(|line| line.rsplit(' ').next().unwrap().parse::<u64>().unwrap());
+    assert_eq!(
+        weights.sum::<u64>(),
+        clinit(&["run", &after, "--format", "json"]).json()["total"]["all_loading_ns"]
+    );
+    clinit(&["run", &after, "--cache"]).assert_refused("which Android does not have");
+    let mut foreign = with_one_class();
+    foreign.package = "com.bank".into();
+    import(&foreign.to_bytes(Encoding::Ftrace), &["--classpath", &apk])
+        .0
+        .assert_refused("a launch of com.bank, but --classpath has com.shop");
+
+    fs::create_dir_all(scratch.path("output/connected")).unwrap();
+    fs::rename(&traces_before, scratch.path("output/connected/Pixel 9")).unwrap();
+    let traces_before = scratch.path("output");
+    assert_eq!(clinit(&["import", &traces_before, "-o", &before]).status, 0);
 
     let other = format!("{traces_after}/StartupBenchmark_warm_iter000_2026.perfetto-trace");
     fs::write(&other, b"\x0a\x02\xff\xff").unwrap();

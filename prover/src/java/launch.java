@@ -1,7 +1,8 @@
 
     /** Exit statuses. A run that ends with AGAIN is followed by another, up to ATTEMPTS. */
     static final int NOT_SHOWN = 0, SHOWN = 1, AGAIN = 75;
-    static final PrintStream OUT = System.out;
+    /** A thread that hangs may hold the lock of System.out. */
+    static final PrintStream OUT = new PrintStream(new FileOutputStream(FileDescriptor.out), true);
     static final long DEADLINE = System.nanoTime() + Long.getLong("clinit.limit.ms", 20_000) * 1_000_000;
     static final String VERDICT_FILE = System.getProperty("clinit.verdict", "");
     /** Whether INITIALIZE_FIRST is initialized before any thread enters. */

@@ -51,12 +51,13 @@ impl<'a> AdviceReport<'a> {
         let classes = count(android.unprofiled.len(), "class");
         let (action, state) = match scenario.info().observed.android.as_ref().and_then(|app| app.has_profile)
         {
-            Some(true) => {
-                (format!("Add {classes} to the baseline profile"), "It has no rule for these classes.")
-            }
-            Some(false) => (format!("Add a baseline profile, for {classes}"), "The app has none."),
+            Some(true) => (
+                format!("Add {classes} to the baseline profile"),
+                "The app's profile has no rule for these classes.",
+            ),
+            Some(false) => (format!("Add a baseline profile, for {classes}"), "The app has no profile."),
             None => (
-                format!("Have {classes} in the baseline profile"),
+                format!("Check that the baseline profile has {classes}"),
                 "The app's profile was not read: import with --classpath.",
             ),
         };

@@ -65,14 +65,23 @@ impl DiffReport<'_> {
         let failure = diff.newly_failed_thread.is_some().then(|| "a failure now ends a thread".into());
         let worse = self.judged().map(|subject| format!("{subject} worse{}", self.limit()));
         let added = diff.classes.iter().filter(|class| class.kind == ChangeKind::Added).count();
-        let new = diff.failed_on_new.then(|| format!("startup initializes {}", count(added, "new class")));
+        let new = diff.failed_on_new.then(|| {
+            format!(
+                "startup {} {}",
+                if diff.is_of_launches { "loads" } else { "initializes" },
+                count(added, "new class")
+            )
+        });
         failure.into_iter().chain(worse).chain(new).collect::<Vec<_>>().join("; ")
     }
 
     fn doubt(&self) -> String {
         let runs = self.diff.runs_needed.unwrap_or(Diff::MOST_RUNS);
         if self.diff.startup.difference.interval().is_none() {
-            return format!("one run does not show the noise; record {runs} of each with --runs");
+            return match self.diff.is_of_launches {
+                true => format!("one trace does not show the noise; give folders of {runs} iterations each"),
+                false => format!("one run does not show the noise; record {runs} of each with --runs"),
+            };
         }
         if self.diff.machine.handicapped.is_some() {
             return "the machine was busy for one side only; record both in turns, with --record".into();

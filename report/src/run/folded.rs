@@ -5,7 +5,7 @@ use std::{
     io::{self, Write},
 };
 
-use clinit_runtime::{Origin, observed::StackFrame};
+use clinit_runtime::{Origin, SpanKind, observed::StackFrame};
 
 use super::RunReport;
 use crate::text::frame_text;
@@ -31,6 +31,22 @@ impl RunReport<'_> {
             .iter()
             .for_each(|class| depths.push(class.parent.map_or(1, |parent| depths[parent.index()] + 1)));
         let mut weights: Vec<_> = run.classes.iter().map(|class| class.timing.self_ns()).collect();
+        // In a launch, a class is verified apart from its load, and that time is its own.
+        let mut verifying = BTreeMap::<_, u64>::new();
+        for span in run.spans.iter().filter(|_| self.launch().is_some()) {
+            if let SpanKind::Load(Some(class)) = span.kind
+                && span.within.is_none_or(|claim| run[claim].class != class)
+            {
+                *verifying.entry((span.thread, class)).or_default() += span.end_ns - span.start_ns;
+                span.within
+                    .into_iter()
+                    .for_each(|claim| weights[claim.index()] -= span.end_ns - span.start_ns);
+            }
+        }
+        for ((thread, class), ns) in verifying {
+            let [thread, class] = [scenario.thread_name(thread), scenario.class_name(class)].map(frame_text);
+            writeln!(out, "{thread};{class};verifying {ns}")?;
+        }
         for (claim, class) in run.claims().rev() {
             if let Some(parent) = class.parent.filter(|_| depths[claim.index()] > DEEPEST) {
                 weights[parent.index()] += std::mem::take(&mut weights[claim.index()]);

@@ -107,7 +107,9 @@ impl RunReport<'_> {
                 "outside",
                 sums.all_loading_ns - sums.loading_ns,
                 match self.launch() {
-                    Some(_) => "verifying of classes that were loaded earlier; their load-cost has it".into(),
+                    Some(_) => {
+                        "verifying, which comes after a class's load; it is in the load-cost column".into()
+                    }
                     None => "loading and linking in no initializer; --sort load-cost ranks it".into(),
                 },
             )

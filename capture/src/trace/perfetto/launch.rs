@@ -1,7 +1,10 @@
 //! Which process to take, and when its launch began and ended. The rules are those of `android_startups` in Perfetto's
 //! standard library.
 
-use std::{cmp::Reverse, collections::BTreeMap};
+use std::{
+    cmp::Reverse,
+    collections::{BTreeMap, BTreeSet},
+};
 
 use super::survey::{FULLY_DRAWN, INTENT_STARTED, LIFECYCLE, Sign, Survey};
 use crate::trace::TraceError;
@@ -132,20 +135,25 @@ impl Survey {
             |&process: &u32| wanted.is_none_or(|it| self.is_named(process, it) || it.parse() == Ok(process));
         let (candidates, launches): (Vec<_>, _) =
             (slices.keys().copied().filter(is_wanted).collect(), self.launches());
+        // A trace may end before the new process is named. It is then known by its part in the launch.
         let is_nameless = |process| self.name(process).is_none_or(|name| !name.contains('.'));
-        let resumers: Vec<_> =
+        let starters: BTreeSet<_> =
             self.signs.iter().filter_map(|sign| self.owner(sign.place?.0)).map(|it| it.0).collect();
         let mut best: Option<(_, u32, Launch)> = None;
         for launch in &launches {
-            let may_be_its = |&&process: &&u32| {
-                self.is_of(process, &launch.package) || (is_nameless(process) && resumers.contains(&process))
-            };
-            for &process in candidates.iter().filter(may_be_its) {
+            let named = candidates.iter().filter(|&&process| self.is_of(process, &launch.package));
+            let nameless = starters
+                .iter()
+                .filter(|&&it| is_nameless(it) && (is_wanted(&it) || wanted == Some(&launch.package)));
+            for &process in named.chain(nameless) {
                 let stage = self.lifecycle(process, launch).iter().position(Option::is_some);
                 let is_its = self.is_of(process, &launch.package);
+                let is_main = is_its && self.is_named(process, &launch.package);
+                let activity = self.lifecycle(process, launch)[1..].iter().any(Option::is_some);
                 let rank = (
                     likely == Some(&launch.package),
-                    is_its,
+                    activity,
+                    is_main,
                     stage.is_some(),
                     slices[&process],
                     Reverse(launch.start_ns),
@@ -181,7 +189,7 @@ impl Survey {
         busiest.sort_by_key(|&(_, &count)| Reverse(count));
         let describe = |(&process, count): (&u32, &u64)| {
             format!(
-                "{} (id {process}, {count} slices)",
+                "{} (id {process}, slices: {count})",
                 self.name(process).unwrap_or("unnamed").escape_debug()
             )
         };

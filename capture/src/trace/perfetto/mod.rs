@@ -46,20 +46,19 @@ pub struct SystemTrace {
 }
 
 impl SystemTrace {
-    /// Whether a file is named as one, or begins as one and ends in `.trace`, `.pb` or no extension.
+    /// Whether a file is named as one, is gzipped and named `.trace.gz`, or begins with two packets.
     pub fn is_one(path: &Path) -> bool {
         let name = path.file_name().unwrap_or_default().to_string_lossy().to_ascii_lowercase();
-        let begins_as_one = || {
-            let mut start = [0; 2];
-            let is_read = File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok();
-            is_read && (start[0] == packets::PACKET_TAG || start == packets::GZIP_MAGIC)
-        };
-        path.is_file()
-            && match name.trim_end_matches(".gz").rsplit_once('.').map(|(_, extension)| extension) {
-                Some("perfetto-trace" | "pftrace" | "perfetto") => true,
-                Some("trace" | "pb") | None => begins_as_one(),
-                Some(_) => false,
-            }
+        let is_named = |endings: &[&str]| endings.iter().any(|it| name.trim_end_matches(".gz").ends_with(it));
+        let mut start = Vec::new();
+        let is_read = path.is_file()
+            && File::open(path).and_then(|file| file.take(1 << 20).read_to_end(&mut start)).is_ok();
+        let may_be_one =
+            start.first() == Some(&packets::PACKET_TAG) || start.starts_with(packets::GZIP_MAGIC);
+        is_read
+            && (is_named(&[".perfetto-trace", ".pftrace", ".perfetto"])
+                || (is_named(&[".trace"]) && may_be_one)
+                || (!is_named(&[".json", ".toml"]) && packets::begins_with_two(&start)))
     }
 
     /// Reads the `process` of this name or id, or else that of the app that was launched. Of several apps, the one with this

@@ -37,6 +37,16 @@ pub(super) fn read(file: &mut (impl BufRead + Seek), visit: &mut Visit<'_>) -> R
     }
 }
 
+/// Text may begin with a line feed, which is the tag too, but hardly with two valid packets.
+pub(super) fn begins_with_two(mut start: &[u8]) -> bool {
+    let mut packets = 0;
+    _ = each(&mut start, None, &mut |_, length| {
+        packets += 1;
+        if packets < 2 && length > 0 { Ok(()) } else { Err(TraceError::UnknownFormat) }
+    });
+    packets == 2
+}
+
 pub(super) fn damaged(offset: u64, problem: &str) -> TraceError {
     TraceError::Damaged { offset, problem: problem.into() }
 }

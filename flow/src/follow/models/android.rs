@@ -42,8 +42,12 @@ pub(super) fn kind(class: &str, name: &str) -> Option<Kind> {
 
 impl<'p> Interpreter<'p> {
     pub(in crate::follow) fn api_level_in(&self, field: MemberRef<'p>) -> Option<Value> {
-        let level = self.scope.api_level?;
-        (field.name == "SDK_INT" && field.class == "android/os/Build$VERSION").then_some(Value::Int(level))
+        let level = self.scope.api_level.filter(|_| field.class == "android/os/Build$VERSION")?;
+        match field.name.as_bytes() {
+            b"SDK_INT" => Some(Value::Int(level)),
+            b"SDK_INT_FULL" => Some(Value::Int(level.saturating_mul(100_000))),
+            _ => None,
+        }
     }
 
     pub(super) fn on_android(&mut self, kind: Kind, site: &Site<'_, 'p>) -> Option<Value> {
