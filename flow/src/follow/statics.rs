@@ -196,7 +196,9 @@ impl<'p> Interpreter<'p> {
     /// What a shared field may hold once any other code has run: the program's, or for a visible field its user's.
     fn as_others_may_leave_it(&mut self, field: FieldIndex, value: Value) -> Value {
         let (declared, role) = (self.program.field(field), self.program.source(field.class).role);
-        if role == Role::Platform {
+        // Kotlin's lazy values only ever clear their function.
+        let owner = self.program.class(field.class).name();
+        if role == Role::Platform || (owner.starts_with("kotlin/") && owner.as_bytes().ends_with(b"LazyImpl")) {
             return value;
         }
         // Only the inputs are indexed.
