@@ -86,11 +86,7 @@ function startupCard(run, before) {
     make("p", "muted", `${run.startup_ns === null ? "reaches" : "to"} ${run.milestone}`),
     before && make("p", "muted", `Before: ${shown(before)}`),
     run.startup_ns !== null &&
-      make(
-        "p",
-        "muted",
-        `${percent(run.initializing_ns, run.startup_ns)} of it ${run.initializing_phrase}`,
-      ),
+      make("p", "muted", `${percent(run.initializing_ns, run.startup_ns)} of it ${run.initializing_phrase}`),
     !!spread &&
       make(
         "p",

@@ -7,7 +7,7 @@ use super::evidence::{Edge, Evidence, ThreadIndex};
 use crate::{
     Inference, Kind,
     frame::Frame,
-    model::{State, Thread},
+    model::{Object, State, Thread},
 };
 
 const REENTRANT_LOCK: &str = "java.util.concurrent.locks.ReentrantLock";
@@ -30,8 +30,8 @@ pub fn awaited_lock_class(thread: &Thread) -> Option<&'static str> {
 
 pub struct LockWaits<'a, 'e> {
     evidence: &'e Evidence<'a>,
-    /// By the id and class of a lock.
-    owners: HashMap<(&'a str, &'a str), Vec<ThreadIndex>>,
+    /// ART's ids are hashes, so an id alone does not name a lock.
+    owners: HashMap<&'a Object, Vec<ThreadIndex>>,
     by_id: HashMap<u64, ThreadIndex>,
 }
 
@@ -39,7 +39,7 @@ impl<'a, 'e> LockWaits<'a, 'e> {
     pub fn new(evidence: &'e Evidence<'a>) -> Self {
         let mut owners = HashMap::<_, Vec<_>>::default();
         for (index, thread) in evidence.threads() {
-            for lock in thread.owned().map(|lock| (&*lock.id, &*lock.class)).unique() {
+            for lock in thread.owned().unique() {
                 owners.entry(lock).or_default().push(index);
             }
         }
@@ -86,7 +86,7 @@ impl<'a, 'e> LockWaits<'a, 'e> {
         if let Some(&owner) = thread.owner.and_then(|id| self.by_id.get(&id)).filter(|&&owner| owner != own) {
             return vec![owner];
         }
-        let owners = thread.awaited.as_ref().and_then(|lock| self.owners.get(&(&*lock.id, &*lock.class)));
+        let owners = thread.awaited.as_ref().and_then(|lock| self.owners.get(lock));
         owners.filter(|owners| owners.len() == 1 || self.evidence.may_search()).cloned().unwrap_or_default()
     }
 

@@ -152,3 +152,14 @@ fn the_search_says_when_it_gives_up() {
     let hang = hang(&threads, "");
     assert_eq!((hang.verdict, hang.gaps.contains(&Gap::TooManyWaits)), (Verdict::Undecided, true));
 }
+
+#[test]
+fn two_classes_with_one_hash_are_two_locks() {
+    let dump = r#"
+        "main" prio=5 tid=1 Blocked
+          at a.C.run(C.java:2)
+          - waiting to lock <0x05a7c3e0> (a java.lang.Class<a.C>)
+          at a.B.<clinit>(B.java:1)
+          - locked <0x05a7c3e0> (a java.lang.Class<a.D>)"#;
+    assert_eq!(summary(&explain(dump).deadlock), [""; 0]);
+}

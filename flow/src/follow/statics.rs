@@ -198,7 +198,8 @@ impl<'p> Interpreter<'p> {
         let (declared, role) = (self.program.field(field), self.program.source(field.class).role);
         // Kotlin's lazy values only ever clear their function.
         let owner = self.program.class(field.class).name();
-        if role == Role::Platform || (owner.starts_with("kotlin/") && owner.as_bytes().ends_with(b"LazyImpl")) {
+        if role == Role::Platform || (owner.starts_with("kotlin/") && owner.as_bytes().ends_with(b"LazyImpl"))
+        {
             return value;
         }
         // Only the inputs are indexed.
