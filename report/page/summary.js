@@ -119,6 +119,16 @@ function sumsCard(run, before) {
       make("span", "muted", note.filter(Boolean).join("; ")),
     ];
   });
+  const outside = sums.all_loading_ns - sums.loading_ns;
+  if (outside > 0) {
+    const note = "loading or verifying that no figure above holds; it is in load cost";
+    cells.push(
+      term("outside"),
+      make("div", ""),
+      make("b", "number", time(outside)),
+      make("span", "muted", note),
+    );
+  }
   return card(
     "totals",
     `Summed over ${counted(sums.initialized + sums.failed + sums.unfinished, "class")} in startup`,

@@ -33,6 +33,16 @@ test("the first screen has the answer and the advice", () =>
     assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 1280);
   }));
 
+test("loading in no initializer has a row below the sums", () => {
+  const file = scenarioFile({
+    class: [{ name: "A", init: ["work 2ms"] }],
+    thread: [{ name: "main", run: ["load 5ms A", "use A"] }],
+  });
+  return withPage(report("run", file), async (page) => {
+    assert.match(await text(page, "#summary .totals"), /self2.00 ms.*outside5.00 ms/);
+  });
+});
+
 test("the table searches, sorts and groups", () =>
   withPage(app, async (page) => {
     assert.equal((await listed(page))[0], "shop.Analytics");
