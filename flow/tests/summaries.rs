@@ -90,3 +90,21 @@ fn a_limit_that_leaves_code_out_leaves_a_gap() {
         assert_eq!(summaries.gaps().any(|gap| matches!(gap, Gap::Limit(Limit::Depth, _))), !is_reached);
     }
 }
+
+#[test]
+fn a_list_that_holds_itself_is_hashed_once_where_the_jdk_is_an_input() {
+    let Some(jdk) = jdks().into_iter().next() else { return };
+    let classes = jdk.compile(&format!(
+        "// All.java
+        class Main {{ static {{
+            java.util.List<Object> list = new java.util.ArrayList<>();
+            list.add(list);
+            list.hashCode();
+            A.x++; }} }} {TARGETS}"
+    ));
+    let base = jdk.home.join("jmods/java.base.jmod");
+    let program = Program::read(&Paths::new([classes.path(), &base])).unwrap();
+    let summaries = &mut Summaries::new(&program);
+    assert!(uses(&program, summaries, "Main", Runs::Any).contains(&"A".to_owned()));
+    assert!(!summaries.gaps().any(|gap| matches!(gap, Gap::Limit(Limit::Depth, _))));
+}

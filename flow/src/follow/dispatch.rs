@@ -151,10 +151,16 @@ impl<'p> Interpreter<'p> {
 
     pub(super) fn call_target(&mut self, call: &Call<'p>, target: Target, arguments: &[Value]) -> Value {
         let model = if target == call.resolved { call.model } else { self.model_of(target, call.named.name) };
-        if let Some(result) = model.and_then(|model| self.apply(model, call, target, arguments)) {
-            return result;
-        }
-        self.call_code(target, arguments)
+        let Some(model) = model else { return self.call_code(target, arguments) };
+        let follow = |it: &mut Self| {
+            it.apply(model, call, target, arguments).unwrap_or_else(|| it.call_code(target, arguments))
+        };
+        // Models can lead to each other for ever, as for a list that holds itself.
+        let frame = Some(self.walk.recorder.stack.len());
+        let outer = std::mem::replace(&mut self.walk.model_frame, frame);
+        let result = if outer == frame { self.nested(follow) } else { follow(self) };
+        self.walk.model_frame = outer;
+        result
     }
 
     pub(super) fn call_code(&mut self, target: Target, arguments: &[Value]) -> Value {

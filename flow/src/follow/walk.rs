@@ -21,6 +21,8 @@ pub(crate) struct Walk<'p> {
     /// Inside the JDK on a broad walk, the least likelihood that is followed.
     pub(super) floor: Option<f32>,
     pub(super) lambda_depth: usize,
+    /// How deep the stack was when the innermost model began.
+    pub(super) model_frame: Option<usize>,
     /// Another initializer may have run since this one began.
     pub(super) has_used_a_class: bool,
     /// The static fields that each method has compared with null or zero, and so knows may be unset.

@@ -109,8 +109,11 @@ impl<'p> Interpreter<'p> {
         let signature = self.types.signature(Text::new(name.as_bytes()), Text::new(descriptor.as_bytes()));
         let mut objects: Vec<_> = self.heap.objects(value).collect();
         objects.retain(|&object| {
+            let target = self.types.method(self.heap[object].class, signature);
+            // The JDK's collections are not the platform's where the JDK is the input.
             matches!(self.heap[object].nature, Nature::Plain)
-                && matches!(self.types.method(self.heap[object].class, signature), Target::Method(own) if !self.is_platform(own.class))
+                && matches!(target, Target::Method(own) if !self.is_platform(own.class))
+                && self.model_of(target, Text::new(name.as_bytes())).is_none()
         });
         let receiver = if objects.len() == self.heap.objects(value).count() && !value.is_open() {
             value
