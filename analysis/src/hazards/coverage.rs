@@ -15,7 +15,7 @@ pub struct Coverage {
     pub classes: usize,
     /// Those of them that have an initializer.
     pub initializers: usize,
-    /// A class of each cycle into which no two ways were found. [`Reach::Reflection`] reports those.
+    /// A class of each cycle into which no two ways were found. [`super::Reach::Reflection`] reports those.
     pub closed_cycles: Vec<String>,
     /// A class of each possible cycle that needs nothing but some branches to go its way.
     pub doubtful_cycles: Vec<String>,
