@@ -14,7 +14,7 @@ use rustix::time::{ClockId, clock_gettime};
 
 use crate::events::file::{Appender, EXTENSION};
 use crate::events::{Event, Kind, Note, ThreadKey};
-use crate::sleep_meter::{OffCore, SleepMeter, busy_ns_of};
+use crate::sleep_meter::{OffCore, SleepMeter, busy_ns_of, is_running};
 
 /// The most a file can hold: some twenty million events.
 const CAPACITY: usize = 256 << 20;
@@ -144,10 +144,12 @@ pub fn note_busy_threads() {
         .as_ref()
         .map(|journal| journal.busy_ns.clone());
     for (thread, before_ns) in threads.unwrap_or_default() {
+        // First, since the figures of a thread that sleeps are whole.
+        let is_running = is_running(thread);
         let length_ns = busy_ns_of(thread).unwrap_or(0).saturating_sub(before_ns);
         // Less may lie before its last event.
         if length_ns > 2 * crate::sleep_meter::SAMPLE_EVERY_NS {
-            note(Note::Busy { thread, length_ns });
+            note(Note::Busy { thread, length_ns, is_running });
         }
     }
 }

@@ -1,7 +1,7 @@
 //! Tells a thread's sleep from its work, and from its waiting for a core.
 
 use std::cell::Cell;
-use std::fs::File;
+use std::fs::{self, File};
 use std::io::Read;
 use std::path::Path;
 
@@ -87,6 +87,14 @@ pub fn busy_ns_of(thread: ThreadKey) -> Option<u64> {
     scheduled_ns(format!("/proc/self/task/{thread}/schedstat")).map(|times| times.iter().sum())
 }
 
+/// Whether a thread is on a core, or waits for one.
+pub fn is_running(thread: ThreadKey) -> bool {
+    fs::read(format!("/proc/self/task/{thread}/stat")).is_ok_and(|line| {
+        // The state follows the name, which may hold brackets and half a character.
+        line.rsplit(|&byte| byte == b')').next().is_some_and(|rest| rest.starts_with(b" R"))
+    })
+}
+
 /// A thread's time on a core, and waiting for one. Only Linux says.
 pub fn scheduled_ns(file: impl AsRef<Path>) -> Option<[u64; 2]> {
     let mut line = [0; 64];
@@ -109,5 +117,33 @@ fn voluntary_switches() -> Option<i64> {
         let mut usage: libc::rusage = std::mem::zeroed();
         libc::getrusage(libc::RUSAGE_THREAD, &mut usage);
         Some(usage.ru_nvcsw.into())
+    }
+}
+
+#[cfg(all(test, target_os = "linux"))]
+mod tests {
+    use std::{sync::mpsc, thread, time::Duration};
+
+    use super::is_running;
+    use crate::journal::current_thread;
+
+    #[test]
+    fn a_thread_runs_until_it_parks_whatever_its_name() {
+        for name in ["a) R b", "a) S b", "éééééééé"] {
+            let (sender, receiver) = mpsc::channel();
+            let report_and_park = move || {
+                sender.send((current_thread(), is_running(current_thread()))).unwrap();
+                loop {
+                    thread::park();
+                }
+            };
+            thread::Builder::new().name(name.into()).spawn(report_and_park).unwrap();
+            let (key, saw_itself_run) = receiver.recv().unwrap();
+            let parks = (0..60_000).any(|_| {
+                thread::sleep(Duration::from_millis(1));
+                !is_running(key)
+            });
+            assert!(saw_itself_run && parks, "{name}");
+        }
     }
 }

@@ -40,10 +40,12 @@ impl<'a> Timeline<'a> {
                 Note::Collected { length_ns } => {
                     timeline.collections.push([at_ns.saturating_sub(length_ns), at_ns])
                 }
-                Note::Busy { thread, length_ns } if timeline.exited => by_key
-                    .get(&thread)
-                    .into_iter()
-                    .for_each(|&thread| timeline.threads[thread].last_busy_ns = length_ns),
+                Note::Busy { thread, length_ns, is_running } if timeline.exited => {
+                    if let Some(&thread) = by_key.get(&thread) {
+                        timeline.threads[thread].last_busy_ns = length_ns;
+                        timeline.threads[thread].runs_at_exit = is_running;
+                    }
+                }
                 _ => {}
             }
         }

@@ -24,7 +24,7 @@ use super::{
 
 /// Two or three are usual: each further one is a race that decided another race.
 const MOST_ROUNDS: usize = 16;
-/// The kernel's figures for another thread lag by up to a tick and a time slice.
+/// The kernel's figures for a running thread lag by up to a tick and a time slice.
 const LAG_NS: u64 = 15_000_000;
 
 pub struct Script {
@@ -160,7 +160,8 @@ impl Writer<'_> {
             self.open_body();
             let rest_ns = self.timeline.end_ns.saturating_sub(self.cursor.now_ns) + 1;
             let idle_ns = rest_ns.saturating_sub(history.last_busy_ns);
-            let idle_ns = if idle_ns < history.last_busy_ns.min(LAG_NS) { 0 } else { idle_ns };
+            let is_lag = history.runs_at_exit && idle_ns < history.last_busy_ns.min(LAG_NS);
+            let idle_ns = if is_lag { 0 } else { idle_ns };
             self.cursor.slept_ns = 0;
             self.spend_until(self.cursor.now_ns + rest_ns - idle_ns);
             if idle_ns > 0 {

@@ -1,7 +1,7 @@
 //! Races that a real JVM shows once in thousands of runs, from a model that can be preempted anywhere.
 
-use clinit_agent::events::{Class, Event, Kind};
-use clinit_runtime::{Ending, Info, Options, simulate};
+use clinit_agent::events::{Class, Event, Kind, Note};
+use clinit_runtime::{Ending, Info, Options, Step, simulate};
 use fastrand::Rng;
 
 const NAMES: [&str; 8] = ["A", "B", "C", "D", "E", "F", "G", "H"];
@@ -284,5 +284,26 @@ fn a_thread_of_the_jvm_is_idle_until_its_first_event() {
         .map(|(at, (thread, kind))| Event { at_ns: 1000 * at, thread, slept_ns: 0, queued_ns: 0, kind })
         .collect();
     let scenario = super::scenario(&events, &[], 0, None, Info::default()).unwrap().scenario;
-    assert_eq!(scenario.thread_steps(scenario.threads()[1])[0], clinit_runtime::Step::Sleep(2000));
+    assert_eq!(scenario.thread_steps(scenario.threads()[1])[0], Step::Sleep(2000));
+}
+
+#[test]
+fn a_short_rest_before_the_exit_is_sleep_unless_the_thread_still_runs() {
+    let kinds = [
+        (0, 0, Kind::Class(Class { name: "A", ..Class::default() })),
+        (0, 0, Kind::Request { class: 0, site: None }),
+        (0, 0, Kind::Body),
+        (0, 0, Kind::Start { id: 2 }),
+        (0, 1, Kind::Thread { key: 1, id: 2, name: "worker", daemon: true }),
+        (3_000_000, 0, Kind::Exit),
+    ];
+    let events = kinds.map(|(at_ns, thread, kind)| Event { at_ns, thread, slept_ns: 0, queued_ns: 0, kind });
+    let steps = |is_running| {
+        let notes = [(3_000_001, Note::Busy { thread: 1, length_ns: 2_000_000, is_running })];
+        let scenario = super::scenario(&events, &notes, 0, None, Info::default()).unwrap().scenario;
+        scenario.thread_steps(scenario.threads()[1]).to_vec()
+    };
+    // It outlasts the exit by a nanosecond.
+    assert_eq!(steps(false), [Step::Work(2_000_000), Step::Sleep(1_000_001)]);
+    assert_eq!(steps(true), [Step::Work(3_000_001)]);
 }

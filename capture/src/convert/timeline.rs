@@ -85,6 +85,8 @@ pub struct ThreadHistory<'a> {
     pub core_waits: Vec<[u64; 2]>,
     /// How long it worked after its last event, if it never ended.
     pub last_busy_ns: u64,
+    /// Whether it was still at that work when the JVM exited.
+    pub runs_at_exit: bool,
     /// Whether it is left out, for lack of room.
     pub is_folded: bool,
 }

@@ -52,6 +52,9 @@ fn a_saving_passes_to_an_idle_pool_thread_and_back_through_its_future() {
             Help.untilIdle(worker[0]);
             new Early();
             pool.submit(Help::slow).get();
+            // The future is done before its thread waits again, and Java says that it waits before it parks.
+            Help.untilIdle(worker[0]);
+            Help.nap(60);
         } }"#;
     on_each_jdk(&with_helpers(source), |program| {
         let replay = program.record();

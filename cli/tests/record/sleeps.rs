@@ -21,9 +21,11 @@ fn each_sleep_has_its_cause_and_a_spinning_thread_works_to_the_end() {
                 } }).start();
                 held.await();
                 new Contends();
-                Thread spinner = new Thread(() -> { while (true) {} }, "spinner");
+                CountDownLatch spinning = new CountDownLatch(1);
+                Thread spinner = new Thread(() -> { spinning.countDown(); while (true) {} }, "spinner");
                 spinner.setDaemon(true);
                 spinner.start();
+                spinning.await();
                 nap(300);
             } }
         class Naps { static { Main.nap(200); } }

@@ -7,7 +7,7 @@ use super::Event;
 /// The extension of an event file.
 pub const EXTENSION: &str = "events";
 
-const MAGIC: [u8; 8] = *b"clinit\0\x03";
+const MAGIC: [u8; 8] = *b"clinit\0\x04";
 const LENGTH_AT: usize = 8;
 const FULL_AT: usize = 16;
 const HEADER_SIZE: usize = 24;

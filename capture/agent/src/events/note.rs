@@ -23,6 +23,8 @@ pub enum Note<'a> {
         thread: ThreadKey,
         /// Its time on a core or waiting for one.
         length_ns: u64,
+        /// Whether it was still at work, so that the kernel had yet to count its latest time.
+        is_running: bool,
     },
     /// Introduces the next [`FrameKey`].
     Frame(#[serde(borrow)] Frame<'a>),
