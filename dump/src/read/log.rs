@@ -8,6 +8,13 @@ use serde_json::{Map, Value};
 /// Where Docker, Logstash, journald and others keep the text of a JSON record.
 const MESSAGE_KEYS: [&str; 5] = ["log", "message", "msg", "MESSAGE", "textPayload"];
 
+/// The same in logfmt: `level=info msg="..."`.
+static QUOTED_MESSAGE: LazyLock<Regex> = LazyLock::new(|| {
+    let keys = MESSAGE_KEYS.join("|");
+    Regex::new(&format!(r#"(?:^|=(?:"[^"]*"|\S*) )(?:{keys})=("(?:[^"\\]|\\.)*")"#))
+        .expect("the pattern is valid")
+});
+
 /// The colours of a terminal, and what HTML makes of spaces, brackets and quotes.
 static MARKUP: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"\x1b\[[0-9;]*m|\u{a0}|&(?:nbsp|lt|gt|quot);").expect("the pattern is valid")
@@ -15,7 +22,7 @@ static MARKUP: LazyLock<Regex> = LazyLock::new(|| {
 
 /// The text that a line stands for, which may be several lines.
 pub fn unwrapped(line: &str) -> Cow<'_, str> {
-    match json_message(line) {
+    match json_message(line).or_else(|| logfmt_message(line)) {
         Some(message) => without_markup(&message).into_owned().into(),
         None => without_markup(line),
     }
@@ -34,4 +41,9 @@ fn without_markup(text: &str) -> Cow<'_, str> {
 fn json_message(line: &str) -> Option<String> {
     let record: Map<String, Value> = line.starts_with('{').then(|| serde_json::from_str(line).ok())??;
     MESSAGE_KEYS.iter().find_map(|&key| record.get(key)?.as_str()).map(Into::into)
+}
+
+/// Its escapes are JSON's.
+fn logfmt_message(line: &str) -> Option<String> {
+    serde_json::from_str(&QUOTED_MESSAGE.captures(line)?[1]).ok()
 }

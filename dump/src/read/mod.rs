@@ -54,7 +54,11 @@ impl Dump {
     /// If there is none.
     pub fn parse(bytes: &[u8]) -> Result<Vec<Self>, Error> {
         // The log around a dump may be in any encoding, so bad bytes are passed over.
-        let (text, ..) = encoding_rs::UTF_8.decode(bytes);
+        let (mut text, ..) = encoding_rs::UTF_8.decode(bytes);
+        // Among line feeds, a carriage return is a progress bar's, and no pager counts it as a line.
+        if !text.trim_end().contains('\n') {
+            text = text.replace('\r', "\n").into();
+        }
         let mut dumps = text::dumps(&text);
         dumps.extend(json::dumps(&text)?);
         dumps.retain(|dump| dump.threads.iter().any(|thread| !thread.frames.is_empty()));

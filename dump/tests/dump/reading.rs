@@ -26,6 +26,7 @@ fn disguises(text: &str) -> Vec<String> {
         each_line(text, |line| line.trim().into()),
         each_line(text, |line| format!("{line}\r")),
         each_line(text, |line| format!("{line}\n")),
+        text.replace('\n', "\r"),
         each_line(text, |line| format!("> {}", line.replace('\t', "\u{a0}\u{a0}"))),
         each_line(text, |line| format!("2025-03-01 10:15:02,113 INFO [web-1] a.Out - {line}")),
         each_line(text, |line| format!("03-01 10:15:02.113  4711  4720 I art     : {line}")),
@@ -47,6 +48,7 @@ fn a_log_or_a_paste_changes_nothing() {
 fn escapes_and_encodings_are_undone() {
     let docker = each_line(JDK_17, |line| serde_json::json!({ "log": format!("{line}\n") }).to_string());
     let one_record = serde_json::json!({ "message": JDK_17 }).to_string();
+    let logfmt = |text: &str| format!("time=\"10:15 UTC\" level=info msg={text:?} source=stdout");
     let html = JDK_17.replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;");
     let coloured = each_line(JDK_17, |line| format!("\x1b[32m{}\x1b[0m", line.replace(' ', "\u{a0}")));
     let utf_16 = format!("\u{feff}{JDK_17}").encode_utf16().flat_map(u16::to_le_bytes).collect();
@@ -54,6 +56,8 @@ fn escapes_and_encodings_are_undone() {
     for bytes in [
         docker.into(),
         one_record.into(),
+        each_line(JDK_17, logfmt).into(),
+        logfmt(JDK_17).into(),
         html.into(),
         coloured.into(),
         JDK_17.replace('\t', "#011").into(),
@@ -61,6 +65,20 @@ fn escapes_and_encodings_are_undone() {
         latin_1,
     ] {
         assert_eq!(summary(&Hang::of(&Dump::parse(&bytes).unwrap()[0], None, None).deadlock), SHAPES);
+    }
+}
+
+#[test]
+fn a_dump_begins_at_the_same_line_whatever_ends_the_lines() {
+    for (text, own_line) in [(JDK_17, "Full thread dump"), (JSON, "{")] {
+        let text = format!("one\ntwo\n{}", &text[text.find(own_line).unwrap()..]);
+        for ending in ["\n", "\r\n", "\r"] {
+            assert_eq!(
+                Dump::parse(text.replace('\n', ending).as_bytes()).unwrap()[0].line(),
+                3,
+                "{ending:?}"
+            );
+        }
     }
 }
 
