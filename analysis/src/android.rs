@@ -1,6 +1,6 @@
 //! What a scenario of an Android app knows beside its steps, and how that is filled in from the app's code.
 
-use clinit_bytecode::{ClassIndex, Program, Role, Usage};
+use clinit_bytecode::{AndroidStart, ClassIndex, Program, Role, Usage};
 use clinit_flow::Startup;
 use clinit_runtime::{Mistake, Origin, Scenario, observed::App};
 use foldhash::HashSet;
@@ -8,7 +8,11 @@ use foldhash::HashSet;
 use crate::{classes::frame_name, estimate};
 
 /// Of Android 16. It is assumed for code that has no manifest to say otherwise.
-pub(crate) const NEWEST_API_LEVEL: u32 = 36;
+const NEWEST_API_LEVEL: u32 = 36;
+
+pub(crate) fn target_api_level(start: &AndroidStart) -> u32 {
+    start.api_level.unwrap_or(NEWEST_API_LEVEL)
+}
 
 /// Whether a scenario is of an Android app. One that an earlier release made shows it only by its sources or back end.
 pub fn is_android(scenario: &Scenario) -> bool {
@@ -37,7 +41,7 @@ pub fn with_app(
     let names = |classes: &[ClassIndex]| classes.iter().map(|&class| program.name(class)).collect();
     app.package = start.package.clone().or(app.package.take());
     // A trace keeps its device's level, known or not.
-    let assumed_level = api_level.or(app.api_level).or(start.api_level).unwrap_or(NEWEST_API_LEVEL);
+    let assumed_level = api_level.or(app.api_level).unwrap_or(target_api_level(&start));
     if scenario.info().origin == Origin::Estimated {
         app.api_level = Some(assumed_level);
     }

@@ -127,8 +127,7 @@ impl Program {
         let counts_offsets =
             || method.dex_id.is_some() && self.mapping().is_some_and(|it| it.has_lines(&owner, &name));
         let line = class.line(index.number as usize, offset).or_else(|| counts_offsets().then_some(offset));
-        let file =
-            class.source_file().filter(|file| !file.starts_with("r8-map-id-")).map(|file| file.to_string());
+        let file = class.source_file().map(|file| file.to_string());
         CompiledFrame::new(owner, name.into(), Some(method.descriptor.decode().into()), file, line)
     }
 }

@@ -47,8 +47,7 @@ impl AndroidAdvice {
         let is_minified = looks_minified(scenario);
         let estimate = |&(class, _): &(ClassId, u64)| {
             let name = scenario.class_name(class);
-            let is_editable =
-                ownership.layer(name) == Layer::Application && !(is_minified && is_minified_name(name));
+            let is_editable = can_be_edited(name, ownership, is_minified);
             Some((
                 class,
                 app.launch
@@ -74,6 +73,11 @@ impl AndroidAdvice {
         app_startup.sort_by_key(|&(_, ns)| Reverse(ns));
         Self { unprofiled, loaded_despite_profile: in_the_app.count(), app_startup, estimated, is_minified }
     }
+}
+
+/// Whether a class is the app's own, under a name that its source has.
+pub(super) fn can_be_edited(class: &str, ownership: &Ownership<'_>, is_minified: bool) -> bool {
+    ownership.layer(class) == Layer::Application && !(is_minified && is_minified_name(class))
 }
 
 fn under_app_startup(

@@ -7,13 +7,14 @@ use foldhash::{HashMap, HashSet};
 
 use super::{
     Evidence, Knowledge, Need,
+    android::can_be_edited,
     lab::Move,
     laziness::{Offer, offer},
 };
 use crate::{
     Action, CriticalPath, Layer, Ownership,
     android::is_android,
-    classes::{has_platform_name, is_minified_name, looks_minified, package_of},
+    classes::{has_platform_name, looks_minified, package_of},
     is_platform,
     profile::FieldCost,
 };
@@ -44,11 +45,8 @@ impl Moves {
         let in_the_app = is_android(scenario).then(|| {
             let (is_minified, has_initializers) =
                 (looks_minified(scenario), scenario.info().observed.launch().is_none());
-            let can_be_changed = |name| {
-                ownership.layer(name) == Layer::Application && !(is_minified && is_minified_name(name))
-            };
             let own = run.claims().filter(|(_, claimed)| {
-                has_initializers && can_be_changed(scenario.class_name(claimed.class))
+                has_initializers && can_be_edited(scenario.class_name(claimed.class), ownership, is_minified)
             });
             own.map(|(claim, _)| claim).collect()
         });

@@ -14,7 +14,7 @@ use clinit_runtime::{ClassId, Mistake, Scenario, observed::Observed};
 pub use costs::CostTerms;
 use script::{Script, Tasks};
 
-use crate::android::{NEWEST_API_LEVEL, with_app};
+use crate::android::{target_api_level, with_app};
 
 /// A use behind more than six undecided branches is left out.
 const LEAST_LIKELIHOOD: f32 = 1.0 / 64.0;
@@ -117,8 +117,7 @@ impl Estimate {
         };
         let profile_lacks_entries = profile.trust_only_if_it_lists(&own_entries);
 
-        let api_level =
-            api_level.or(program.is_for_android().then(|| start.api_level.unwrap_or(NEWEST_API_LEVEL)));
+        let api_level = api_level.or(program.is_for_android().then(|| target_api_level(&start)));
         let mut scope = scope(api_level);
         scope.may_run = Box::new(|method: MethodIndex| profile.may_run(method));
         let mut startup = Startup::new(program, scope);

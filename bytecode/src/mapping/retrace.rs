@@ -20,6 +20,8 @@ impl CompiledFrame {
         file: Option<String>,
         line: Option<u32>,
     ) -> Self {
+        // R8 puts its mapping's id in the place of the file.
+        let file = file.filter(|file| !file.is_empty() && !file.starts_with("r8-map-id-"));
         Self { site: Site { class, method, file, line }, descriptor }
     }
 }

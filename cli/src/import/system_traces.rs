@@ -24,9 +24,7 @@ pub fn in_folder(folder: &Path) -> Vec<PathBuf> {
     let is_named = |file: &PathBuf| {
         is_visible(file)
             && file.extension().is_some_and(|end| {
-                ["perfetto-trace", "pftrace", "perfetto", "trace", "gz"]
-                    .iter()
-                    .any(|it| end.eq_ignore_ascii_case(it))
+                SystemTrace::EXTENSIONS.iter().chain(&["trace", "gz"]).any(|it| end.eq_ignore_ascii_case(it))
             })
     };
     let mut files: Vec<_> = entries

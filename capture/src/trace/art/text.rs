@@ -102,8 +102,7 @@ impl Text {
     pub fn method(&self, id: u64) -> Option<CompiledFrame> {
         let mut fields = self.methods.get(&id)?.split('\t').map(String::from);
         let (class, method) = (fields.next()?.replace('/', "."), fields.next()?);
-        let (descriptor, file) =
-            (fields.next(), fields.next().filter(|file| !file.is_empty() && !file.starts_with("r8-map-id-")));
+        let (descriptor, file) = (fields.next(), fields.next());
         Some(CompiledFrame::new(class, method, descriptor, file, None))
     }
 }

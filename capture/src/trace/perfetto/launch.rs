@@ -146,10 +146,11 @@ impl Survey {
                 .iter()
                 .filter(|&&it| is_nameless(it) && (is_wanted(&it) || wanted == Some(&launch.package)));
             for &process in named.chain(nameless) {
-                let stage = self.lifecycle(process, launch).iter().position(Option::is_some);
+                let lifecycle = self.lifecycle(process, launch);
+                let stage = lifecycle.iter().position(Option::is_some);
                 let is_its = self.is_of(process, &launch.package);
                 let is_main = is_its && self.is_named(process, &launch.package);
-                let activity = self.lifecycle(process, launch)[1..].iter().any(Option::is_some);
+                let activity = lifecycle[1..].iter().any(Option::is_some);
                 let rank = (
                     likely == Some(&launch.package),
                     activity,

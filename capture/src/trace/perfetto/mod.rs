@@ -46,19 +46,24 @@ pub struct SystemTrace {
 }
 
 impl SystemTrace {
+    /// The extensions that only such a trace has. Method traces share `trace` with it, and either may be gzipped.
+    pub const EXTENSIONS: [&str; 3] = ["perfetto-trace", "pftrace", "perfetto"];
+
     /// Whether a file is named as one, is gzipped and named `.trace.gz`, or begins with two packets.
     pub fn is_one(path: &Path) -> bool {
         let name = path.file_name().unwrap_or_default().to_string_lossy().to_ascii_lowercase();
-        let is_named = |endings: &[&str]| endings.iter().any(|it| name.trim_end_matches(".gz").ends_with(it));
+        let is_named = |extensions: &[&str]| {
+            name.trim_end_matches(".gz").rsplit_once('.').is_some_and(|(_, end)| extensions.contains(&end))
+        };
         let mut start = Vec::new();
         let is_read = path.is_file()
             && File::open(path).and_then(|file| file.take(1 << 20).read_to_end(&mut start)).is_ok();
         let may_be_one =
             start.first() == Some(&packets::PACKET_TAG) || start.starts_with(packets::GZIP_MAGIC);
         is_read
-            && (is_named(&[".perfetto-trace", ".pftrace", ".perfetto"])
-                || (is_named(&[".trace"]) && may_be_one)
-                || (!is_named(&[".json", ".toml"]) && packets::begins_with_two(&start)))
+            && (is_named(&Self::EXTENSIONS)
+                || (is_named(&["trace"]) && may_be_one)
+                || (!is_named(&["json", "toml"]) && packets::begins_with_two(&start)))
     }
 
     /// Reads the `process` of this name or id, or else that of the app that was launched. Of several apps, the one with this
