@@ -112,6 +112,8 @@ impl Bench {
     fn record(&self, words: &[&str]) -> Measured {
         let java = self.newest().tool("java");
         let record = |backend, file| {
+            // `record` would read it before replacing it, and it may be of a far larger input.
+            _ = fs::remove_file(self.folder.path().join(file));
             let mut command = self.command(&self.clinit, ["record", "--backend", backend, "-o", file, "--"]);
             footprint(command.arg(&java).args(words))
         };

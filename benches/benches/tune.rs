@@ -144,7 +144,8 @@ fn tunings(clinit: &Path, jdk: &Jdk) {
         table.row(format!(
             "{}: {:.0} ms, tuned in {:.0} s | The best set, afresh | | {}",
             real.name,
-            ms(&report["startup_ns"]),
+            // The machine drifts, so a saving is a share only of what was timed beside it.
+            ms(Some(&best["base_ns"]).filter(|ns| !ns.is_null()).unwrap_or(&report["startup_ns"])),
             ms(&report["elapsed_ns"]) / 1e3,
             measured(best)
         ));
